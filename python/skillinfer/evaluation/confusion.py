@@ -1,0 +1,120 @@
+"""Which classes are taken for which."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from skillinfer._errors import listed
+from skillinfer.evaluation._columns import (
+    MOST_GUESSED_CLASSES,
+    as_series,
+    check_classes,
+    complete,
+    is_number,
+    is_whole,
+    per_row,
+)
+from skillinfer.evaluation._display import Block, Displayed
+from skillinfer.evaluation.intervals import check_level, slice_means
+
+NOT_CLASSES = "a confusion matrix needs classes, and this is a regression: slice the errors instead"
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Confusion(Displayed):
+    """Counts with the true class in rows, and the accuracy with its Wilson interval."""
+
+    table: pd.DataFrame
+    accuracy: float
+    ci_lower: float
+    ci_upper: float
+    level: float
+
+    @property
+    def recall(self) -> pd.Series[float]:
+        """The share of each true class that was found; NaN for a class with no rows."""
+        return (np.diag(self.table) / self.table.sum(axis=1)).rename("recall")
+
+    @property
+    def balanced_accuracy(self) -> float:
+        """The mean recall of the classes that occur."""
+        return float(self.recall.mean())
+
+    def _blocks(self) -> list[Block]:
+        recall = self.recall.map(lambda share: "n/a" if np.isnan(share) else f"{share:.1%}")
+        return [
+            f"Accuracy {self.accuracy:.1%} ({100 * self.level:g}% interval {self.ci_lower:.1%} to "
+            f"{self.ci_upper:.1%}); balanced accuracy {self.balanced_accuracy:.1%}.",
+            pd.concat([self.table, recall], axis=1).rename_axis(columns="predicted"),
+        ]
+
+
+def confusion_matrix(
+    truth: ArrayLike,
+    prediction: ArrayLike,
+    labels: Iterable[Hashable] | None = None,
+    *,
+    groups: ArrayLike | None = None,
+    level: float = 0.95,
+) -> Confusion:
+    """Count each pair of true and predicted class.
+
+    `labels` gives the classes and their order, also those that do not occur. With `groups`,
+    the interval allows for rows of one group being alike.
+    """
+    check_level(level)
+    true = complete(as_series(truth, "truth"), "truth")
+    given = prediction if isinstance(truth, pd.Series) else np.asarray(prediction, dtype=object)
+    predicted = complete(per_row(given, true.index, "prediction"), "prediction")
+    classes = classes_of(true, predicted) if labels is None else list(labels)
+    if labels is None:
+        _refuse_regression(true, predicted, len(classes))
+        check_classes(true, predicted, "prediction")
+    position = {label: i for i, label in enumerate(classes)}
+    if len(position) < len(classes):
+        raise ValueError(f"labels repeat: {listed(classes)}")
+    if unknown := [label for label in classes_of(true, predicted) if label not in position]:
+        raise ValueError(f"labels lacks {listed(unknown)}")
+    rows, columns = (np.array([position[x] for x in side.tolist()]) for side in (true, predicted))
+    counts = np.zeros((len(classes), len(classes)), dtype=np.int64)
+    np.add.at(counts, (rows, columns), 1)
+    clusters = np.arange(len(rows))
+    if groups is not None:
+        clusters = pd.factorize(complete(per_row(groups, true.index, "groups"), "groups"))[0]
+    accuracy, lower, upper, _ = slice_means(
+        (rows == columns).astype(np.float64), np.zeros_like(rows), clusters, rate=True, level=level
+    )
+    index = pd.Index(classes, tupleize_cols=False)
+    table = pd.DataFrame(counts, index=index.rename("true"), columns=index.rename("predicted"))
+    return Confusion(table, float(accuracy[0]), float(lower[0]), float(upper[0]), level)
+
+
+def classes_of(*sides: pd.Series[Any]) -> list[Any]:
+    """A categorical's own classes in their order, then those that occur, sorted."""
+    declared = [
+        label
+        for side in sides
+        if isinstance(side.dtype, pd.CategoricalDtype)
+        for label in side.cat.categories.tolist()
+    ]
+    seen = dict.fromkeys(label for side in sides for label in side.unique().tolist())
+    try:
+        ordered = sorted(seen)
+    except TypeError:
+        ordered = sorted(seen, key=str)
+    return list(dict.fromkeys([*declared, *ordered]))
+
+
+def _refuse_regression(true: pd.Series[Any], predicted: pd.Series[Any], distinct: int) -> None:
+    if not (is_number(true) and is_number(predicted)):
+        return
+    scattered = distinct > max(MOST_GUESSED_CLASSES, len(true) / 4)
+    disjoint = distinct > 4 and not predicted.isin(true).any()
+    if scattered or disjoint or not (is_whole(true) and is_whole(predicted)):
+        raise ValueError(f"{NOT_CLASSES}, or pass labels= if these numbers are classes")

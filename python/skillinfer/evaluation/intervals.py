@@ -1,0 +1,79 @@
+"""Intervals for a rate, for a mean of rows that come in clusters, and for a new error."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from skillinfer._errors import warn
+from skillinfer.evaluation.noise import as_scores
+
+Floats = NDArray[np.float64]
+Codes = NDArray[np.integer[Any]]
+
+
+def check_level(level: float) -> None:
+    """Refuse a level given in percent."""
+    if not 0 < level < 1:
+        raise ValueError(f"level must lie between 0 and 1, such as 0.95, not {level}")
+
+
+def wilson(rate: ArrayLike, n: ArrayLike, level: float) -> tuple[Floats, Floats]:
+    """Wilson's score interval, which keeps its width at a rate of 0 or 1."""
+    from scipy.special import ndtri
+
+    p = np.asarray(rate, dtype=np.float64)
+    pull = ndtri((1 + level) / 2) ** 2 / np.asarray(n, dtype=np.float64)
+    centre = (p + pull / 2) / (1 + pull)
+    half = np.sqrt(pull * p * (1 - p) + pull**2 / 4) / (1 + pull)
+    return np.where(p == 0, 0.0, centre - half), np.where(p == 1, 1.0, centre + half)
+
+
+def slice_means(
+    values: Floats, slices: Codes, clusters: Codes, *, rate: bool, level: float
+) -> tuple[Floats, Floats, Floats, Codes]:
+    """Each slice's mean of non-negative values, its two bounds, and its number of clusters.
+
+    `slices` numbers the slices from 0 without gaps. With G clusters, N rows and residuals e,
+    the variance of a mean is G / (G − 1) · Σ_g (Σ_{i in g} e_i)² / N². Where every row is its
+    own cluster, that gives the usual t interval, or Wilson's for a rate.
+    """
+    from scipy.special import stdtrit
+
+    rows = np.bincount(slices)
+    mean = np.bincount(slices, values) / rows
+    width = int(clusters.max()) + 1
+    cells, cell_of_row = np.unique(slices.astype(np.int64) * width + clusters, return_inverse=True)
+    units = np.bincount(cells // width)
+    squares = np.bincount(cells // width, np.bincount(cell_of_row, values - mean[slices]) ** 2)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        variance = np.where(units > 1, units / (units - 1) * squares / rows**2, np.nan)
+        if rate:
+            # As many independent rows as would give this variance.
+            effective = np.where(variance > 0, mean * (1 - mean) / variance, units)
+            return mean, *wilson(mean, np.clip(effective, units, rows), level), units
+        half = stdtrit(np.maximum(units - 1, 1), (1 + level) / 2) * np.sqrt(variance)
+    return mean, np.maximum(mean - half, 0.0), mean + half, units
+
+
+def conformal_bound(residuals: ArrayLike, *, level: float = 0.9) -> float:
+    """The size that a new row's error stays within, with probability `level` or more.
+
+    It is the ⌈(n + 1) · level⌉-th smallest absolute residual of n rows that the model was not
+    fitted on. With too few rows for that rank, it is infinite, and a warning says so.
+    """
+    check_level(level)
+    sizes = np.sort(np.abs(as_scores(residuals, "residuals")))
+    if np.isnan(sizes).any():
+        raise ValueError(f"{np.isnan(sizes).sum()} of the residuals are NaN")
+    rank = max(1, math.ceil(round((len(sizes) + 1) * level, 9)))
+    if rank > len(sizes):
+        warn(
+            f"no finite conformal bound exists at {100 * level:g}% from {len(sizes)} residuals: "
+            f"it takes at least {math.ceil(round(level / (1 - level), 9))}"
+        )
+        return math.inf
+    return float(sizes[rank - 1])

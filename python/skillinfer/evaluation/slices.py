@@ -1,0 +1,244 @@
+"""Where the errors are: by slice of the data, and row by row."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from skillinfer._errors import listed, warn
+from skillinfer.evaluation._columns import (
+    check_classes,
+    column,
+    complete,
+    is_number,
+    numbers,
+    per_row,
+    resolve_task,
+)
+from skillinfer.evaluation.intervals import Floats, check_level, slice_means
+
+Key: TypeAlias = "Hashable | pd.Series[Any]"
+By: TypeAlias = "Key | list[Any]"
+
+_NEVER_POOLED = ["method", "frac_observed"]
+_CELL_COLUMNS = {*_NEVER_POOLED, "entity", "feature", "observed"}
+_CELL_LABELS = ("split", "entity", "feature", *_NEVER_POOLED)
+_MOST_UNBANDED_VALUES = 12
+_MISSING = "(missing)"
+
+
+@dataclass(frozen=True)
+class Scored:
+    """The rows of a frame that count, and their errors."""
+
+    rows: pd.DataFrame
+    kept: np.ndarray[Any, np.dtype[np.bool_]]
+    errors: Floats
+    """Prediction − truth; for classes, 1 where wrong and 0 where right."""
+    classes: bool
+    cells: bool
+    """True for a frame from `validation.held_out_predictions`."""
+
+
+def scored(frame: pd.DataFrame, truth: Hashable, prediction: Hashable, task: str | None) -> Scored:
+    """Pick out the rows to score: of held-out cells, only the hidden ones."""
+    cells = set(frame.columns) >= _CELL_COLUMNS
+    kept = (column(frame, truth).notna() & column(frame, prediction).notna()).to_numpy()
+    if cells:
+        kept = kept & frame["observed"].isna().to_numpy()
+    if not kept.any():
+        raise ValueError(f"no row is left with both {truth!r} and {prediction!r} to score")
+    if not cells and not kept.all():
+        warn(f"rows with no truth or no prediction are not scored: {listed(frame.index[~kept])}")
+    rows = frame[kept]
+    true, predicted = column(rows, truth), column(rows, prediction)
+    task = resolve_task(task or ("regression" if cells else None), true, predicted)
+    if task == "classification":
+        check_classes(true, predicted, repr(prediction))
+        errors = (true.to_numpy(object) != predicted.to_numpy(object)).astype(np.float64)
+    else:
+        errors = numbers(predicted, repr(prediction)) - numbers(true, repr(truth))
+    return Scored(rows, kept, errors, task == "classification", cells)
+
+
+def slice_errors(
+    frame: pd.DataFrame,
+    by: By,
+    *,
+    truth: Hashable = "truth",
+    prediction: Hashable = "prediction",
+    task: str | None = None,
+    edges: Sequence[float] | None = None,
+    quantiles: int | Sequence[float] | None = None,
+    groups: Key | None = None,
+    min_count: int = 30,
+    level: float = 0.95,
+) -> pd.DataFrame:
+    """The error in each slice of the rows, with the slices as the index.
+
+    `by` is a column's name, a Series, or a list of those. Numbers are cut into bands at `edges`
+    or `quantiles`, or into quartiles if they take more than 12 values. The columns are n, then
+    mae, ci_lower, ci_upper, rmse and bias (for classes: error_rate, ci_lower, ci_upper), and
+    small, which marks slices with fewer than `min_count` independent rows or `groups`.
+
+    On a frame from `held_out_predictions` only hidden cells count, methods and fractions stay
+    apart, the groups are the entities, and coverage is added.
+    """
+    check_level(level)
+    found = scored(frame, truth, prediction, task)
+    keys = _slice_keys(frame, found, by, truth if found.classes else None, edges, quantiles)
+    grouped = pd.Series(found.errors).groupby(keys, observed=True)
+    slices, sizes = grouped.ngroup().to_numpy(), grouped.size()
+    if groups is None and found.cells:
+        groups = "entity"
+    clusters = np.arange(len(slices))
+    if groups is not None:
+        clusters = pd.factorize(complete(_key(frame, found, groups), "groups"))[0]
+    mean, lower, upper, units = slice_means(
+        np.abs(found.errors), slices, clusters, rate=found.classes, level=level
+    )
+    table = sizes.to_frame("n")
+    if groups is not None:
+        table["n_groups"] = units
+    table["error_rate" if found.classes else "mae"] = mean
+    table["ci_lower"], table["ci_upper"] = lower, upper
+    if not found.classes:
+        table["rmse"] = np.sqrt(np.bincount(slices, found.errors**2) / sizes.to_numpy())
+        table["bias"] = np.bincount(slices, found.errors) / sizes.to_numpy()
+        if {"ci_lower", "ci_upper"} <= set(frame.columns):
+            low, high = found.rows["ci_lower"], found.rows["ci_upper"]
+            inside = column(found.rows, truth).between(low, high).astype(float).where(low.notna())
+            table["coverage"] = inside.groupby(slices).mean().to_numpy()
+    table["small"] = units < min_count
+    return table
+
+
+def _key(frame: pd.DataFrame, found: Scored, key: Key) -> pd.Series[Any]:
+    if isinstance(key, Hashable):
+        return column(found.rows, key)
+    if isinstance(key, pd.Series) and found.cells and not key.index.equals(frame.index):
+        entities = pd.Index(found.rows["entity"].to_numpy(object), tupleize_cols=False)
+        if entities.isin(key.index).any():
+            if not key.index.is_unique:
+                raise ValueError(f"entities repeat: {listed(key.index[key.index.duplicated()])}")
+            return key.reindex(entities)
+    return per_row(key, frame.index, "the values to slice or group by")[found.kept]
+
+
+def _slice_keys(
+    frame: pd.DataFrame,
+    found: Scored,
+    by: By,
+    class_column: Hashable,
+    edges: Sequence[float] | None,
+    quantiles: int | Sequence[float] | None,
+) -> list[pd.Series[Any]]:
+    if edges is not None and quantiles is not None:
+        raise ValueError("give edges or quantiles, not both")
+    wanted = list(by) if isinstance(by, list) else [by]
+    if not wanted:
+        raise ValueError("by names no column")
+    if found.cells:
+        named = [key for key in wanted if isinstance(key, str)]
+        wanted = [*(name for name in _NEVER_POOLED if name not in named), *wanted]
+    asked, banded, keys = edges is not None or quantiles is not None, False, []
+    for key in wanted:
+        values = _key(frame, found, key).reset_index(drop=True)
+        name = "slice" if values.name is None else values.name
+        is_label = name == class_column or (found.cells and name in _CELL_LABELS)
+        if not is_label and is_number(values):
+            if asked or values.nunique() > _MOST_UNBANDED_VALUES:
+                values, banded = _bands(values, edges, quantiles), True
+        if values.isna().any():
+            values = values.astype("category")
+            values = values.cat.set_categories(values.cat.categories.union([_MISSING], sort=False))
+            values = values.fillna(_MISSING)
+        keys.append(values.rename(name))
+    if asked and not banded:
+        raise ValueError("edges and quantiles cut numbers into bands, but by holds only labels")
+    return keys
+
+
+def _bands(
+    values: pd.Series[Any], edges: Sequence[float] | None, quantiles: int | Sequence[float] | None
+) -> pd.Series[Any]:
+    """Bands that include their lower edge. Values beyond the edges get bands of their own."""
+    floats = values.to_numpy(np.float64, na_value=np.nan)
+    if edges is None:
+        shares = np.asarray(4 if quantiles is None else quantiles)
+        if shares.ndim == 0 and shares.dtype.kind == "i" and shares >= 2:
+            shares = np.arange(1, int(shares)) / shares
+        if shares.ndim != 1 or not ((shares >= 0) & (shares <= 1)).all():
+            raise ValueError(f"quantiles must be 2 or more bands, or shares of 1, not {quantiles}")
+        inner = shares[(shares > 0) & (shares < 1)]
+        cuts = np.unique(np.nanquantile(floats, inner, method="higher"))
+        # A cut at the smallest value would leave nothing below it; move it to the next value.
+        above = floats[floats > np.nanmin(floats)]
+        cuts = np.unique(np.maximum(cuts, above.min())) if len(above) else cuts
+    else:
+        cuts = np.asarray(edges, dtype=np.float64)
+        if cuts.ndim != 1 or np.isnan(cuts).any() or not (np.diff(cuts) > 0).all():
+            raise ValueError(f"edges must be a list of rising numbers, not {edges}")
+        cuts = cuts[np.isfinite(cuts)]
+    if not len(cuts):
+        raise ValueError("edges and quantiles must give at least one finite cut")
+    for digits in range(4 if edges is None else 12, 18):
+        texts = [f"{float(f'{cut:.{digits}g}'):.{max(digits, 12)}g}" for cut in cuts]
+        if len(set(texts)) == len(texts):
+            break
+    labels = [f"< {texts[0]}", *(f"[{a}, {b})" for a, b in pairwise(texts)), f"≥ {texts[-1]}"]
+    codes = np.where(np.isnan(floats), -1, np.searchsorted(cuts, floats, side="right"))
+    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(labels), ordered=True))
+
+
+def worst(
+    frame: pd.DataFrame,
+    n: int = 10,
+    *,
+    truth: Hashable = "truth",
+    prediction: Hashable = "prediction",
+    task: str | None = None,
+) -> pd.DataFrame:
+    """The `n` rows with the largest errors, with their labels and error = prediction − truth.
+
+    For classes, these are wrong rows: the surest first, if there is a column `confidence`.
+    On a frame from `held_out_predictions`, they are `n` hidden cells per method and fraction.
+    """
+    return _ranked(scored(frame, truth, prediction, task), n, worst_first=True)
+
+
+def best(
+    frame: pd.DataFrame,
+    n: int = 10,
+    *,
+    truth: Hashable = "truth",
+    prediction: Hashable = "prediction",
+    task: str | None = None,
+) -> pd.DataFrame:
+    """The `n` rows with the smallest errors, or right rows for classes. See `worst`."""
+    return _ranked(scored(frame, truth, prediction, task), n, worst_first=False)
+
+
+def _ranked(found: Scored, n: int, *, worst_first: bool) -> pd.DataFrame:
+    if n < 1:
+        raise ValueError(f"n must be 1 or more, not {n}")
+    if found.classes:
+        rows = found.rows[found.errors == worst_first]
+        if "confidence" in rows.columns:
+            rows = rows.sort_values("confidence", ascending=False, kind="stable")
+        return rows.head(n)
+    sizes = np.abs(found.errors)
+    order = np.argsort(-sizes if worst_first else sizes, kind="stable")
+    if found.cells:
+        part = found.rows.groupby(_NEVER_POOLED, observed=True).ngroup().to_numpy()[order]
+        order = np.concatenate([order[part == each][:n] for each in np.unique(part)])
+    else:
+        order = order[:n]
+    rows = found.rows.iloc[order].copy()
+    rows["prediction_error" if "error" in rows.columns else "error"] = found.errors[order]
+    return rows
