@@ -1,0 +1,39 @@
+"""Replace a file in one step, so that nobody ever sees half of it."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def atomic_write(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a temporary path beside `path`, and move it into place if the block succeeds.
+
+    The temporary name has the target's suffix. A file that is replaced keeps its permissions,
+    and a symbolic link keeps pointing at it.
+    """
+    target = Path(path).expanduser().resolve()
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"cannot write {path}: there is no folder {target.parent}")
+    if target.exists() and not target.is_file():
+        raise ValueError(f"cannot write {path}: it is a folder or a device, not a file")
+    temporary = target.with_name(f".{uuid.uuid4().hex}{target.suffix}")
+    try:
+        # Not mkstemp, whose files only their owner can read.
+        temporary.touch(exist_ok=False)
+    except OSError as error:
+        raise type(error)(f"cannot write {path}: {error.strerror}") from None
+    try:
+        yield temporary
+        with temporary.open("rb+") as written:
+            os.fsync(written.fileno())
+        if target.exists():
+            shutil.copymode(target, temporary)
+        temporary.replace(target)
+    finally:
+        temporary.unlink(missing_ok=True)

@@ -1,0 +1,216 @@
+"""CSV and TSV text into a grid."""
+
+from __future__ import annotations
+
+import csv
+import io
+import warnings
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from skillinfer.io import limits
+from skillinfer.io.cells import decimal_shown, tidy, unguard_formula
+from skillinfer.io.grid import Cells, Grid, is_filled, name_columns
+from skillinfer.io.layout import HEAD_ROWS, find_header, trim
+
+_SEPARATORS = [",", ";", "\t", "|"]
+_SAMPLE_BYTES = 8_000
+# The usual spellings of a missing cell, so that pandas can parse such columns at full speed.
+_USUAL_MISSING = ["", "NA", "N/A", "n/a", "NaN", "nan", "#N/A", "null", "NULL", "-", "—"]
+
+
+def read_delimited(
+    data: bytes,
+    *,
+    encoding: str | None,
+    sep: str | None,
+    decimal: str | None,
+    header_row: int | None,
+) -> Grid:
+    """The grid of a delimited text file, given its bytes."""
+    data, decoding_notes = _to_utf8(data, encoding)
+    sep = _separator(data) if sep is None else {"\\t": "\t", "tab": "\t"}.get(sep, sep)
+    if len(sep.encode()) != 1:
+        raise ValueError(f"sep= must be one ASCII character, not {sep!r}")
+    try:
+        return _parse(data, sep, decimal, header_row, decoding_notes)
+    except (csv.Error, pd.errors.ParserError) as error:
+        raise ValueError(
+            f"the file is cut short, or has a quote that is never closed ({str(error).strip()})"
+        ) from None
+
+
+def _to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, tuple[str, ...]]:
+    """The text as UTF-8 with plain newlines, and a note if its encoding was a guess."""
+    notes: tuple[str, ...] = ()
+    try:
+        text = data.decode(encoding or "utf-8")
+    except LookupError:
+        raise ValueError(f"encoding={encoding!r} is not a known encoding") from None
+    except UnicodeError:
+        from charset_normalizer import from_bytes
+
+        # Among all code pages, the few accents of a table of numbers would decide nothing.
+        guess = from_bytes(data, cp_isolation=["utf_16", "utf_32", "cp1252"]).best()
+        if encoding is not None or guess is None:
+            raise ValueError(
+                f"the file is not {encoding or 'UTF-8'} text: pass encoding= to say what it is"
+            ) from None
+        text = str(guess)
+        if not guess.bom:
+            notes = (f"Read the text as {guess.encoding}; pass encoding= if names look wrong.",)
+    if "\0" in text:
+        raise ValueError("the file is not CSV, TSV, xlsx or Parquet; if it is text, pass encoding=")
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").encode(), notes
+
+
+def _separator(data: bytes) -> str:
+    lines = list(islice(io.BytesIO(data), HEAD_ROWS))
+    n_lines = max(5, int(np.searchsorted(np.cumsum([len(line) for line in lines]), _SAMPLE_BYTES)))
+    sample = b"".join(lines[:n_lines]).decode()
+    present = [mark for mark in _SEPARATORS if mark in sample]
+    if len(present) < 2:
+        return present[0] if present else ","
+
+    from clevercsv import Detector
+
+    dialect = Detector().detect(sample, delimiters=present, method="consistency")
+    if dialect is None or not dialect.delimiter:
+        raise ValueError(
+            f"the separator could be {' or '.join(map(repr, present))}: pass sep= to say which"
+        )
+    return str(dialect.delimiter)
+
+
+def _records(data: bytes, sep: str) -> Iterator[list[str]]:
+    lines = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
+    return csv.reader(lines, delimiter=sep, skipinitialspace=True)
+
+
+def _widths(data: bytes, sep: str) -> NDArray[np.int64]:
+    """The number of cells in each row, which pandas does not tell: it pads short rows."""
+    if b'"' in data or sep == " ":
+        return np.fromiter(map(len, _records(data, sep)), dtype=np.int64)
+    mark = sep.encode()
+    return np.fromiter((line.count(mark) + 1 for line in io.BytesIO(data)), dtype=np.int64)
+
+
+def _parse(
+    data: bytes, sep: str, decimal: str | None, header_row: int | None, notes: tuple[str, ...]
+) -> Grid:
+    widths = _widths(data, sep)
+    limits.check_file_shape(len(widths), int(widths.max(initial=0)))
+    head = [
+        [unguard_formula(tidy(cell)) for cell in record]
+        for record in islice(_records(data, sep), HEAD_ROWS + (header_row or 0))
+    ]
+    header_row, header, title_notes = find_header(head, header_row)
+    widths, sample = widths[header_row:], [row for row in head[header_row:] if any(row)]
+    if not sample:
+        raise ValueError("the table has a header but no rows")
+    one_longer = all(len(row) == len(header) + 1 for row in sample)
+    if header and sep != "," and one_longer and any(row[-1] for row in sample):
+        header = ["", *header]  # R writes no header cell above its row names.
+    width = max(len(header), int(widths.max()))
+    decimal = decimal or decimal_shown(cell for row in sample for cell in row)
+
+    def read(positions: Sequence[int] | None, **options: Any) -> list[Cells]:
+        with warnings.catch_warnings():
+            # A column of mixed types is read again, as text.
+            warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+            frame = pd.read_csv(
+                io.BytesIO(body),
+                sep=sep,
+                usecols=positions,
+                skip_blank_lines=False,
+                skipinitialspace=True,
+                keep_default_na=False,
+                **options,
+            )
+        return [column.to_numpy() for _, column in frame.items()]
+
+    # Numbered columns as wide as the widest row, so that pandas neither drops nor shifts a cell.
+    body = sep.join(f"c{i}" for i in range(width)).encode() + b"\n" + _below(data, sep, header_row)
+    if decimal is None and sep == ";":
+        columns = read(None, dtype=object)
+    else:
+        columns = read(
+            None,
+            dtype={"c0": object},
+            na_values={f"c{i}": _USUAL_MISSING for i in range(1, width)},
+            decimal=decimal or ".",
+            float_precision="round_trip",
+        )
+        altered = [i for i in range(1, width) if _was_altered(columns[i])]
+        for i, cells in zip(altered, read(altered, dtype=object) if altered else [], strict=True):
+            columns[i] = cells
+        if decimal is None and any(_has_fractions(cells) for cells in columns):
+            decimal = "."
+    if b"'" in data:
+        columns = [_unguarded(cells) for cells in columns]
+
+    positions, unnamed = name_columns(header, columns)
+    first_row = header_row + 1
+    grid = Grid(
+        {name: columns[position] for name, position in positions.items()},
+        np.arange(first_row, first_row + len(widths)),
+        notes=notes + title_notes,
+        unnamed=unnamed,
+        decimal=decimal,
+        point_may_group=sep == ";",
+        as_typed=lambda name, rows: read([positions[name]], dtype=object)[0][rows - first_row],
+    )
+    grid = trim(grid)
+    if header:
+        _refuse_ragged(header, columns, widths, grid.rows - first_row, first_row, sep)
+    return grid
+
+
+def _below(data: bytes, sep: str, n_rows: int) -> bytes:
+    """The text after the first rows, any of which may span several lines."""
+    stream = io.BytesIO(data)
+    lines = (line.decode() for line in stream)
+    for _ in islice(csv.reader(lines, delimiter=sep, skipinitialspace=True), n_rows):
+        pass
+    return stream.read()
+
+
+def _was_altered(cells: Cells) -> bool:
+    """Whether pandas made a column something other than all numbers or all text as typed."""
+    return cells.dtype.kind not in "fi" and not all(isinstance(cell, str) for cell in cells)
+
+
+def _has_fractions(cells: Cells) -> bool:
+    return cells.dtype.kind == "f" and bool((np.modf(cells)[0] > 0).any())
+
+
+def _unguarded(cells: Cells) -> Cells:
+    if cells.dtype != object:
+        return cells
+    return np.array([unguard_formula(c) if isinstance(c, str) else c for c in cells], dtype=object)
+
+
+def _refuse_ragged(
+    header: list[str],
+    columns: list[Cells],
+    widths: NDArray[np.int64],
+    kept: NDArray[np.int64],
+    first_row: int,
+    sep: str,
+) -> None:
+    """A row with a cell too many or too few has its scores under the wrong names."""
+    n_named = max(position for position, name in enumerate(header) if name) + 1
+    ragged = widths < n_named
+    for cells in columns[len(header) :]:
+        ragged |= is_filled(cells)
+    if ragged[kept].any():
+        at = kept[ragged[kept]][0]
+        raise ValueError(
+            f"row {first_row + at} has {widths[at]} cells where the header has {len(header)}: "
+            f"look for a lost or unquoted {sep!r}, or pass sep= or header_row="
+        )

@@ -1,0 +1,94 @@
+"""A file's cells under their column names, whatever the format, before any is interpreted."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skillinfer._errors import listed, unknown_label
+from skillinfer.io.cells import as_text, tidy
+
+Cells = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Columns of raw cells: a numeric array, or objects (text, numbers, None for empty)."""
+
+    columns: dict[str, Cells]
+    #: Each row's number as a spreadsheet would show it, for messages.
+    rows: NDArray[np.int64]
+    #: What was skipped on the way here.
+    notes: tuple[str, ...] = ()
+    #: Columns that had no name in the file.
+    unnamed: frozenset[str] = frozenset()
+    #: Columns that the file itself declares to be labels.
+    stored_index: tuple[str, ...] = ()
+    #: The decimal mark, where it is already known.
+    decimal: str | None = None
+    #: Whether the file comes from a place where `1.234` may be a thousand.
+    point_may_group: bool = False
+    #: Reads a numeric column again as typed, by row number: parsing turned `007` into 7.
+    as_typed: Callable[[str, NDArray[np.int64]], Cells] | None = field(default=None, repr=False)
+
+    def text(self, name: str) -> Cells:
+        """A column as typed, with '' for an empty cell."""
+        cells = self.columns[name]
+        if cells.dtype != object and self.as_typed is not None:
+            cells = self.as_typed(name, self.rows)
+        return np.array([as_text(cell) for cell in cells.tolist()], dtype=object)
+
+    def find(self, name: object) -> str:
+        """The column that a user means by `name`."""
+        text = tidy(str(name))
+        if text not in self.columns:
+            raise unknown_label("column", name, self.columns)
+        return text
+
+    def take(self, wanted: NDArray[np.bool_], *notes: str) -> Grid:
+        """The grid with only the wanted rows."""
+        if wanted.all():
+            return self
+        columns = {name: cells[wanted] for name, cells in self.columns.items()}
+        return replace(self, columns=columns, rows=self.rows[wanted], notes=(*self.notes, *notes))
+
+    def place(self, position: int, name: str) -> str:
+        """Where a cell is, in a user's terms."""
+        return f"row {self.rows[position]}, column {name!r}"
+
+
+def is_filled(cells: Cells) -> NDArray[np.bool_]:
+    """Which cells hold anything but spaces."""
+    if cells.dtype == object:
+        return np.array([as_text(cell) != "" for cell in cells], dtype=bool)
+    return np.asarray(~np.isnan(cells))
+
+
+def name_columns(
+    header: Sequence[str], columns: Sequence[Cells]
+) -> tuple[dict[str, int], frozenset[str]]:
+    """Each column's position by name, and the names made up for columns that have none.
+
+    A column with neither name nor content is a margin, and is dropped.
+    """
+    # A name that wraps over two lines in a spreadsheet is one name.
+    names = [" ".join(part.strip() for part in name.splitlines()) for name in header]
+    names += [""] * (len(columns) - len(names))
+    made_up = {
+        position: f"column {position + 1}"
+        for position, name in enumerate(names)
+        if not name and is_filled(columns[position]).any()
+    }
+    names = [made_up.get(position, name) for position, name in enumerate(names)]
+    if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
+        raise ValueError(
+            f"the header repeats {listed(repeated)}: rename these columns, "
+            "or pass header_row= if the names are in another row"
+        )
+    positions = {name: position for position, name in enumerate(names) if name}
+    return positions, frozenset(made_up.values())

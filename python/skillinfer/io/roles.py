@@ -1,0 +1,140 @@
+"""Which columns are labels, features and attributes, and which would only flatter a prediction."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from skillinfer._errors import listed
+from skillinfer.io import names
+from skillinfer.io.grid import Grid
+from skillinfer.io.labels import IndexCol, counts_rows, find_label_columns, is_identifier
+from skillinfer.io.numeric import Kind, Numbers
+
+_NOTES = {
+    "text": "Kept column {} as attributes, not features: they hold text or ids.",
+    "counter": "Left out column {}: it numbers the rows; pass keep= to read it.",
+    "rank": "Left out column {}: a rank is derived from the scores; pass keep= to read it.",
+    "summary": "Left out column {}: it summarises the other columns; pass keep= to read it.",
+    "unwanted": "Left out column {}, as asked.",
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user said about columns and rows."""
+
+    index_col: IndexCol
+    columns: list[str] | None
+    exclude: list[str]
+    keep: list[str]
+    text: list[str]
+
+
+@dataclass
+class Roles:
+    """The columns by what they are used for."""
+
+    labels: list[str]
+    features: list[str] = field(default_factory=list)
+    attributes: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def assign_roles(
+    grid: Grid, numbers: Numbers, request: Request, *, labels: list[str] | None = None
+) -> Roles:
+    """Give every column a role. The user's word comes before any guess."""
+    asked = set(request.keep).union(request.columns or ())
+    free = [name for name in grid.columns if name not in asked and name not in request.exclude]
+    kinds: dict[str, Kind] = {}
+    ranks, counters = [], []
+    for name in free:
+        kind = "text" if name in request.text else numbers.kind(name)
+        if kind == "number" and is_identifier(grid, numbers, name):
+            kind = "text"
+        if name not in request.text and _is_rank(grid, numbers, name, kind):
+            ranks.append(name)
+        elif kind == "number" and counts_rows(grid, numbers, name):
+            counters.append(name)
+        else:
+            kinds[name] = kind
+    if labels is None:
+        labels = find_label_columns(grid, request.index_col, kinds, counters)
+    if clash := [name for name in labels if name in (request.columns or ())]:
+        raise ValueError(f"{listed(clash)} holds the labels: take it out of columns=")
+
+    measured = [name for name, kind in kinds.items() if kind == "number" and name not in labels]
+    scores = [name for name in measured if not names.names_summary(name)]
+    # Yes/no beside scores describes the entity; with no scores it is the measurement.
+    truth_is_score = not scores and not asked.intersection(grid.columns)
+    roles = Roles(labels)
+    reasons: dict[str, list[str]] = {reason: [] for reason in _NOTES}
+    for name in grid.columns:
+        if name in labels:
+            continue
+        if name in request.exclude:
+            reasons["unwanted"].append(name)
+        elif name in asked:
+            roles.features.append(name)
+        elif name not in kinds:
+            reasons["rank" if name in ranks else "counter"].append(name)
+        elif kinds[name] == "text" or (kinds[name] == "truth" and not truth_is_score):
+            roles.attributes.append(name)
+        elif request.columns is not None:
+            reasons["unwanted"].append(name)
+        elif names.names_summary(name):
+            reasons["summary"].append(name)
+        elif name in grid.unnamed and len(grid.unnamed) < len(grid.columns):
+            raise ValueError(
+                f"{name} holds numbers but has no name: name it, pass header_row= if the names "
+                f"are in another row, or pass exclude={name!r} or keep={name!r}"
+            )
+        else:
+            roles.features.append(name)
+    if request.columns is not None:
+        order = {name: position for position, name in enumerate(request.columns)}
+        roles.features.sort(key=lambda name: order.get(name, len(order)))
+    reasons["text"] = [name for name in roles.attributes if name not in request.text]
+    roles.notes = [
+        # What was asked for needs no full list; what was decided here does.
+        _NOTES[reason].format(listed(found, 5 if reason == "unwanted" else 30))
+        for reason, found in reasons.items()
+        if found
+    ]
+    return roles
+
+
+def _is_rank(grid: Grid, numbers: Numbers, name: str, kind: Kind) -> bool:
+    if not names.names_rank(name):
+        return False
+    # Ranks may be typed "=2" or "3rd", while a "Position" of words is a job.
+    return any(letter.isdigit() for text in grid.text(name) for letter in text) and (
+        numbers.are_whole(name) if kind == "number" else "rank" in name.casefold()
+    )
+
+
+def computed_summaries(values: pd.DataFrame) -> list[str]:
+    """Columns such as `LLM average` that equal the mean or the sum of all the others."""
+    hinted = [name for name in values.columns if names.hints_at_summary(name)]
+    n_others = values.shape[1] - 1
+    if not hinted or n_others < 2:
+        return []
+    sample = values.head(1000).dropna()
+    if len(sample) < 5:
+        return []
+    totals = sample.sum(axis=1).to_numpy()
+    found = []
+    for name in hinted:
+        column = sample[name].to_numpy()
+        others = totals - column
+        # Published summaries are rounded.
+        tolerance = 0.02 * column.std()
+        if any(
+            np.abs(column - summary).max() < tolerance for summary in (others, others / n_others)
+        ):
+            found.append(name)
+    # Several matches are copies of one feature, none of them a summary.
+    return found if len(found) == 1 else []

@@ -1,0 +1,66 @@
+"""Cells that seem to be in another unit than the rest of their column."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from skillinfer._errors import listed
+
+# Fractions beside percentages differ about 100-fold, with nothing between the two groups.
+_SMALLEST_GAP = 10.0
+_SMALLEST_RATIO = 50.0
+
+
+def suspicious_cells(values: pd.DataFrame) -> list[str]:
+    """One sentence for each column that looks like a mix of units, naming the odd cells.
+
+    Such a column splits into two groups of magnitudes, far apart, and the larger group is tight.
+    Scores near zero on a hard test, or the long tail of a cost, do not.
+    """
+    sizes = np.abs(values.to_numpy(dtype=np.float64, na_value=np.nan))
+    sizes[(sizes == 0) | np.isinf(sizes)] = np.nan
+    if len(sizes) < 3:
+        return []
+    wide = np.fmax.reduce(sizes) / _SMALLEST_RATIO >= np.fmin.reduce(sizes)
+    sentences = []
+    for position in np.flatnonzero(wide):
+        odd = _odd_cells(sizes[:, position])
+        if odd is None:
+            continue
+        column = values.iloc[:, position]
+        typical = column[~odd & ~np.isnan(sizes[:, position])].median()
+        shown = ", ".join(f"{label!r} ({value:g})" for label, value in column[odd].head(3).items())
+        more = f" and {odd.sum() - 3} more" if odd.sum() > 3 else ""
+        sentences.append(
+            f"Column {listed([values.columns.tolist()[position]])} may hold mixed units, such as "
+            f"fractions and percent: most values are near {typical:.3g}, but not {shown}{more}."
+        )
+    return sentences
+
+
+def _odd_cells(sizes: NDArray[np.float64]) -> NDArray[np.bool_] | None:
+    """The smaller of two far-apart groups of magnitudes, if the column splits that way."""
+    logs = np.sort(np.log(sizes[~np.isnan(sizes)]))
+    if len(logs) < 3:
+        return None
+    cut = int(np.argmax(np.diff(logs))) + 1
+    low, high = logs[:cut], logs[cut:]
+    gap, distance = high[0] - low[-1], np.median(high) - np.median(low)
+    if gap < np.log(_SMALLEST_GAP) or distance < np.log(_SMALLEST_RATIO):
+        return None
+    high_is_odd = len(high) <= len(low)
+    usual = low if high_is_odd else high
+    if np.ptp(np.quantile(usual, [0.1, 0.9])) > gap / 2:
+        return None
+    if not high_is_odd:
+        # A low value may be a real failure. Call it a fraction only if, as a percentage, it
+        # would lie among the others; or if it is so far down that no score is likely to be.
+        as_percent = np.median(low) + np.log(100)
+        spread = max(np.log(1.25), float(np.ptp(high)) / 4)
+        fits = high[0] - spread <= as_percent <= high[-1] + spread
+        if not fits and not (len(low) > 1 and np.ptp(low) < 1 and distance > np.log(300)):
+            return None
+    boundary = np.exp(low[-1] + gap / 2)
+    return sizes > boundary if high_is_odd else sizes < boundary
