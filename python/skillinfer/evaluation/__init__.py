@@ -2,17 +2,38 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
+from skillinfer._errors import require
+from skillinfer.evaluation.auditing import Audit, audit
+from skillinfer.evaluation.bootstrap import compare_predictions
+from skillinfer.evaluation.checklist import Checklist
 from skillinfer.evaluation.confusion import Confusion, confusion_matrix
+from skillinfer.evaluation.final import Final
 from skillinfer.evaluation.intervals import conformal_bound
+from skillinfer.evaluation.ledger import TestSetSpent
 from skillinfer.evaluation.noise import Spread, spread
+from skillinfer.evaluation.results import Results, SearchResults
 from skillinfer.evaluation.slices import best, slice_errors, worst
 from skillinfer.evaluation.verdicts import Gap, compare_scores, holm
 
+if TYPE_CHECKING:
+    from skillinfer.evaluation.study import Study
+
 __all__ = [
+    "Audit",
+    "Checklist",
     "Confusion",
+    "Final",
     "Gap",
+    "Results",
+    "SearchResults",
     "Spread",
+    "Study",
+    "TestSetSpent",
+    "audit",
     "best",
+    "compare_predictions",
     "compare_scores",
     "conformal_bound",
     "confusion_matrix",
@@ -21,3 +42,13 @@ __all__ = [
     "spread",
     "worst",
 ]
+
+
+def __getattr__(name: str) -> object:
+    # Study alone needs scikit-learn, which is an extra and slow to import.
+    if name == "Study":
+        require("sklearn", "sklearn")
+        from skillinfer.evaluation.study import Study
+
+        return Study
+    raise AttributeError(f"module 'skillinfer.evaluation' has no attribute {name!r}")

@@ -7,10 +7,11 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from pandas.api.types import infer_dtype
 
 from skillinfer._errors import listed, unknown_label
-from skillinfer.evaluation.intervals import Floats
+from skillinfer.evaluation.intervals import Codes, Floats
 
 Task = Literal["regression", "classification"]
 
@@ -105,12 +106,11 @@ def resolve_task(task: str | None, truth: pd.Series[Any], *predictions: pd.Serie
     if task is not None:
         raise ValueError(f"task must be 'regression' or 'classification', not {task!r}")
     if not is_number(truth):
+        # A stray word must not turn a column of measurements into classes.
         parsed = pd.to_numeric(truth.astype(object), errors="coerce").dropna()
-        if infer_dtype(truth) != "categorical" and not is_whole(parsed):
-            # A stray word must not turn a column of measurements into classes.
-            if len(parsed) > len(truth) / 2:
-                return "regression"
-        return "classification"
+        measured = len(parsed) > len(truth) / 2 and not is_whole(parsed)
+        declared = isinstance(truth.dtype, pd.CategoricalDtype)
+        return "regression" if measured and not declared else "classification"
     sides = [truth, *predictions]
     if not all(is_number(side) and is_whole(side) for side in sides):
         return "regression"
@@ -119,3 +119,17 @@ def resolve_task(task: str | None, truth: pd.Series[Any], *predictions: pd.Serie
     codes = infer_dtype(truth) == "integer" and all(side.isin(truth).all() for side in predictions)
     few = distinct <= MOST_GUESSED_CLASSES
     return "classification" if few and (recur or (codes and predictions)) else "regression"
+
+
+def group_codes(groups: Any, index: pd.Index[Any]) -> Codes:
+    """Each row's group, numbered from 0. Without groups, every row is its own."""
+    if groups is None:
+        return np.arange(len(index))
+    return pd.factorize(complete(per_row(groups, index, "groups"), "groups"))[0]
+
+
+def values_for(task: Task, values: pd.Series[Any], name: str) -> NDArray[Any]:
+    """A complete column as an array: floats for a regression, else the classes as they are."""
+    if task == "regression":
+        return numbers(values, name)
+    return pd.Series(complete(values, name).tolist()).to_numpy()

@@ -16,6 +16,7 @@ from skillinfer.evaluation._columns import (
     as_series,
     check_classes,
     complete,
+    group_codes,
     is_number,
     is_whole,
     per_row,
@@ -39,7 +40,7 @@ class Confusion(Displayed):
     @property
     def recall(self) -> pd.Series[float]:
         """The share of each true class that was found; NaN for a class with no rows."""
-        return (np.diag(self.table) / self.table.sum(axis=1)).rename("recall")
+        return self.table.sum(axis=1).rdiv(np.diag(self.table)).rename("recall")
 
     @property
     def balanced_accuracy(self) -> float:
@@ -84,9 +85,7 @@ def confusion_matrix(
     rows, columns = (np.array([position[x] for x in side.tolist()]) for side in (true, predicted))
     counts = np.zeros((len(classes), len(classes)), dtype=np.int64)
     np.add.at(counts, (rows, columns), 1)
-    clusters = np.arange(len(rows))
-    if groups is not None:
-        clusters = pd.factorize(complete(per_row(groups, true.index, "groups"), "groups"))[0]
+    clusters = group_codes(groups, true.index)
     accuracy, lower, upper, _ = slice_means(
         (rows == columns).astype(np.float64), np.zeros_like(rows), clusters, rate=True, level=level
     )

@@ -42,12 +42,16 @@ class Scored:
     """Prediction − truth; for classes, 1 where wrong and 0 where right."""
     classes: bool
     cells: bool
+
+
+def is_cell_frame(frame: pd.DataFrame) -> bool:
     """True for a frame from `validation.held_out_predictions`."""
+    return set(frame.columns) >= _CELL_COLUMNS
 
 
 def scored(frame: pd.DataFrame, truth: Hashable, prediction: Hashable, task: str | None) -> Scored:
     """Pick out the rows to score: of held-out cells, only the hidden ones."""
-    cells = set(frame.columns) >= _CELL_COLUMNS
+    cells = is_cell_frame(frame)
     kept = (column(frame, truth).notna() & column(frame, prediction).notna()).to_numpy()
     if cells:
         kept = kept & frame["observed"].isna().to_numpy()
@@ -151,14 +155,14 @@ def _slice_keys(
         values = _key(frame, found, key).reset_index(drop=True)
         name = "slice" if values.name is None else values.name
         is_label = name == class_column or (found.cells and name in _CELL_LABELS)
-        if not is_label and is_number(values):
-            if asked or values.nunique() > _MOST_UNBANDED_VALUES:
-                values, banded = _bands(values, edges, quantiles), True
+        is_quantity = not is_label and is_number(values)
+        if is_quantity and (asked or values.nunique() > _MOST_UNBANDED_VALUES):
+            values, banded = _bands(values, edges, quantiles), True
         if values.isna().any():
             values = values.astype("category")
             values = values.cat.set_categories(values.cat.categories.union([_MISSING], sort=False))
             values = values.fillna(_MISSING)
-        keys.append(values.rename(name))
+        keys.append(pd.Series(values, name=name))
     if asked and not banded:
         raise ValueError("edges and quantiles cut numbers into bands, but by holds only labels")
     return keys
@@ -239,6 +243,6 @@ def _ranked(found: Scored, n: int, *, worst_first: bool) -> pd.DataFrame:
         order = np.concatenate([order[part == each][:n] for each in np.unique(part)])
     else:
         order = order[:n]
-    rows = found.rows.iloc[order].copy()
+    rows = found.rows.take(order).copy()
     rows["prediction_error" if "error" in rows.columns else "error"] = found.errors[order]
     return rows

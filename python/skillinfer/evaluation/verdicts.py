@@ -14,12 +14,12 @@ from numpy.typing import ArrayLike
 from skillinfer._errors import listed
 from skillinfer.evaluation._display import Block, Displayed, with_interval
 from skillinfer.evaluation.intervals import Floats, check_level
-from skillinfer.evaluation.noise import as_scores
+from skillinfer.evaluation.noise import as_scores, spread
 
 Verdict = Literal["better", "worse", "no result"]
 
 # Coarse scores, such as accuracies, give the very same gap on fewer folds than this by chance.
-_FEWEST_EQUAL_GAPS = 5
+FEWEST_EQUAL_GAPS = 5
 
 
 @dataclass(frozen=True, repr=False)
@@ -107,7 +107,7 @@ def compare_scores(
     std = float(gaps.std(ddof=1))
     if gap == 0 and std <= rounding:
         return replace(result, ci_lower=0.0, ci_upper=0.0, p_value=1.0, statistic=0.0)
-    if std <= rounding and n < _FEWEST_EQUAL_GAPS:
+    if std <= rounding and n < FEWEST_EQUAL_GAPS:
         return replace(result, doubt=f"{n} equal gaps are too few to measure noise")
     error = std * math.sqrt(1 / n + test_fraction / (1 - test_fraction))
     t = gap / error if std > rounding else math.copysign(math.inf, gap)
@@ -150,3 +150,33 @@ def with_holm(gaps: Sequence[Gap]) -> list[Gap]:
     """The same gaps, with verdicts that allow for their number."""
     adjusted = holm([gap.p_value for gap in gaps])
     return [replace(gap, p_holm=float(p)) for gap, p in zip(gaps, adjusted, strict=True)]
+
+
+def held_across_seeds(gap: Gap, gaps_by_seed: Floats) -> Gap:
+    """Withdraw a verdict that some seed contradicts."""
+    contrary = gaps_by_seed * gap.gap <= 0
+    if gap.verdict == "no result" or not contrary.any():
+        return gap
+    return replace(gap, doubt=f"it fails under {contrary.sum()} of {len(contrary)} seeds")
+
+
+def above_seed_noise(gap: Gap, gaps_by_seed: Floats) -> Gap:
+    """Withdraw a verdict that a t-test over the seeds does not share.
+
+    A lucky seed is lucky in every fold, so a test over folds cannot see that noise.
+    """
+    from scipy.special import stdtrit
+
+    seeds = spread(gaps_by_seed)
+    if gap.verdict == "no result" or seeds.n < 2:
+        return gap
+    if abs(gap.gap) > stdtrit(seeds.n - 1, (1 + gap.level) / 2) * seeds.standard_error:
+        return gap
+    return replace(gap, doubt=f"it is within the noise of {seeds.n} seeds")
+
+
+def gap_table(gaps: Sequence[Gap]) -> pd.DataFrame:
+    """One row for each gap."""
+    fields = ["gap", "ci_lower", "ci_upper", "p_value", "p_holm", "verdict"]
+    rows = [[*gap.names, *(getattr(gap, field) for field in fields)] for gap in gaps]
+    return pd.DataFrame(rows, columns=["a", "b", *fields])

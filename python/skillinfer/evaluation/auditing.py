@@ -1,0 +1,222 @@
+"""Judge predictions that were made by any tool."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from skillinfer._errors import listed, warn
+from skillinfer.evaluation._columns import column, complete, group_codes, values_for
+from skillinfer.evaluation._display import Block, json_ready
+from skillinfer.evaluation.bootstrap import check_seed_counts, outputs_of
+from skillinfer.evaluation.checklist import Checklist
+from skillinfer.evaluation.findings import checklist_of, sections_of
+from skillinfer.evaluation.results import Results
+from skillinfer.evaluation.runs import BASELINE, Data, Runs
+from skillinfer.evaluation.scoring import resolve_scoring
+from skillinfer.evaluation.slices import is_cell_frame
+
+_MOST_PRINTED_COLUMNS = 8
+
+
+class Audit(Results):
+    """Results that print in full: verdicts, slices, worst rows, confusion and the checklist."""
+
+    def __init__(self, runs: Runs, by: Sequence[Any], *, caveat: str) -> None:
+        super().__init__(runs, caveat=caveat)
+        self._by = by
+        self._slices = [self.slices(key) for key in by]
+
+    def checklist(self) -> Checklist:
+        """The ten points, as far as predictions alone can show them."""
+        return checklist_of(
+            self,
+            test_set=(None, "Predictions alone cannot show whether these rows guided a choice."),
+            read=("slices", "worst", "confusion"),
+            rows=len(self._runs.rows),
+            seeded=True,
+        )
+
+    def _blocks(self) -> list[Block]:
+        blocks = [*super()._blocks(), "\n".join(str(gap) for gap in self.gaps)]
+        for table in self._slices:
+            blocks += [f"Errors of {self.winner} by {table.index.name}:", table]
+        if self.task == "classification":
+            blocks += self.confusion()._blocks()
+        if len(worst := self.worst()):
+            blocks += [
+                f"Worst predictions of {self.winner}:",
+                worst.iloc[:, :_MOST_PRINTED_COLUMNS],
+            ]
+        return [*blocks, *self.checklist()._blocks()]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything that is printed, as plain values for JSON; undefined numbers are None."""
+        confusion = None
+        if self.task == "classification":
+            matrix = self.confusion()
+            confusion = {
+                "labels": matrix.table.index.tolist(),
+                "table": matrix.table.to_numpy().tolist(),
+                "recall": matrix.recall.tolist(),
+                "accuracy": matrix.accuracy,
+                "ci_lower": matrix.ci_lower,
+                "ci_upper": matrix.ci_upper,
+                "balanced_accuracy": matrix.balanced_accuracy,
+            }
+        whole = {
+            "verdict": self.verdict,
+            "task": self.task,
+            "metric": self.metric,
+            "higher_is_better": self.higher_is_better,
+            "n_rows": len(self._runs.rows),
+            "winner": self.winner,
+            "tied": self.tied,
+            "beats_baseline": self.beats_baseline,
+            "scores": _records(self.table, "model"),
+            "verdicts": self.verdicts.to_dict("records"),
+            "slices": {table.index.name: _records(table, "slice") for table in self._slices},
+            "worst": _records(self.worst(), "row"),
+            "confusion": confusion,
+            "checklist": self.checklist().table.to_dict("records"),
+        }
+        return dict(json_ready(whole))
+
+    def report(self, path: str | os.PathLike[str], *, title: str = "Audit") -> None:
+        """Write one self-contained HTML page."""
+        from skillinfer.report import write_report
+
+        sections = sections_of(self, model=self.winner, by=self._by)
+        write_report(
+            path, title=title, verdict=self.verdict, checklist=self.checklist(), sections=sections
+        )
+
+
+def _records(table: pd.DataFrame, label: str) -> list[dict[Hashable, Any]]:
+    table = table.rename(columns={label: f"{label} (input)"})
+    rows = table.to_dict("records")
+    return [{label: name, **row} for name, row in zip(table.index, rows, strict=True)]
+
+
+def audit(
+    frame: pd.DataFrame,
+    *,
+    truth: Hashable,
+    predictions: str | Sequence[Hashable] | Mapping[str, Sequence[Hashable]],
+    fold: Hashable | None = None,
+    by: Hashable | list[Any] | None = None,
+    groups: Hashable | None = None,
+    task: str | None = None,
+    metric: object = None,
+    test_fraction: float | None = None,
+    seed: int = 0,
+) -> Audit:
+    """Score columns of held-out predictions against the column `truth`.
+
+    `predictions` names one column for each model, or maps each model's name to its columns, one
+    for each seed. With a `fold` column, gaps are tested over the folds; `test_fraction` is 1/k
+    unless the folds are random splits of another size. Without, rows or `groups` are resampled.
+    Errors are sliced by the truth, and by each column in `by`.
+    """
+    models = _models(predictions, truth)
+    frame = _scorable(frame, truth)
+    true = column(frame, truth)
+    columns = {name: [column(frame, label) for label in labels] for name, labels in models.items()}
+    every = [each for by_seed in columns.values() for each in by_seed]
+    kind, chosen = resolve_scoring(task, metric, true, *every)
+    folds = None if fold is None else complete(column(frame, fold), repr(fold)).to_numpy()
+    used = [truth, *(each.name for each in every), *([] if fold is None else [fold])]
+    data = Data(
+        truth=values_for(kind, true, repr(truth)),
+        truth_name=truth,
+        context=frame.drop(columns=used),
+        groups=None if groups is None else group_codes(column(frame, groups), frame.index),
+        task=kind,
+        metric=chosen,
+    )
+    classes = kind == "classification"
+    outputs = {
+        name: [outputs_of(each, true, repr(each.name), classes=classes) for each in by_seed]
+        for name, by_seed in columns.items()
+    }
+    if folds is None and test_fraction is not None:
+        raise ValueError("test_fraction describes the folds, so it needs a fold column")
+    if folds is not None:
+        _check_folds(folds, None if groups is None else column(frame, groups))
+        test_fraction = 1 / len(set(folds)) if test_fraction is None else test_fraction
+    outputs[BASELINE] = [outputs_of(_baseline(data, folds), true, BASELINE, classes=classes)]
+    runs = Runs(
+        data=data,
+        rows=np.arange(len(frame)),
+        outputs=outputs,
+        seeds=range(max(len(by_seed) for by_seed in columns.values())),
+        fold=folds,
+        test_fraction=np.nan if test_fraction is None else test_fraction,
+        resampling_seed=seed,
+    )
+    wanted = [] if by is None else by if isinstance(by, list) else [by]
+    keys = [column(frame, key) if isinstance(key, Hashable) else key for key in wanted]
+    keys = [key for key in keys if getattr(key, "name", None) != truth]
+    caveat = "With no folds, the baseline is taken from the rows it is scored on, in its favour."
+    return Audit(runs, ["truth", *keys], caveat=caveat if folds is None else "")
+
+
+def _models(
+    predictions: str | Sequence[Hashable] | Mapping[str, Sequence[Hashable]], truth: Hashable
+) -> dict[str, list[Hashable]]:
+    pairs: list[tuple[str, list[Hashable]]]
+    if isinstance(predictions, Mapping):
+        pairs = [(name, _as_list(labels)) for name, labels in predictions.items()]
+    else:
+        pairs = [(str(label), [label]) for label in _as_list(predictions)]
+    models = dict(pairs)
+    if not models or len(models) < len(pairs):
+        raise ValueError(f"predictions must name one or more different columns, not {predictions}")
+    if any(truth in labels for labels in models.values()):
+        raise ValueError(f"{truth!r} is the truth, so it cannot also be a prediction")
+    check_seed_counts([len(labels) for labels in models.values()])
+    return {f"{name} (given)" if name == BASELINE else name: models[name] for name in models}
+
+
+def _as_list(labels: str | Sequence[Hashable]) -> list[Hashable]:
+    return [labels] if isinstance(labels, str) else list(labels)
+
+
+def _scorable(frame: pd.DataFrame, truth: Hashable) -> pd.DataFrame:
+    if is_cell_frame(frame):
+        raise ValueError(
+            "these are held-out cells, whose methods must not be pooled: "
+            "use validation.compare for verdicts, and slice_errors or worst for the errors"
+        )
+    known = column(frame, truth).notna()
+    if known.sum() < 2:
+        raise ValueError(f"an audit needs 2 or more rows with a {truth!r}, not {known.sum()}")
+    if not known.all():
+        warn(f"rows with no {truth!r} are not scored: {listed(frame.index[~known])}")
+    return frame[known]
+
+
+def _check_folds(folds: NDArray[Any], groups: pd.Series[Any] | None) -> None:
+    if len(set(folds)) < 2:
+        raise ValueError("the fold column holds only one fold: leave it out to resample the rows")
+    if groups is not None:
+        spans = pd.Series(folds).groupby(groups.to_numpy()).nunique()
+        if len(split := spans.index[spans > 1]):
+            warn(f"groups lie in more than one fold, which flatters the scores: {listed(split)}")
+
+
+def _baseline(data: Data, folds: NDArray[Any] | None) -> pd.Series[Any]:
+    """The mean or majority class of the other folds; with no folds, of the rows themselves."""
+
+    def constant(values: NDArray[Any]) -> Any:
+        return values.mean() if data.task == "regression" else pd.Series(values).mode().iloc[0]
+
+    guess = np.full_like(data.truth, constant(data.truth))
+    for fold in () if folds is None else set(folds):
+        guess[folds == fold] = constant(data.truth[folds != fold])
+    return pd.Series(guess)

@@ -1,0 +1,247 @@
+"""What a comparison found: scores, verdicts, and where the errors are."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from typing import Any
+
+import pandas as pd
+
+from skillinfer.evaluation.slices import By, best, slice_errors, worst
+from skillinfer.evaluation._display import Block, Displayed, rounded, with_interval
+from skillinfer.evaluation.confusion import NOT_CLASSES, Confusion, confusion_matrix
+from skillinfer.evaluation.noise import Spread, spread
+from skillinfer.evaluation.runs import BASELINE, Runs
+from skillinfer.evaluation.scoreboard import LEVEL, Scoreboard
+from skillinfer.evaluation.verdicts import Gap, gap_table, with_holm
+
+_MOST_NAMED_RIVALS = 3
+
+
+class Results(Displayed):
+    """Several models on the same held-out rows, beside the trivial baseline.
+
+    The error analysis uses the winner's predictions under the first seed, unless told otherwise.
+    Predictions are never averaged over seeds, as that would score an ensemble.
+    """
+
+    def __init__(self, runs: Runs, *, caveat: str = "") -> None:
+        self._runs, self._board = runs, Scoreboard(runs)
+        self._ranking = self._board.ranking()
+        self._read: set[str] = set()
+        self.metric = runs.data.metric.name
+        self.higher_is_better = runs.data.metric.higher_is_better
+        self.task = runs.data.task
+        self.caveat = caveat
+        self.winner, *self._rivals = [name for name in self._ranking if name != BASELINE]
+        self.gaps = with_holm([self._board.gap(a, b) for a, b in self._pairs()])
+
+    def _pairs(self) -> list[tuple[str, str]]:
+        return list(combinations([self.winner, *self._rivals, BASELINE], 2))
+
+    def _name(self, model: str | None) -> str:
+        return self.winner if model is None else self._runs.check_name(model)
+
+    @property
+    def _winner_gaps(self) -> dict[str, Gap]:
+        return {gap.names[1]: gap for gap in self.gaps if gap.names[0] == self.winner}
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """Every score, with the columns model, seed, fold and score."""
+        rows = [
+            (name, seed, fold, score)
+            for name, scores in self._board.scores.items()
+            for seed, by_fold in zip(self._runs.seeds, scores, strict=False)
+            for fold, score in zip(self._board.folds, by_fold, strict=True)
+        ]
+        return pd.DataFrame(rows, columns=["model", "seed", "fold", "score"])
+
+    def fold_noise(self, model: str | None = None) -> Spread:
+        """The spread of a model's folds, each averaged over the seeds."""
+        return spread(self._board.scores[self._name(model)].mean(axis=0))
+
+    def seed_noise(self, model: str | None = None) -> Spread:
+        """The spread of a model's seeds, each averaged over the folds."""
+        return spread(self._board.scores[self._name(model)].mean(axis=1))
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """Each model's score and noise, best first. One split has an interval, not fold_std."""
+        rows = []
+        for name in self._ranking:
+            row = {"score": self._board.mean(name)}
+            if one_split := self._board.resampled.get(name):
+                row |= {"ci_lower": one_split.ci_lower, "ci_upper": one_split.ci_upper}
+            else:
+                row["fold_std"] = self.fold_noise(name).std
+            seeds = self.seed_noise(name)
+            row["seed_std"] = seeds.std if seeds.n > 1 else math.nan
+            row["seed_range"] = seeds.range if seeds.n > 1 else math.nan
+            rows.append(row)
+        return pd.DataFrame(rows, index=pd.Index(self._ranking, name="model"))
+
+    @property
+    def verdicts(self) -> pd.DataFrame:
+        """The gaps as a table. Verdicts follow Holm's correction; intervals are each gap's own."""
+        return gap_table(self.gaps)
+
+    @property
+    def tied(self) -> list[str]:
+        """The other models that cannot be told from the winner."""
+        gaps = self._winner_gaps
+        return [name for name in self._rivals if gaps[name].verdict != "better"]
+
+    @property
+    def beats_baseline(self) -> bool:
+        """Whether the winner is better than the trivial baseline by more than noise."""
+        return self._winner_gaps[BASELINE].verdict == "better"
+
+    @property
+    def lead(self) -> float:
+        """How far the winner is ahead of the next model; NaN if there is none."""
+        return abs(self._winner_gaps[self._rivals[0]].gap) if self._rivals else math.nan
+
+    @property
+    def verdict(self) -> str:
+        """The finding in a few sentences."""
+        score = f"{self.metric} {self._score_text(self.winner)}"
+        if not self._rivals:
+            first = f"{self.winner} scores {score}."
+        elif not self.tied:
+            first = f"{self.winner} is better than {_named(self._rivals, 'and')}, with {score}."
+        else:
+            first = (
+                f"No result: {self.winner} leads with {score}, "
+                f"but cannot be told from {_named(self.tied, 'or')}."
+            )
+        relation = {"better": "beats", "worse": "is worse than", "no result": "cannot be told from"}
+        baseline = (
+            f"It {relation[self._winner_gaps[BASELINE].verdict]} the trivial baseline, "
+            f"which scores {self._score_text(BASELINE)}."
+        )
+        return " ".join(part for part in (first, baseline, *self._remarks(), self.caveat) if part)
+
+    def _remarks(self) -> list[str]:
+        return []
+
+    def _score_text(self, name: str) -> str:
+        if one_split := self._board.resampled.get(name):
+            bounds = one_split.ci_lower, one_split.ci_upper
+            return with_interval(self._board.mean(name), *bounds, LEVEL)
+        return str(self.fold_noise(name))
+
+    def predictions(self, *, model: str | None = None, seed: int | None = None) -> pd.DataFrame:
+        """The held-out rows with their labels: truth, prediction, fold and the input's columns."""
+        return self._runs.frame(self._name(model), seed)
+
+    def slices(
+        self,
+        by: By = "truth",
+        *,
+        model: str | None = None,
+        seed: int | None = None,
+        edges: Sequence[float] | None = None,
+        quantiles: int | Sequence[float] | None = None,
+        min_count: int = 30,
+    ) -> pd.DataFrame:
+        """The error by class or band of the truth, or by any column. See `slice_errors`."""
+        frame = self.predictions(model=model, seed=seed)
+        table = self._slice(frame, by, edges=edges, quantiles=quantiles, min_count=min_count)
+        self._read.add("slices")
+        return table
+
+    def _slice(self, frame: pd.DataFrame, by: By, **options: Any) -> pd.DataFrame:
+        data, rows = self._runs.data, self._runs.rows
+        keys = [data.slice_key(key, rows) for key in (by if isinstance(by, list) else [by])]
+        groups = None if data.groups is None else pd.Series(data.groups[rows], index=frame.index)
+        return slice_errors(frame, keys, task=self.task, groups=groups, **options)
+
+    def worst(
+        self, n: int = 10, *, model: str | None = None, seed: int | None = None
+    ) -> pd.DataFrame:
+        """The held-out rows with the largest errors, or the surest mistakes."""
+        rows = worst(self.predictions(model=model, seed=seed), n, task=self.task)
+        self._read.add("worst")
+        return _error_beside_prediction(rows)
+
+    def best(
+        self, n: int = 10, *, model: str | None = None, seed: int | None = None
+    ) -> pd.DataFrame:
+        """The held-out rows with the smallest errors, or the surest hits."""
+        rows = best(self.predictions(model=model, seed=seed), n, task=self.task)
+        return _error_beside_prediction(rows)
+
+    def confusion(self, *, model: str | None = None, seed: int | None = None) -> Confusion:
+        """The confusion matrix of the held-out rows."""
+        if self.task != "classification":
+            raise ValueError(NOT_CLASSES)
+        frame = self.predictions(model=model, seed=seed).astype({"truth": "category"})
+        clusters = self._runs.data.clusters(self._runs.rows)
+        matrix = confusion_matrix(frame["truth"], frame["prediction"], groups=clusters)
+        self._read.add("confusion")
+        return matrix
+
+    def _procedure(self) -> str:
+        runs = self._runs
+        splits = "one split" if runs.fold is None else f"{len(self._board.folds)} folds"
+        seeds = f" under {len(runs.seeds)} seeds" if len(runs.seeds) > 1 else ""
+        direction = "higher" if self.higher_is_better else "lower"
+        return (
+            f"{self.metric} on {len(runs.rows):,} rows in {splits}{seeds}; {direction} is better."
+        )
+
+    def _shown_table(self) -> pd.DataFrame:
+        heading = self.metric if self._board.resampled else f"{self.metric} ± fold std"
+        columns = {heading: [self._score_text(name) for name in self._ranking]}
+        if len(self._runs.seeds) > 1:
+            for kind in ("seed_std", "seed_range"):
+                columns[kind.replace("_", " ")] = [rounded(x, x) for x in self.table[kind]]
+        verdicts = {"better": "worse", "worse": "better", "no result": "no result"}
+        against = {name: verdicts[gap.verdict] for name, gap in self._winner_gaps.items()}
+        columns["against the winner"] = [against.get(name, "") for name in self._ranking]
+        return pd.DataFrame(columns, index=self._ranking)
+
+    def _blocks(self) -> list[Block]:
+        return [self.verdict, self._procedure(), self._shown_table()]
+
+
+class SearchResults(Results):
+    """A grid of settings. Only the winner is tested against the others."""
+
+    def __init__(
+        self, runs: Runs, settings: Mapping[str, Mapping[str, Any]], *, caveat: str = ""
+    ) -> None:
+        super().__init__(runs, caveat=caveat)
+        self.settings = {name: dict(setting) for name, setting in settings.items()}
+        self.best_params = self.settings[self.winner]
+
+    def _pairs(self) -> list[tuple[str, str]]:
+        return [(self.winner, name) for name in [*self._rivals, BASELINE]]
+
+    @property
+    def selected_noise(self) -> bool:
+        """True if a rival is tied with the winner, or the lead is within the winner's seeds."""
+        return bool(self.tied) or self.lead <= self.seed_noise().range
+
+    def _remarks(self) -> list[str]:
+        if not self._rivals:
+            return []
+        seeds = self.seed_noise()
+        noise = f"a seed range of {rounded(seeds.range)}" if seeds.n > 1 else "unknown seed noise"
+        finding = ": the search has selected noise" if self.selected_noise else ""
+        return [f"Its lead is {rounded(self.lead)}, against {noise}{finding}."]
+
+
+def _named(names: Sequence[str], conjunction: str) -> str:
+    if len(names) > _MOST_NAMED_RIVALS:
+        return f"{len(names)} others"
+    return f" {conjunction} ".join(names)
+
+
+def _error_beside_prediction(rows: pd.DataFrame) -> pd.DataFrame:
+    if "error" in rows.columns:
+        rows.insert(2, "error", rows.pop("error"))
+    return rows

@@ -1,0 +1,297 @@
+"""The whole procedure for any scikit-learn-style estimator, with a guarded test set."""
+
+from __future__ import annotations
+
+import os
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+from sklearn.dummy import DummyClassifier, DummyRegressor
+
+from skillinfer._errors import unknown_label, warn
+from skillinfer.evaluation import _setup, fitting, splitting
+from skillinfer.evaluation._display import Block, Displayed
+from skillinfer.evaluation.bootstrap import resample
+from skillinfer.evaluation.checklist import Checklist
+from skillinfer.evaluation.final import Final
+from skillinfer.evaluation.findings import SMALL_DATA, checklist_of, sections_of
+from skillinfer.evaluation.intervals import Codes
+from skillinfer.evaluation.ledger import Ledger, Look, fingerprint
+from skillinfer.evaluation.results import Results, SearchResults
+from skillinfer.evaluation.runs import BASELINE, Runs
+from skillinfer.evaluation.scoreboard import LEVEL
+
+_VALIDATION_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class _Round:
+    """One call of compare or search."""
+
+    models: Mapping[str, Any]
+    results: Results
+    token: str
+
+    def candidate(self, name: str) -> str:
+        """Tells this model from another of the same name, also in another process."""
+        return f"{self.token}:{name}"
+
+
+class Study(Displayed):
+    """Set test rows aside at once, choose a model on the others, and score it once.
+
+    Classes are stratified, and rows of one of the `groups` stay together. `task` is guessed from
+    y. `metric` is a name or a scikit-learn scorer, by default MAE or accuracy. `ledger` is a file
+    that remembers, across restarts, whether this data's test set is spent.
+    """
+
+    def __init__(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        test_size: float = 0.15,
+        groups: Any = None,
+        task: str | None = None,
+        metric: object = None,
+        seed: int = 0,
+        ledger: str | os.PathLike[str] | None = None,
+    ) -> None:
+        if not 0 < test_size < 1:
+            raise ValueError(f"test_size must be a share between 0 and 1, not {test_size}")
+        if not isinstance(seed, int | np.integer) or seed < 0:
+            raise ValueError(f"seed must be a whole number, 0 or more, not {seed}")
+        self._inputs, self._data = _setup.read_problem(X, y, groups, task, metric)
+        self._seed = seed
+        self._rounds: list[_Round] = []
+        every = np.arange(len(self._data.truth))
+        self._train, self._test = splitting.hold_out(self._data, every, test_size, seed)
+        data = "" if ledger is None else fingerprint(self._inputs, self._data.truth)
+        self._ledger = Ledger(ledger, data=data, split=fingerprint(self._test))
+        self.task, self.metric = self._data.task, self._data.metric.name
+
+    @property
+    def test_rows(self) -> Codes:
+        """The positions of the test rows, to keep them out of any work outside the study."""
+        return self._test.copy()
+
+    @property
+    def spent(self) -> bool:
+        """Whether the test rows have been scored."""
+        self._ledger.refresh()
+        return bool(self._ledger.looks)
+
+    def compare(
+        self,
+        models: Mapping[str, Any],
+        *,
+        folds: int | None = 5,
+        seeds: int | Sequence[int] = 3,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+        override: bool = False,
+    ) -> Results:
+        """Run k-fold for each model and the trivial baseline, outside the test rows.
+
+        Each seed sets every nested random_state, and the folds stay fixed. `folds=None` uses one
+        validation split. A progress bar shows on a terminal, unless `progress` says otherwise.
+        """
+        if not isinstance(models, Mapping) or not all(isinstance(name, str) for name in models):
+            raise ValueError('models must map names to estimators, such as {"ridge": Ridge()}')
+        if not models or BASELINE in models:
+            raise ValueError(f"give one or more models, and none called {BASELINE!r}: it is added")
+        caveat = self._ledger.permit("another comparison", override=override)
+        clones, runs = self._run(models, folds, seeds, n_jobs, progress)
+        results = Results(runs, caveat=caveat)
+        self._remember(clones, results)
+        return results
+
+    def search(
+        self,
+        estimator: Any,
+        grid: _setup.Grid,
+        *,
+        folds: int | None = 5,
+        seeds: int | Sequence[int] = 3,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+        override: bool = False,
+    ) -> SearchResults:
+        """Compare every setting of a grid, written as for GridSearchCV. See `compare`."""
+        caveat = self._ledger.permit("another search", override=override)
+        estimator = fitting.checked_clone("estimator", estimator, self.task)
+        settings = _setup.named_settings(grid)
+        models = {name: _setup.with_setting(estimator, each) for name, each in settings.items()}
+        clones, runs = self._run(models, folds, seeds, n_jobs, progress)
+        results = SearchResults(runs, settings, caveat=caveat)
+        self._remember(clones, results)
+        return results
+
+    def _run(
+        self,
+        models: Mapping[str, Any],
+        folds: int | None,
+        seeds: int | Sequence[int],
+        n_jobs: int | None,
+        progress: bool | None,
+    ) -> tuple[dict[str, Any], Runs]:
+        data, every_seed = self._data, _setup.seed_list(seeds, self._seed)
+        clones = {name: fitting.checked_clone(name, models[name], self.task) for name in models}
+        clones[BASELINE] = DummyRegressor() if self.task == "regression" else DummyClassifier()
+        if folds is None:
+            if len(self._train) < SMALL_DATA:
+                warn(f"one validation split of {len(self._train)} rows is mostly noise: use folds")
+            splits = [splitting.hold_out(data, self._train, _VALIDATION_SHARE, self._seed)]
+        else:
+            splits = splitting.k_fold(data, self._train, folds, self._seed)
+        outputs = fitting.fit_all(
+            clones, self._inputs, data, splits, every_seed, n_jobs=n_jobs, progress=progress
+        )
+        held = np.concatenate([test for _, test in splits])
+        fold = np.repeat(np.arange(len(splits)), [len(test) for _, test in splits])
+        return clones, Runs(
+            data=data,
+            rows=np.sort(held),
+            outputs=outputs,
+            seeds=every_seed,
+            fold=None if folds is None else fold[np.argsort(held)],
+            test_fraction=1 / len(splits),
+            resampling_seed=self._seed,
+        )
+
+    def _remember(self, models: Mapping[str, Any], results: Results) -> None:
+        if results.caveat:
+            self._ledger.record_retuning()
+        self._rounds.append(_Round(models, results, uuid.uuid4().hex))
+
+    def final(self, name: str | None = None, *, override: bool = False) -> Final:
+        """Refit a model, by default the last winner, under its first seed, and score the test rows.
+
+        That spends the test set. Asking again gives the same result, and anything new raises
+        TestSetSpent unless `override` is set.
+        """
+        self._ledger.refresh()
+        looks = self._ledger.looks
+        if name is None and not (self._rounds or looks):
+            raise ValueError("there is no model to test yet: call compare or search first")
+        if name is None:
+            name = self._rounds[-1].results.winner if self._rounds else looks[-1].final.name
+        source = next((each for each in reversed(self._rounds) if name in each.models), None)
+        for look in reversed(looks):
+            same = look.candidate == source.candidate(name) if source else look.final.name == name
+            if same:
+                return look.final
+        caveat = self._ledger.permit(f"scoring {name!r}", override=override)
+        if source is None:
+            raise unknown_label("model", name, (n for each in self._rounds for n in each.models))
+        final = self._score(source, name, caveat)
+        self._ledger.record(Look(source.candidate(name), final, self._checklist(source, name)))
+        return final
+
+    def _score(self, source: _Round, name: str, caveat: str) -> Final:
+        data, split = self._data, (self._train, self._test)
+        seed = source.results._runs.seeds[0]
+        with fitting.obeying_ctrl_c():
+            (model, outputs), (_, trivial) = (
+                fitting.fit(each, source.models[each], self._inputs, data, split, seed)
+                for each in (name, BASELINE)
+            )
+        scored, baseline = resample(
+            data.truth[self._test],
+            [[outputs], [trivial]],
+            metric=data.metric,
+            clusters=data.clusters(self._test),
+            seed=self._seed,
+            level=LEVEL,
+        )
+        return Final(
+            name=name,
+            metric=self.metric,
+            higher_is_better=data.metric.higher_is_better,
+            score=float(scored.by_seed[0]),
+            ci_lower=scored.ci_lower,
+            ci_upper=scored.ci_upper,
+            n=len(self._test),
+            validation_score=source.results.fold_noise(name).mean,
+            baseline_score=float(baseline.by_seed[0]),
+            caveat=caveat,
+            model=model,
+            predictions=data.frame(self._test, outputs),
+        )
+
+    def _subject(self) -> tuple[_Round, str]:
+        """The model that was tested last, or else the last winner, and the round it came from."""
+        for look in reversed(self._ledger.looks):
+            for each in self._rounds:
+                if look.candidate == each.candidate(look.final.name):
+                    return each, look.final.name
+        return self._rounds[-1], self._rounds[-1].results.winner
+
+    def checklist(self) -> Checklist:
+        """Ten points of a sound evaluation, judged from what was really done."""
+        self._ledger.refresh()
+        if self._rounds:
+            return self._checklist(*self._subject())
+        if self._ledger.looks:
+            earlier = self._ledger.looks[-1].checklist
+        else:
+            nothing = {
+                point.name: (False, "Nothing is compared yet.") for point in fields(Checklist)
+            }
+            earlier = Checklist(**nothing)
+            if self.task == "regression":
+                earlier = replace(earlier, confusion_matrix_read=(None, "This is a regression."))
+        return replace(earlier, test_set_untouched=self._ledger.finding())
+
+    def _checklist(self, source: _Round, name: str) -> Checklist:
+        checklist = checklist_of(
+            source.results,
+            test_set=self._ledger.finding(),
+            read={what for each in self._rounds for what in each.results._read},
+            rows=len(self._train),
+            seeded=any(
+                fitting.takes_seed(model) for key, model in source.models.items() if key != BASELINE
+            ),
+        )
+        if name != source.results.winner:
+            return replace(checklist, gaps_above_noise=(False, f"{name} was not the winner."))
+        return checklist
+
+    def _verdict(self) -> list[str]:
+        state = [str(look.final) for look in self._ledger.looks]
+        untouched, reason = self._ledger.finding()
+        found = [self._subject()[0].results.verdict] if self._rounds else []
+        return [*found, *(state or ["The test set is unspent."]), *([] if untouched else [reason])]
+
+    def report(self, path: str | os.PathLike[str], *, by: Any = None, title: str = "Study") -> None:
+        """Write one self-contained HTML page, with errors sliced by the truth and each of `by`.
+
+        It never scores the test set.
+        """
+        from skillinfer.report import Item, write_report
+
+        if not (self.spent or self._rounds):
+            raise ValueError("there is nothing to report yet: call compare or search first")
+        sections: dict[str, list[Item]] = {}
+        if self._rounds:
+            source, name = self._subject()
+            keys = [] if by is None else by if isinstance(by, list) else [by]
+            sections = sections_of(source.results, model=name, by=["truth", *keys])
+            for number, each in enumerate(self._rounds, start=1):
+                if each is not source:
+                    sections[f"Also tried: round {number}"] = [*each.results._blocks()]
+        verdict = self._verdict()
+        write_report(
+            path, title=title, verdict=verdict, checklist=self.checklist(), sections=sections
+        )
+
+    def _blocks(self) -> list[Block]:
+        self._ledger.refresh()
+        return [
+            f"A {self.task} scored by {self.metric}, with {len(self._train):,} rows to work on "
+            f"and {len(self._test):,} test rows.",
+            *self._verdict(),
+        ]

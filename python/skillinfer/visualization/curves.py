@@ -1,0 +1,92 @@
+"""Lines: error against what was observed, and stated against true coverage."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from skillinfer.visualization import _canvas
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_MARKERS = 25
+
+
+def plot_error_by_fraction(
+    results: pd.DataFrame, *, metric: str = "rmse", ax: Axes | None = None
+) -> Axes:
+    """Each method of `held_out_evaluation` against the fraction observed, ± 1 std over splits."""
+    ax = _banded_lines(results, "frac_observed", metric, "method", "split", ax)
+    ax.set_xlabel("fraction of features observed")
+    return ax
+
+
+def plot_learning_curve(
+    curve: pd.DataFrame, *, metric: str = "rmse", ax: Axes | None = None
+) -> Axes:
+    """Each strategy against the number of features observed, ± 1 std over trials or splits."""
+    repeat = "trial" if "trial" in curve.columns else "split"
+    ax = _banded_lines(curve, "step", metric, "strategy", repeat, ax)
+    ax.locator_params(axis="x", integer=True)
+    ax.set_xlabel("features observed")
+    return ax
+
+
+def _banded_lines(
+    frame: pd.DataFrame, x: str, metric: str, line: str, repeat: str, ax: Axes | None
+) -> Axes:
+    _canvas.need(frame, x, metric, line, repeat)
+    frame = frame[frame[metric].notna()]
+    if frame.empty:
+        raise ValueError(f"{metric} is undefined in every row")
+    ax = _canvas.canvas(ax)
+    handles = {}
+    for position, (name, rows) in enumerate(frame.groupby(line, observed=True, sort=False)):
+        # Rows of one split share a fitted model, so the band is over splits and not over rows.
+        by_repeat = rows.groupby([x, repeat], observed=True)[metric].mean().groupby(level=0)
+        mean, std = by_repeat.mean(), by_repeat.std(ddof=0)
+        style = _canvas.style(position)
+        size = 4 if len(mean) <= _MOST_MARKERS else 0
+        handles[name] = ax.plot(mean.index, mean.to_numpy(), markersize=size, **style)[0]
+        if len(mean) > 1:
+            ax.fill_between(
+                mean.index, mean - std, mean + std, color=style["color"], alpha=0.18, lw=0
+            )
+        else:
+            ax.vlines(mean.index, mean - std, mean + std, color=style["color"])
+    _canvas.legend(ax, list(handles.values()), handles)
+    _canvas.caption(ax, f"Mean ± 1 std over {frame[repeat].nunique()} {repeat}s")
+    ax.set_ylabel(_canvas.plain(metric))
+    ax.grid(alpha=0.25)
+    return ax
+
+
+def plot_calibration(cells: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+    """How often each central interval holds the truth, from `held_out_predictions`.
+
+    A curve under the diagonal is overconfident. Methods without intervals are left out.
+    """
+    _canvas.need(cells, "pit")
+    cells = _canvas.hidden_cells(cells)
+    cells = cells[cells["pit"].notna()]
+    if cells.empty:
+        raise ValueError("no method here gives intervals, so there is no calibration to plot")
+    ax = _canvas.canvas(ax, width=5.0, height=4.8)
+    levels = np.linspace(0, 1, 51)
+    ax.plot([0, 1], [0, 1], color=_canvas.GREY, linestyle="--", linewidth=1)
+    handles = {}
+    for position, (name, rows) in enumerate(_canvas.series_of(cells)):
+        # The truth lies in the central interval of level q where |2·pit − 1| ≤ q.
+        needed = np.sort(np.abs(2 * rows["pit"].to_numpy(float) - 1))
+        covered = np.searchsorted(needed, levels, side="right") / len(needed)
+        style = _canvas.style(position)
+        handles[name] = ax.plot(levels, covered, markevery=5, markersize=4, **style)[0]
+    if any(handles):
+        _canvas.legend(ax, list(handles.values()), handles, loc="upper left", fontsize="small")
+    ax.text(0.97, 0.04, "overconfident", ha="right", color=_canvas.GREY, transform=ax.transAxes)
+    ax.set(xlabel="stated level of the interval", ylabel="share of true values inside")
+    ax.set(xlim=(0, 1), ylim=(0, 1), aspect="equal")
+    return ax
