@@ -32,12 +32,14 @@ _UNGROUP = {mark: str.maketrans(mark, ".", other + _GROUPING) for mark, other in
 _INEXACT = re.compile(
     r"[<>≤≥~≈(]=?\s*[-−]?[0-9.,]+\s*%?\)?|-?[0-9.,]+%?\s*[(\[].*|[0-9]+[.,][0-9]+\s*/\s*[0-9.,]+"
 )
+# Not NFKC, which would read the footnote in "71.5²" as a digit.
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．％－", "0123456789.%-")
 _INFINITE = re.compile(r"([-+−]?)(?:inf|infinity|∞)", re.IGNORECASE)
 
 
 def tidy(text: str) -> str:
     """Text without the spaces around it, and with accents in one Unicode form."""
-    return unicodedata.normalize("NFC", text.strip(_INVISIBLE))
+    return unicodedata.normalize("NFC", text.strip(_INVISIBLE).replace("\xa0", " "))
 
 
 def as_text(cell: object) -> str:
@@ -53,7 +55,7 @@ def as_text(cell: object) -> str:
 
 def to_number(text: str, decimal: str) -> float | None:
     """The number that `text` spells with this decimal mark, or None."""
-    match = _DECORATED.fullmatch(text)
+    match = _DECORATED.fullmatch(text if text.isascii() else text.translate(_FULL_WIDTH))
     if match is None:
         infinite = _INFINITE.fullmatch(text)
         return float(infinite[1].replace("−", "-") + "inf") if infinite else None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
@@ -22,6 +22,9 @@ _SEPARATORS = [",", ";", "\t", "|"]
 _SAMPLE_BYTES = 8_000
 # The usual spellings of a missing cell, so that pandas can parse such columns at full speed.
 _USUAL_MISSING = ["", "NA", "N/A", "n/a", "NaN", "nan", "#N/A", "null", "NULL", "-", "—"]
+# Before 3.1, pandas may get a float's last digit wrong unless asked not to.
+_PANDAS = tuple(int(part) for part in pd.__version__.split(".")[:2])
+_EXACT_FLOATS = {"float_precision": "round_trip"} if _PANDAS < (3, 1) else {}
 
 
 def read_delimited(
@@ -119,11 +122,11 @@ def _parse(
     width = max(len(header), int(widths.max()))
     decimal = decimal or decimal_shown(cell for row in sample for cell in row)
 
-    def read(positions: Sequence[int] | None, **options: Any) -> list[Cells]:
+    def read(positions: list[int] | None, **options: Any) -> list[Cells]:
         with warnings.catch_warnings():
             # A column of mixed types is read again, as text.
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
-            frame = pd.read_csv(
+            frame: pd.DataFrame = pd.read_csv(
                 io.BytesIO(body),
                 sep=sep,
                 usecols=positions,
@@ -144,7 +147,7 @@ def _parse(
             dtype={"c0": object},
             na_values={f"c{i}": _USUAL_MISSING for i in range(1, width)},
             decimal=decimal or ".",
-            float_precision="round_trip",
+            **_EXACT_FLOATS,
         )
         altered = [i for i in range(1, width) if _was_altered(columns[i])]
         for i, cells in zip(altered, read(altered, dtype=object) if altered else [], strict=True):

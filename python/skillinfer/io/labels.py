@@ -24,7 +24,9 @@ def is_identifier(grid: Grid, numbers: Numbers, name: str) -> bool:
     """Whether a column of digits names things: `person`, `id`, or cells such as `007`."""
     column = grid.columns[name]
     if names.names_entities(name):
-        return numbers.are_whole(name) and bool(np.any(grid.text(name) != ""))
+        # Further right, fractions under such a name are scores: a benchmark may be called "agent".
+        leading = name == next(iter(grid.columns))
+        return (leading or numbers.are_whole(name)) and bool(np.any(grid.text(name) != ""))
     return column.dtype == object and any(
         isinstance(cell, str) and re.fullmatch(r"\s*0\d+\s*", cell) for cell in column
     )
@@ -103,14 +105,14 @@ def entity_index(grid: Grid, columns: Sequence[str], labels: Cells) -> pd.Index:
     if (labels == "").any():
         raise ValueError(
             f"{grid.place(int(np.argmax(labels == '')), columns[0])} has no label: "
-            "fill it in, or pass index_col= to name another column"
+            "fill it in, delete the row if it is no entity, or pass index_col="
         )
     if index.has_duplicates:
         repeated = index[index.duplicated()].unique()
         raise ValueError(
             f"column {listed(columns)} repeats {listed(repeated)} "
             f"(first in rows {listed(grid.rows[labels == repeated[0]].tolist(), 3)}): "
-            "pass index_col= to name the labels, where= to choose rows, "
+            "pass index_col= to name the labels (False for none), where= to choose rows, "
             "or long= if each row holds one score"
         )
     return index

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from skillinfer._errors import listed
 from skillinfer.io.cells import as_text, is_number
@@ -103,7 +104,7 @@ def trim(grid: Grid) -> Grid:
     )
 
 
-def _footnotes_start(grid: Grid, filled: np.typing.NDArray[np.int64]) -> int:
+def _footnotes_start(grid: Grid, filled: NDArray[np.int64]) -> int:
     """The position at which closing lines of prose begin; the row count if there are none.
 
     An entity with no scores also fills one cell, so a note has to be set apart or marked.

@@ -13,7 +13,7 @@ from skillinfer.io import limits
 from skillinfer.io.cells import as_text
 from skillinfer.io.grid import Grid
 from skillinfer.io.names import names_summary
-from skillinfer.io.numeric import NaValues, Numbers
+from skillinfer.io.numeric import OR_MISSING, NaValues, Numbers
 
 
 def widen(grid: Grid, long: Sequence[str], duplicates: str, na_values: NaValues) -> Grid:
@@ -33,7 +33,7 @@ def widen(grid: Grid, long: Sequence[str], duplicates: str, na_values: NaValues)
         raise ValueError(f"a feature is called {entity!r}, like the label column: rename one")
 
     numbers = Numbers(grid, na_values)
-    scores = numbers.read([value])[:, 0]
+    scores = numbers.read([value], advice=OR_MISSING)[:, 0]
     scored = np.flatnonzero(~np.isnan(scores))
     cells = (rows * len(features) + columns)[scored]
     places, which, counts = np.unique(cells, return_inverse=True, return_counts=True)

@@ -16,6 +16,7 @@ _SUMMARY = re.compile(
     rf"(?:(?:grand|global|weighted|macro|micro|row|column) )?{_SUMMARY_WORD}"
     rf"(?: (?:{_SUMMARY_WORD}|scores?|acc|accuracy|results?|points))?"
 )
+_SUMMARY_HINT = re.compile(f"{_SUMMARY_WORD}|score", re.IGNORECASE)
 
 
 def _words(name: str) -> str:
@@ -44,9 +45,6 @@ def names_summary(name: str) -> bool:
     """Whether this is `Average ⬆️` or `Overall Acc`, as against `Total Cost`."""
     # The first test is a quick way past the labels of a large table.
     return hints_at_summary(name) and _SUMMARY.fullmatch(_words(name)) is not None
-
-
-_SUMMARY_HINT = re.compile(f"{_SUMMARY_WORD}|score", re.IGNORECASE)
 
 
 def hints_at_summary(name: str) -> bool:

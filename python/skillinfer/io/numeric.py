@@ -15,6 +15,8 @@ from skillinfer.io.grid import Grid
 Kind = Literal["number", "truth", "text"]
 NaValues = str | float | Iterable[str | float] | None
 
+OR_MISSING = ", or pass na_values= to read it as missing"
+
 
 class Numbers:
     """Reads a grid's columns as numbers. Each distinct cell of a column is looked at once."""
@@ -62,9 +64,9 @@ class Numbers:
         return texts
 
     def read(
-        self, names: Sequence[str], *, otherwise: str = "", infinite: bool = False
+        self, names: Sequence[str], *, advice: str = "", infinite: bool = False
     ) -> NDArray[np.float64]:
-        """The columns as float64. `otherwise` ends the advice about a cell that is no number."""
+        """The columns as float64. `advice` ends the message about a cell that is no number."""
         grid = self._grid
         spelt = [name for name in names if grid.columns[name].dtype == object]
         decimal = grid.decimal or cells.decimal_shown(
@@ -74,15 +76,14 @@ class Numbers:
         for position, name in enumerate(names):
             column = grid.columns[name]
             values[:, position] = (
-                self._parse(name, decimal, otherwise) if column.dtype == object else column
+                self._parse(name, decimal, advice) if column.dtype == object else column
             )
         if self._codes:
             values[np.isin(values, self._codes)] = np.nan
         if not infinite and np.isinf(values).any():
             row, position = np.argwhere(np.isinf(values))[0]
             raise ValueError(
-                f"{grid.place(row, names[position])} is infinite: correct it, "
-                f"or pass na_values='{values[row, position]}' to read it as missing"
+                f"{grid.place(row, names[position])} is {values[row, position]}: correct it{advice}"
             )
         return values
 
@@ -99,7 +100,7 @@ class Numbers:
             self._distinct[name] = which, [*distinct, None]
         return self._distinct[name]
 
-    def _parse(self, name: str, decimal: str | None, otherwise: str) -> NDArray[np.float64]:
+    def _parse(self, name: str, decimal: str | None, advice: str) -> NDArray[np.float64]:
         which, distinct = self._distinct_cells(name)
         if any(isinstance(cell, str) and cell.casefold() in cells.TRUTH for cell in distinct) and (
             self.kind(name) == "truth"
@@ -112,7 +113,7 @@ class Numbers:
             number = cells.to_number(cell, decimal or ".")
             if number is None or (decimal is None and self._is_ambiguous(cell)):
                 place = self._grid.place(int(np.argmax(which == position)), name)
-                raise ValueError(f"{place}: {_complaint(cell, decimal, otherwise)}")
+                raise ValueError(f"{place}: {_complaint(cell, decimal, advice)}")
             numbers[position] = number
         return numbers[which]
 
@@ -122,7 +123,7 @@ class Numbers:
         return cells.to_number(text, ",") not in (None, cells.to_number(text, "."))
 
 
-def _complaint(text: str, decimal: str | None, otherwise: str) -> str:
+def _complaint(text: str, decimal: str | None, advice: str) -> str:
     point, comma = cells.to_number(text, "."), cells.to_number(text, ",")
     if point is not None and comma is not None:
         return f"{text!r} may be {point:g} or {comma:g}: pass decimal='.' or decimal=','"
@@ -131,7 +132,4 @@ def _complaint(text: str, decimal: str | None, otherwise: str) -> str:
             f"{text!r} does not use the decimal mark {decimal or '.'!r} of other cells: "
             "correct it, or pass decimal="
         )
-    return (
-        f"{text[:60]!r} is not a number: correct it, "
-        f"or pass na_values= to read it as missing{otherwise}"
-    )
+    return f"{text[:60]!r} is not a number: correct it{advice}"

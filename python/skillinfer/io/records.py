@@ -15,7 +15,7 @@ import pandas as pd
 from skillinfer._errors import listed, unknown_label
 from skillinfer.io.grid import Grid
 from skillinfer.io.labels import is_identifier
-from skillinfer.io.numeric import NaValues, Numbers
+from skillinfer.io.numeric import OR_MISSING, NaValues, Numbers
 from skillinfer.io.sources import read_bytes, read_grid
 from skillinfer.io.table import Names, as_names
 
@@ -57,7 +57,7 @@ def read_records(
         and numbers.kind(name) == "number"
         and not is_identifier(grid, numbers, name)
     ]
-    values = numbers.read(numeric, otherwise=", or text= for the column")
+    values = numbers.read(numeric, advice=f"{OR_MISSING}, or text= to read words")
     parsed = dict(zip(numeric, values.T, strict=True))
     return pd.DataFrame(
         {name: parsed[name] if name in parsed else numbers.text(name) for name in grid.columns}

@@ -14,11 +14,11 @@ from skillinfer.io.labels import IndexCol, counts_rows, find_label_columns, is_i
 from skillinfer.io.numeric import Kind, Numbers
 
 _NOTES = {
-    "text": "Kept column {} as attributes, not features: they hold text or ids.",
-    "counter": "Left out column {}: it numbers the rows; pass keep= to read it.",
-    "rank": "Left out column {}: a rank is derived from the scores; pass keep= to read it.",
-    "summary": "Left out column {}: it summarises the other columns; pass keep= to read it.",
-    "unwanted": "Left out column {}, as asked.",
+    "text": "Read as attributes, not features, for holding text or ids: {}.",
+    "counter": "Left out {}, which only numbers the rows; pass keep= to read it.",
+    "rank": "Left out {}: ranks are derived from the scores; pass keep= to read them.",
+    "summary": "Left out {} as a summary of the other columns; pass keep= to read it.",
+    "unwanted": "Left out {}, as asked.",
 }
 
 
@@ -53,7 +53,7 @@ def assign_roles(
     ranks, counters = [], []
     for name in free:
         kind = "text" if name in request.text else numbers.kind(name)
-        if kind == "number" and is_identifier(grid, numbers, name):
+        if kind != "text" and is_identifier(grid, numbers, name):
             kind = "text"
         if name not in request.text and _is_rank(grid, numbers, name, kind):
             ranks.append(name)

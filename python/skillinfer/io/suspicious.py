@@ -6,8 +6,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from skillinfer._errors import listed
-
 # Fractions beside percentages differ about 100-fold, with nothing between the two groups.
 _SMALLEST_GAP = 10.0
 _SMALLEST_RATIO = 50.0
@@ -25,22 +23,23 @@ def suspicious_cells(values: pd.DataFrame) -> list[str]:
         return []
     wide = np.fmax.reduce(sizes) / _SMALLEST_RATIO >= np.fmin.reduce(sizes)
     sentences = []
-    for position in np.flatnonzero(wide):
-        odd = _odd_cells(sizes[:, position])
+    for position, (name, column) in zip(
+        np.flatnonzero(wide), values.loc[:, wide].items(), strict=True
+    ):
+        odd = _odd_cells(sizes[:, position], centred=column.min() < 0 < column.max())
         if odd is None:
             continue
-        column = values.iloc[:, position]
         typical = column[~odd & ~np.isnan(sizes[:, position])].median()
         shown = ", ".join(f"{label!r} ({value:g})" for label, value in column[odd].head(3).items())
         more = f" and {odd.sum() - 3} more" if odd.sum() > 3 else ""
         sentences.append(
-            f"Column {listed([values.columns.tolist()[position]])} may hold mixed units, such as "
+            f"Column {name!r} may hold mixed units, such as "
             f"fractions and percent: most values are near {typical:.3g}, but not {shown}{more}."
         )
     return sentences
 
 
-def _odd_cells(sizes: NDArray[np.float64]) -> NDArray[np.bool_] | None:
+def _odd_cells(sizes: NDArray[np.float64], centred: bool) -> NDArray[np.bool_] | None:
     """The smaller of two far-apart groups of magnitudes, if the column splits that way."""
     logs = np.sort(np.log(sizes[~np.isnan(sizes)]))
     if len(logs) < 3:
@@ -54,13 +53,11 @@ def _odd_cells(sizes: NDArray[np.float64]) -> NDArray[np.bool_] | None:
     usual = low if high_is_odd else high
     if np.ptp(np.quantile(usual, [0.1, 0.9])) > gap / 2:
         return None
-    if not high_is_odd:
-        # A low value may be a real failure. Call it a fraction only if, as a percentage, it
-        # would lie among the others; or if it is so far down that no score is likely to be.
-        as_percent = np.median(low) + np.log(100)
-        spread = max(np.log(1.25), float(np.ptp(high)) / 4)
-        fits = high[0] - spread <= as_percent <= high[-1] + spread
-        if not fits and not (len(low) > 1 and np.ptp(low) < 1 and distance > np.log(300)):
-            return None
-    boundary = np.exp(low[-1] + gap / 2)
-    return sizes > boundary if high_is_odd else sizes < boundary
+    boundary = float(np.exp(low[-1] + gap / 2))
+    if high_is_odd:
+        return sizes > boundary
+    # A low value may be a real failure, or the middle of a centred scale. It is suspect only if
+    # it would lie among the others as a percentage, or lies further from them than they spread.
+    fits_as_percent = high[0] <= low[0] + np.log(100) and low[-1] + np.log(100) <= high[-1]
+    remote = high[-1] - high[0] < np.log(2)
+    return sizes < boundary if not centred and (fits_as_percent or remote) else None

@@ -16,7 +16,7 @@ from skillinfer.io.cells import as_text
 from skillinfer.io.grid import Grid
 from skillinfer.io.labels import IndexCol, entity_index, read_labels
 from skillinfer.io.long import widen
-from skillinfer.io.numeric import NaValues, Numbers
+from skillinfer.io.numeric import OR_MISSING, NaValues, Numbers
 from skillinfer.io.roles import Request, assign_roles, computed_summaries
 from skillinfer.io.sources import read_grid
 
@@ -122,9 +122,9 @@ def read_table(
 
 def as_names(given: object) -> list[str]:
     """One name, several or None, as a list of distinct texts."""
-    several = isinstance(given, Iterable) and not isinstance(given, str)
-    every = given if several and isinstance(given, Iterable) else [] if given is None else [given]
-    return list(dict.fromkeys(map(as_text, every)))
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return list(dict.fromkeys(map(as_text, given)))
+    return [] if given is None else [as_text(given)]
 
 
 def _filter(grid: Grid, name: str, wanted: object) -> Grid:
@@ -157,7 +157,7 @@ def _without_summary_rows(grid: Grid, request: Request, na_values: NaValues) -> 
 
 
 def _summary_note(rows: Sequence[str]) -> str:
-    return f"Left out row {listed(rows)}: it summarises the other rows; pass keep= to read it."
+    return f"Left out {listed(rows)} as a summary of the other rows; pass keep= to read it."
 
 
 def _assemble(grid: Grid, request: Request, na_values: NaValues) -> Table:
@@ -195,7 +195,7 @@ def _assemble(grid: Grid, request: Request, na_values: NaValues) -> Table:
             "pass sep=, header_row=, sheet= or columns= to say where they are"
         )
     limits.check_size(len(index), len(roles.features))
-    scores = numbers.read(roles.features, otherwise=", or text= or exclude= for the column")
+    scores = numbers.read(roles.features, advice=f"{OR_MISSING}, or text= to read words")
     values = pd.DataFrame(scores, index=index, columns=roles.features, copy=False)
     notes = [*grid.notes, *roles.notes]
     if request.columns is None:

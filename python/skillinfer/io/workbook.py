@@ -24,7 +24,7 @@ _LITERAL = re.compile(r'"[^"]*"|\\.')
 
 
 def read_workbook(data: bytes, *, sheet: str | int | None, header_row: int | None) -> Grid:
-    """The grid of the named sheet, or of the first visible one that is not empty."""
+    """The grid of the named sheet, or of the first visible one with a table."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive, warnings.catch_warnings():
             limits.check_bytes(sum(member.file_size for member in archive.infolist()))
@@ -67,12 +67,19 @@ def _read_sheet(
         if title is None:
             raise unknown_label("sheet", wanted, sheets)
         return _read_rows(data, sheets[title]), ()
+    chosen = ""
+    rows: dict[int, list[object]] = {}
     for title, sheet in sheets.items():
-        if sheet.sheet_state == "visible" and (rows := _read_rows(data, sheet)):
-            others = [other for other in sheets if other != title]
-            note = f"Read sheet {title!r} and left out {listed(others)}; pass sheet= for another."
-            return rows, (note,) if others else ()
-    return {}, ()
+        found = _read_rows(data, sheet) if sheet.sheet_state == "visible" else {}
+        # A cover sheet has a few lines of text, each alone in its row.
+        tabular = sum(len(row) - row.count(None) > 1 for row in found.values()) > 1
+        if tabular or not rows:
+            chosen, rows = title, found
+        if tabular:
+            break
+    others = [title for title in sheets if title != chosen]
+    note = f"Read sheet {chosen!r} and left out {listed(others)}; pass sheet= for another."
+    return rows, (note,) if others else ()
 
 
 def _read_rows(data: bytes, sheet: Any) -> dict[int, list[object]]:

@@ -54,7 +54,7 @@ def _flat(frame: pd.DataFrame, index: bool) -> pd.DataFrame:
     """The frame with its labels as leading columns."""
     if not index:
         return frame
-    labels = frame.index.to_frame(index=False, allow_duplicates=True)
+    labels = pd.DataFrame({i: frame.index.get_level_values(i) for i in range(frame.index.nlevels)})
     labels.columns = pd.Index([_title(name) for name in frame.index.names])
     return pd.concat([labels, frame.reset_index(drop=True)], axis="columns")
 
