@@ -179,6 +179,13 @@ def test_options_settle_the_form(saved):
     assert list(numbered) == ["0.1", "0.5"]
 
 
+def test_quoted_line_breaks_count_as_one_row(saved):
+    text = 'model,note,a\nx,"one, two\nthree, four\n",1\ny,5" disk,2\n'
+    assert read_table(saved(text)).values["a"].to_dict() == {"x": 1, "y": 2}
+    with pytest.raises(ValueError, match="row 4 has 2 cells"):
+        read_table(saved(text + "z,3\n"))
+
+
 def test_row_names_as_r_writes_them(saved):
     values = read_table(saved('"a"\t"b"\n"x"\t1\tNA\n"y"\t3\t4\n')).values
     assert values.fillna(0).to_dict("index") == {"x": {"a": 1, "b": 0}, "y": {"a": 3, "b": 4}}

@@ -39,6 +39,8 @@ _INFINITE = re.compile(r"([-+−]?)(?:inf|infinity|∞)", re.IGNORECASE)
 
 def tidy(text: str) -> str:
     """Text without the spaces around it, and with accents in one Unicode form."""
+    if text.isascii():
+        return text.strip()
     return unicodedata.normalize("NFC", text.strip(_INVISIBLE).replace("\xa0", " "))
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
@@ -69,7 +69,9 @@ def _to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, tuple[str, ...]]
             notes = (f"Read the text as {guess.encoding}; pass encoding= if names look wrong.",)
     if "\0" in text:
         raise ValueError("the file is not CSV, TSV, xlsx or Parquet; if it is text, pass encoding=")
-    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").encode(), notes
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.lstrip("\ufeff").encode(), notes
 
 
 def _separator(data: bytes) -> str:
@@ -90,17 +92,21 @@ def _separator(data: bytes) -> str:
     return str(dialect.delimiter)
 
 
-def _records(data: bytes, sep: str) -> Iterator[list[str]]:
-    lines = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
+def _records(lines: Iterable[str], sep: str) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=sep, skipinitialspace=True)
 
 
 def _widths(data: bytes, sep: str) -> NDArray[np.int64]:
     """The number of cells in each row, which pandas does not tell: it pads short rows."""
-    if b'"' in data or sep == " ":
-        return np.fromiter(map(len, _records(data, sep)), dtype=np.int64)
     mark = sep.encode()
-    return np.fromiter((line.count(mark) + 1 for line in io.BytesIO(data)), dtype=np.int64)
+
+    def skeleton(line: bytes) -> str:
+        # After a line's last quote only the separators matter, and they are quicker to count.
+        end = line.rfind(b'"') + 1
+        return line[:end].decode() + sep * line.count(mark, end) + " \n"
+
+    lines = map(bytes.decode if sep == " " else skeleton, io.BytesIO(data))
+    return np.fromiter(map(len, _records(lines, sep)), dtype=np.int64)
 
 
 def _parse(
@@ -110,7 +116,9 @@ def _parse(
     limits.check_file_shape(len(widths), int(widths.max(initial=0)))
     head = [
         [unguard_formula(tidy(cell)) for cell in record]
-        for record in islice(_records(data, sep), HEAD_ROWS + (header_row or 0))
+        for record in islice(
+            _records(map(bytes.decode, io.BytesIO(data)), sep), HEAD_ROWS + (header_row or 0)
+        )
     ]
     header_row, header, title_notes = find_header(head, header_row)
     widths, sample = widths[header_row:], [row for row in head[header_row:] if any(row)]
@@ -177,8 +185,7 @@ def _parse(
 def _below(data: bytes, sep: str, n_rows: int) -> bytes:
     """The text after the first rows, any of which may span several lines."""
     stream = io.BytesIO(data)
-    lines = (line.decode() for line in stream)
-    for _ in islice(csv.reader(lines, delimiter=sep, skipinitialspace=True), n_rows):
+    for _ in islice(_records(map(bytes.decode, stream), sep), n_rows):
         pass
     return stream.read()
 
