@@ -1,0 +1,79 @@
+// NumPy arrays as the core's views, and calls that release the GIL yet obey Ctrl-C.
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <chrono>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "skillinfer/execution.hpp"
+#include "skillinfer/view.hpp"
+
+namespace skillinfer::bindings {
+
+namespace py = pybind11;
+
+template <class T>
+using ArrayOf = py::array_t<T, py::array::c_style | py::array::forcecast>;
+using Array = ArrayOf<double>;
+using IndexArray = ArrayOf<std::int64_t>;
+
+inline ConstMatrix matrix(const Array& array) {
+  if (array.ndim() != 2) throw py::value_error("expected a matrix");
+  return {array.data(), static_cast<std::size_t>(array.shape(0)),
+          static_cast<std::size_t>(array.shape(1))};
+}
+
+template <class T>
+std::span<const T> vector(const ArrayOf<T>& array) {
+  if (array.ndim() != 1) throw py::value_error("expected a vector");
+  return {array.data(), static_cast<std::size_t>(array.size())};
+}
+
+/// A new matrix, with the view that the core writes through.
+struct Output {
+  Output(std::size_t rows, std::size_t cols)
+      : array({rows, cols}), view{array.mutable_data(), rows, cols} {}
+  explicit Output(ConstMatrix like) : Output(like.rows, like.cols) {}
+
+  Array array;
+  Matrix view;
+};
+
+/// Hands a vector's memory to NumPy.
+template <class T>
+ArrayOf<T> to_array(std::vector<T> values) {
+  auto owned = std::make_unique<std::vector<T>>(std::move(values));
+  const py::capsule owner(owned.get(), [](void* p) { delete static_cast<std::vector<T>*>(p); });
+  const std::vector<T>* kept = owned.release();
+  return ArrayOf<T>(std::ssize(*kept), kept->data(), owner);
+}
+
+/// Runs work(execution) without the GIL. Every 50 ms the calling thread takes it back, for Python's
+/// signal handlers and for the cancellation of worker threads.
+template <class Work>
+auto run(int threads, Work work) {
+  using Clock = std::chrono::steady_clock;
+  constexpr auto kInterval = std::chrono::milliseconds(50);
+  const Execution execution{
+      threads, [due = Clock::now() + kInterval, kInterval]() mutable {
+        if (Clock::now() < due) return;
+        const py::gil_scoped_acquire held;
+        if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+        py::module_::import("skillinfer._threads").attr("raise_if_cancelled")();
+        due = Clock::now() + kInterval;
+      }};
+  const py::gil_scoped_release released;
+  return work(execution);
+}
+
+void register_tables(py::module_& module);
+void register_gaussian(py::module_& module);
+void register_scores(py::module_& module);
+void register_search(py::module_& module);
+
+}  // namespace skillinfer::bindings

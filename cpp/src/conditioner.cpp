@@ -1,0 +1,75 @@
+#include "conditioner.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace skillinfer {
+
+void RowSplit::assign(std::span<const double> row) {
+  order_.resize(row.size());
+  spare_.resize(row.size());
+  std::size_t seen = 0;
+  for (std::size_t j = 0; j < row.size(); ++j) {  // without a branch: masks are unpredictable
+    order_[seen] = spare_[j - seen] = static_cast<std::int32_t>(j);
+    seen += std::isnan(row[j]) ? 0 : 1;
+  }
+  std::copy_n(spare_.data(), row.size() - seen, order_.data() + seen);
+  n_observed_ = seen;
+}
+
+void Conditioner::factor(std::span<const double> mean, ConstMatrix covariance, Indices observed,
+                         std::span<const double> noise, const Execution& execution) {
+  execution_ = &execution;
+  mean_ = mean;
+  covariance_ = covariance;
+  observed_ = observed;
+  cholesky_.factor(covariance, observed, noise, execution);
+  z_.assign(cholesky_.padded_size(), 0.0);
+  panel_.resize(std::max(panel_.size(), z_.size() * kPanel));
+}
+
+double Conditioner::whiten(std::span<const double> row) {
+  for (std::size_t k = 0; k < observed_.size(); ++k) z_[k] = residual(row, k);
+  cholesky_.solve(z_.data());
+  double squared_norm = 0.0;
+  for (const double value : whitened()) squared_norm += value * value;
+  return squared_norm;
+}
+
+void Conditioner::solve_targets(Indices targets, double* panel) const {
+  cholesky_.poll_if_large(*execution_);
+  gather_panel(covariance_, observed_, targets, panel);
+  cholesky_.solve_panel(panel);
+}
+
+void Conditioner::project(Indices targets, double* mean, double* variance) {
+  constexpr std::size_t kRegisters = kPanel / simd::kDoubles;
+  for (std::size_t first = 0; first < targets.size(); first += kPanel) {
+    const Indices columns = panel_of(targets, first);
+    solve_targets(columns, panel_.data());
+    simd::Doubles shifts[kRegisters];
+    simd::Doubles squares[kRegisters];
+    for (std::size_t c = 0; c < kRegisters; ++c) shifts[c] = squares[c] = simd::broadcast(0.0);
+    for (std::size_t k = 0; k < observed_.size(); ++k) {
+      const simd::Doubles z = simd::broadcast(z_[k]);
+      for (std::size_t c = 0; c < kRegisters; ++c) {
+        const simd::Doubles v = simd::load(&panel_[k * kPanel + c * simd::kDoubles]);
+        shifts[c] = simd::pmadd(z, v, shifts[c]);
+        squares[c] = simd::pmadd(v, v, squares[c]);
+      }
+    }
+    std::array<double, kPanel> shift{};
+    std::array<double, kPanel> explained{};
+    for (std::size_t c = 0; c < kRegisters; ++c) {
+      simd::store(&shift[c * simd::kDoubles], shifts[c]);
+      simd::store(&explained[c * simd::kDoubles], squares[c]);
+    }
+    for (std::size_t c = 0; c < columns.size(); ++c) {
+      const auto feature = static_cast<std::size_t>(columns[c]);
+      mean[feature] = mean_[feature] + shift[c];
+      variance[feature] = std::max(covariance_(feature, feature) - explained[c], 0.0);
+    }
+  }
+}
+
+}  // namespace skillinfer

@@ -1,0 +1,65 @@
+// Gaussian conditioning on one observed set O. With L Lᵀ = Σ[O, O] + noise, V = L⁻¹ Σ[O, :] and
+// z = L⁻¹ (y − μ[O]):  mean = μ + Vᵀ z,  variance = diag(Σ) − diag(Vᵀ V).
+#pragma once
+
+#include <vector>
+
+#include "cholesky.hpp"
+
+namespace skillinfer {
+
+/// The observed and the hidden features of a row.
+class RowSplit {
+ public:
+  void assign(std::span<const double> row);
+  [[nodiscard]] Indices observed() const { return Indices(order_).first(n_observed_); }
+  [[nodiscard]] Indices hidden() const { return Indices(order_).subspan(n_observed_); }
+  [[nodiscard]] Indices all() const { return order_; }
+
+ private:
+  std::vector<std::int32_t> order_;
+  std::vector<std::int32_t> spare_;
+  std::size_t n_observed_ = 0;
+};
+
+class Conditioner {
+ public:
+  /// The arguments must outlive the calls that follow.
+  void factor(std::span<const double> mean, ConstMatrix covariance, Indices observed,
+              std::span<const double> noise, const Execution& execution);
+
+  /// y − μ for the k-th observed feature; 0 for a feature that the model knows nothing of.
+  [[nodiscard]] double residual(std::span<const double> row, std::size_t k) const {
+    const auto feature = static_cast<std::size_t>(observed_[k]);
+    const double difference = row[feature] - mean_[feature];
+    return std::isnan(difference) ? 0.0 : difference;
+  }
+
+  /// Takes in one row's observed values, and returns their squared Mahalanobis distance ‖z‖².
+  double whiten(std::span<const double> row);
+
+  /// Writes the posterior of that row at the targets' own places in `mean` and `variance`.
+  void project(Indices targets, double* mean, double* variance);
+
+  /// Writes V[:, targets], for up to kPanel targets, into a panel.
+  void solve_targets(Indices targets, double* panel) const;
+
+  [[nodiscard]] const Cholesky& cholesky() const { return cholesky_; }
+  [[nodiscard]] std::span<const double> whitened() const { return {z_.data(), observed_.size()}; }
+
+ private:
+  std::span<const double> mean_;
+  ConstMatrix covariance_;
+  Indices observed_;
+  const Execution* execution_ = nullptr;
+  Cholesky cholesky_;
+  AlignedVector<double> z_;
+  AlignedVector<double> panel_;
+};
+
+/// The next run of up to kPanel indices.
+inline Indices panel_of(Indices indices, std::size_t first) {
+  return indices.subspan(first, std::min(kPanel, indices.size() - first));
+}
+
+}  // namespace skillinfer

@@ -1,0 +1,34 @@
+// The metrics that need only a point prediction.
+#pragma once
+
+#include <span>
+
+#include "skillinfer/execution.hpp"
+#include "skillinfer/view.hpp"
+
+namespace skillinfer {
+
+/// The first members of Scores, in their order.
+inline constexpr std::size_t kPointScores = 9;
+
+/// Scores are taken on (value − offset) / scale, with NDCG's gains floored at 0. Empty for none.
+struct Scaling {
+  std::span<const double> offset;
+  std::span<const double> scale;
+};
+
+struct ScoringFacts {
+  std::size_t rows_with_negative_gain = 0;
+};
+
+/// Scores each prediction where the truth is not NaN. Row i of `scores` gets kPointScores values
+/// for each prediction in turn; all are NaN for a prediction that is not finite there.
+ScoringFacts score_points(ConstMatrix truth, std::span<const ConstMatrix> predictions,
+                          Scaling scaling, Matrix scores, const Execution& execution);
+
+/// Writes each row's RMSE and MAE on value / scale, where the truth is not NaN. A truth or a
+/// prediction of one row stands for every row.
+void mean_errors(ConstMatrix truth, ConstMatrix prediction, std::span<const double> scale,
+                 Matrix errors);
+
+}  // namespace skillinfer
