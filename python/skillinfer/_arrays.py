@@ -1,0 +1,55 @@
+"""Array types, and users' numbers as float64 arrays."""
+
+from __future__ import annotations
+
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+Bools: TypeAlias = NDArray[np.bool_]
+_Array = TypeVar("_Array", bound=NDArray[Any])
+
+NOTHING: Floats = np.empty(0)
+
+
+def frozen(array: _Array) -> _Array:
+    """The same array, made read-only because it is shared."""
+    array.flags.writeable = False
+    return array
+
+
+def as_floats(values: object, name: str) -> Floats:
+    """Numbers of any NumPy or pandas type as float64, with NaN for what is missing."""
+    if isinstance(values, pd.DataFrame):
+        return _frame_as_floats(values, name)
+    if np.iscomplexobj(values):  # type: ignore[call-overload]
+        raise ValueError(f"{name} must hold real numbers")
+    try:
+        if isinstance(values, pd.Series):
+            return values.to_numpy(dtype=np.float64, na_value=np.nan)
+        return np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must hold numbers: {error}") from None
+
+
+def _frame_as_floats(frame: pd.DataFrame, name: str) -> Floats:
+    dtypes = frame.dtypes.tolist()
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes):
+        return frame.to_numpy(dtype=np.float64)
+    values = np.empty(frame.shape)
+    for position, (label, column) in enumerate(frame.items()):
+        if column.dtype.kind not in "biuf":
+            column = column.astype(object)
+            for row, cell in column.dropna().items():
+                if isinstance(cell, str | bytes | complex) or not hasattr(cell, "__float__"):
+                    raise ValueError(
+                        f"{name} has {cell!r}, which is not a number, in row {row!r}, "
+                        f"column {label!r}"
+                    )
+            column = column.where(column.notna(), np.nan)
+        values[:, position] = column.to_numpy(dtype=np.float64, na_value=np.nan)
+    return values

@@ -1,0 +1,38 @@
+"""Checks of single arguments. Each error names the argument."""
+
+from __future__ import annotations
+
+import math
+from numbers import Integral, Real
+
+import numpy as np
+
+
+def check_number(value: object, name: str, *, least: float = -math.inf) -> float:
+    """A finite number."""
+    if not isinstance(value, Real | np.bool_) or not math.isfinite(float(value)):
+        raise ValueError(f"{name} must be a finite number, not {value!r}")
+    if float(value) < least:
+        raise ValueError(f"{name} must be at least {least:g}, not {value}")
+    return float(value)
+
+
+def check_count(value: object, name: str, *, least: int = 1) -> int:
+    """A whole number."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
+    return int(value)
+
+
+def check_seed(seed: object) -> int:
+    """A seed that fits the core's 64 bits."""
+    return check_count(seed, "seed", least=0) % 2**64
+
+
+def check_share(value: object, name: str) -> float:
+    """A number strictly between 0 and 1."""
+    share = check_number(value, name)
+    if not 0 < share < 1:
+        hint = f"; for {share:g}% pass {share / 100:g}" if 1 < share < 100 else ""
+        raise ValueError(f"{name} must lie strictly between 0 and 1, not {share:g}{hint}")
+    return share

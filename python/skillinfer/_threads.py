@@ -1,0 +1,41 @@
+"""Thread counts, and Python threads whose calls into the core can be cancelled."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Iterator
+from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
+from contextlib import contextmanager
+
+from skillinfer._checks import check_count
+
+_worker = threading.local()
+
+
+def count_threads(n_threads: int | None = None) -> int:
+    """The threads asked for, or every CPU that this process may use."""
+    if n_threads is not None:
+        return min(check_count(n_threads, "n_threads"), 1024)
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def raise_if_cancelled() -> None:
+    """Called by the core during long work. Ctrl-C itself reaches only the main thread."""
+    cancelled = getattr(_worker, "cancelled", None)
+    if cancelled is not None and cancelled.is_set():
+        raise CancelledError
+
+
+@contextmanager
+def cancellable_threads(count: int) -> Iterator[Executor]:
+    """A pool whose running work is abandoned when the block ends."""
+    cancelled = threading.Event()
+    pool = ThreadPoolExecutor(count, initializer=lambda: setattr(_worker, "cancelled", cancelled))
+    try:
+        yield pool
+    finally:
+        cancelled.set()
+        pool.shutdown(cancel_futures=True)

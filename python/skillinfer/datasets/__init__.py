@@ -1,0 +1,33 @@
+"""Two public tables that work offline. README.md in this folder gives origin and licence."""
+
+from __future__ import annotations
+
+from importlib.resources import files
+
+import pandas as pd
+
+from skillinfer.population import Population
+
+__all__ = ["esco", "onet"]
+
+
+def onet() -> Population:
+    """O*NET 30.2: 894 occupations × 120 importance ratings, scaled to 0–1.
+
+    A modified version of data by the US Department of Labor (CC BY 4.0), which has not endorsed it.
+    """
+    return _load("onet")
+
+
+def esco() -> Population:
+    """ESCO v1.2.1: 2,999 occupations × 134 skill groups, 1 where a skill is essential.
+
+    A modified version of the European Commission's classification (Decision 2011/833/EU).
+    """
+    return _load("esco")
+
+
+def _load(name: str) -> Population:
+    with (files(__name__) / f"{name}.csv.gz").open("rb") as packed:
+        table = pd.read_csv(packed, compression="gzip", index_col=0, float_precision="round_trip")
+    return Population.from_dataframe(table.rename_axis("occupation"), bounds=(0, 1))

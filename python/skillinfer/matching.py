@@ -1,0 +1,75 @@
+"""How well entities match a weighted requirement, and which one matches best."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from skillinfer._arrays import Floats
+from skillinfer._errors import listed
+from skillinfer._labels import PerFeature
+
+if TYPE_CHECKING:
+    from skillinfer.profile import Profile
+
+_GRID_POINTS = 8192
+
+
+@dataclass(frozen=True)
+class MatchScore:
+    """A weighted mean of an entity's features, under the joint posterior."""
+
+    score: float
+    std: float
+    ci_lower: float
+    ci_upper: float
+    #: None without a threshold.
+    p_above_threshold: float | None
+
+
+def rank_agents(
+    weights: PerFeature,
+    profiles: Mapping[Any, Profile] | Iterable[Profile],
+    threshold: float | None = None,
+    *,
+    level: float = 0.95,
+) -> pd.DataFrame:
+    """Rank profiles by their match score, best first.
+
+    Returns the columns agent, score, std, ci_lower, ci_upper, p_above_threshold and p_best: the
+    probability of having the highest true score, taking the profiles as independent.
+    """
+    named = dict(profiles) if isinstance(profiles, Mapping) else dict(enumerate(profiles))
+    if not named:
+        raise ValueError("profiles is empty")
+    matches = [asdict(p.match_score(weights, threshold, level)) for p in named.values()]
+    table = pd.DataFrame(matches, dtype=np.float64)
+    table.insert(0, "agent", pd.Index(list(named), tupleize_cols=False))
+    if len(unknown := table["agent"][table["std"].isna() | table["score"].isna()]):
+        raise ValueError(
+            f"the weights rest on features too empty to predict, for {listed(unknown)}"
+        )
+    table["p_best"] = _chance_of_best(table["score"].to_numpy(), table["std"].to_numpy())
+    return table.sort_values("score", ascending=False, kind="stable", ignore_index=True)
+
+
+def _chance_of_best(means: Floats, stds: Floats) -> Floats:
+    """P(i is best) = ∫ H d(log Fᵢ), where H = Π Fⱼ is the distribution of the maximum."""
+    from scipy.special import log_ndtr
+
+    means = means - means.max()
+    # A trace of spread lets exactly known, equal scores share their chance.
+    stds = np.maximum(stds, 1e-9 * (max(stds.max(), -means.min()) or 1.0))
+    steps = np.linspace(-8, 8, max(33, _GRID_POINTS // len(means)))
+    grid = np.unique(means[:, None] + stds[:, None] * steps)
+    grid = grid[grid >= (means - 8 * stds).max()]
+    grid = grid[:: 1 + len(grid) // _GRID_POINTS]
+    log_cdf = log_ndtr((grid - means[:, None]) / stds[:, None])
+    rises = np.diff(log_cdf)
+    mass = np.diff(np.exp(log_cdf.sum(axis=0)))
+    chances = (rises / np.maximum(rises.sum(axis=0), 1e-300)) @ mass
+    return np.asarray(chances / chances.sum())

@@ -1,0 +1,107 @@
+"""Users' own methods and scikit-learn imputers, behind the method protocol."""
+
+from __future__ import annotations
+
+import copy
+import inspect
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from skillinfer._arrays import Bools, Floats
+from skillinfer.methods.prediction import GaussianPrediction, Prediction
+from skillinfer.methods.protocol import Context, Model
+
+
+@dataclass(frozen=True, eq=False)
+class Foreign:
+    """Every fit starts from a fresh copy, so that nothing carries over from another split."""
+
+    name: str
+    template: Any
+
+    def __post_init__(self) -> None:
+        if not callable(getattr(self.template, "fit", None)) or not (
+            self._takes_context or hasattr(self.template, "transform")
+        ):
+            raise ValueError(
+                f"method {self.name!r} must have fit(rows, *, context), or be an imputer with "
+                f"fit and transform; {self.template!r} is neither"
+            )
+
+    @property
+    def _takes_context(self) -> bool:
+        return "context" in inspect.signature(self.template.fit).parameters
+
+    def fit(self, rows: Floats, *, context: Context) -> Model:
+        if self._takes_context:
+            model = copy.deepcopy(self.template).fit(rows, context=context)
+            if not hasattr(model, "predict"):
+                raise ValueError(f"fit of method {self.name!r} must return a model with predict")
+            return _Checked(self.name, model)
+        imputer = _fresh_imputer(self.template, context.seed)
+        columns = context.columns
+        offset, scale = (columns.min, columns.range) if context.normalize else (0.0, 1.0)
+        present = columns.count > 0  # imputers drop empty columns
+        imputer.fit(((rows - offset) / scale)[:, present])
+        return _Checked(self.name, _Imputer(imputer, present, offset, scale))
+
+
+def _fresh_imputer(template: Any, seed: int) -> Any:
+    if not hasattr(template, "get_params"):
+        return copy.deepcopy(template)
+    from sklearn.base import clone
+
+    imputer = clone(template)
+    unseeded = [
+        name
+        for name, value in imputer.get_params().items()
+        if name.rpartition("__")[2] == "random_state" and value is None
+    ]
+    return imputer.set_params(**dict.fromkeys(unseeded, seed % 2**32))
+
+
+@dataclass(frozen=True, eq=False)
+class _Imputer:
+    imputer: Any
+    present: Bools
+    offset: Floats | float
+    scale: Floats | float
+
+    def predict(self, observed: Floats, noise: Floats) -> Floats:
+        scaled = (observed - self.offset) / self.scale
+        given = scaled[:, self.present]
+        filled = np.asarray(self.imputer.transform(given), dtype=np.float64)
+        if filled.shape != given.shape:
+            raise ValueError(
+                f"{self.imputer!r} turned {given.shape[1]} columns into shape {filled.shape}: "
+                "an imputer must keep the columns as they are"
+            )
+        scaled[:, self.present] = filled
+        return scaled * self.scale + self.offset
+
+
+@dataclass(frozen=True, eq=False)
+class _Checked:
+    name: str
+    model: Any
+
+    def predict(self, observed: Floats, noise: Floats) -> Prediction:
+        result = self.model.predict(observed.copy(), noise.copy())
+        if not isinstance(result, Prediction):
+            if not isinstance(getattr(result, "mean", None), np.ndarray):
+                result = Prediction(result)
+            elif getattr(result, "std", None) is None:
+                result = Prediction(result.mean)
+            else:
+                result = GaussianPrediction(result.mean, result.std)
+        if result.mean.shape != observed.shape:
+            raise ValueError(
+                f"method {self.name!r} predicted shape {result.mean.shape} for a batch of shape "
+                f"{observed.shape}"
+            )
+        if isinstance(result, GaussianPrediction) and (result.std < 0).any():
+            raise ValueError(f"method {self.name!r} predicted a negative std")
+        checked: Prediction = result
+        return checked

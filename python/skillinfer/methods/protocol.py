@@ -1,0 +1,42 @@
+"""What a method is: `fit` gives a model, and the model's `predict` gives a distribution."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from skillinfer._arrays import Floats, Ints
+from skillinfer._columns import Columns
+from skillinfer.methods.prediction import Prediction
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Context:
+    """What a method knows beside its training rows. Later releases may add fields."""
+
+    #: Each column's count, mean, std, min and max over the training rows.
+    columns: Columns
+    #: Declared bounds, infinite where there is none. Noisy observations may lie outside them.
+    lower: Floats
+    upper: Floats
+    #: A group number for each training row, if an evaluation keeps groups together.
+    groups: Ints | None = None
+    seed: int = 0
+    threads: int = 1
+    normalize: bool = False
+    covariance: str = "ledoit-wolf"
+    #: True if only hidden cells will be read, so that a model may skip the observed ones.
+    hidden_only: bool = False
+
+
+class Model(Protocol):
+    def predict(self, observed: Floats, noise: Floats) -> Prediction | Floats:
+        """Predict every cell of a batch, entities × features with NaN where hidden.
+
+        `noise` is the standard deviation of each feature's observations.
+        """
+
+
+class Method(Protocol):
+    def fit(self, rows: Floats, *, context: Context) -> Model:
+        """Learn from read-only training rows, entities × features with NaN for holes."""

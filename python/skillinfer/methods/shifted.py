@@ -1,0 +1,30 @@
+"""Any model, moved so that it starts from another prior mean."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from skillinfer._arrays import Floats
+from skillinfer.methods.prediction import GaussianPrediction, Prediction
+from skillinfer.methods.registry import FittedModel
+
+
+class Shifted:
+    """The entity departs from `prior_mean` as the population's entities depart from theirs.
+
+    For a Gaussian model this is exactly the same covariance about the new mean.
+    """
+
+    def __init__(self, model: FittedModel, prior_mean: Floats) -> None:
+        self._model = model
+        unseen = np.full((1, len(prior_mean)), np.nan)
+        start = model.predict(unseen, np.zeros(len(prior_mean)))
+        self._shift = np.nan_to_num(prior_mean - start.mean[0])
+        self._has_spread = start.cell_scores(unseen, 1) is not None
+
+    def predict(self, observed: Floats, noise: Floats) -> Prediction:
+        inner = self._model.predict(observed - self._shift, noise)
+        mean = inner.mean + self._shift
+        if not self._has_spread:
+            return Prediction(mean)
+        return GaussianPrediction(mean, inner.std, covariance=inner.covariance)

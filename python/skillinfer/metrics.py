@@ -1,0 +1,127 @@
+"""The scores of a predicted profile, and which way each one points."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from skillinfer._arrays import NOTHING, Floats, as_floats
+from skillinfer._columns import Columns
+from skillinfer._errors import warn
+from skillinfer._labels import Labels
+from skillinfer._native import core
+from skillinfer._threads import count_threads
+from skillinfer.methods import GaussianPrediction, Prediction
+
+__all__ = ["METRICS", "score"]
+
+#: The level of the interval whose coverage is scored.
+NOMINAL_COVERAGE = 0.9
+NEGATIVE_GAINS = (
+    "ndcg_at_5 is NaN where a true value is negative, because it takes true values as gains"
+)
+
+
+class Metric(NamedTuple):
+    needs_distribution: bool
+    #: None where nearer to the nominal coverage is better.
+    higher_is_better: bool | None
+
+
+#: In the order in which the core returns them.
+METRICS = {
+    "cosine_similarity": Metric(False, True),
+    "rmse": Metric(False, False),
+    "mae": Metric(False, False),
+    "mse": Metric(False, False),
+    "pearson_r": Metric(False, True),
+    "r_squared": Metric(False, True),
+    "spearman_rho": Metric(False, True),
+    "precision_at_5": Metric(False, True),
+    "ndcg_at_5": Metric(False, True),
+    "calibration_coverage": Metric(True, None),
+    "mean_log_likelihood": Metric(True, True),
+    "crps": Metric(True, False),
+}
+_N_POINT = sum(not metric.needs_distribution for metric in METRICS.values())
+
+
+def score(
+    truth: ArrayLike | pd.DataFrame,
+    prediction: ArrayLike | pd.DataFrame,
+    std: ArrayLike | pd.DataFrame | None = None,
+) -> pd.Series[float] | pd.DataFrame:
+    """Every metric: a Series for vectors, a DataFrame for the rows of a matrix.
+
+    Cells whose truth is NaN are not scored. Labelled arguments are aligned with a labelled truth.
+    With `std`, each prediction is scored as a Gaussian too.
+
+    >>> round(float(score([1, 1, 2, 3], [1, 2, 3, 3])["spearman_rho"]), 4)
+    0.8889
+    """
+    true = as_floats(truth, "truth")
+    if true.ndim not in (1, 2) or not true.shape[-1]:
+        raise ValueError(f"truth must be a vector or a matrix of values, not shape {true.shape}")
+    _refuse(np.isinf(true), "truth is infinite")
+    mean = _like(truth, true, prediction, "prediction")
+    predicted = Prediction(np.atleast_2d(mean))
+    if std is not None:
+        spread = _like(truth, true, np.full(true.shape, std) if np.ndim(std) == 0 else std, "std")
+        _refuse(spread < 0, "std is negative")
+        predicted = GaussianPrediction(predicted.mean, np.atleast_2d(spread))
+    scores, n_negative = score_batch(np.atleast_2d(true), [predicted], None, count_threads())
+    if n_negative:
+        warn(NEGATIVE_GAINS)
+    if true.ndim == 1:
+        return pd.Series(scores[0, 0], index=list(METRICS))
+    index = truth.index if isinstance(truth, pd.DataFrame) else None
+    return pd.DataFrame(scores[:, 0], index=index, columns=list(METRICS))
+
+
+def score_batch(
+    truth: Floats, predictions: Sequence[Prediction], scaling: Columns | None, threads: int
+) -> tuple[Floats, int]:
+    """Scores as entities × predictions × metrics, and the count of rows with negative gains.
+
+    With `scaling`, every feature is first min–max scaled by those columns.
+    """
+    offset, scale = (NOTHING, NOTHING) if scaling is None else (scaling.min, scaling.range)
+    means = [prediction.mean for prediction in predictions]
+    points, n_negative = core.point_scores(truth, means, offset, scale, threads)
+    scores = np.full((len(truth), len(predictions), len(METRICS)), np.nan)
+    scores[:, :, :_N_POINT] = points.reshape(len(truth), len(predictions), _N_POINT)
+    for index, prediction in enumerate(predictions):
+        cells = prediction.cell_scores(truth, threads)
+        if cells is None:
+            continue
+        divisor = np.ones(truth.shape[1]) if scaling is None else scale
+        # Scaling stretches a density, but leaves a probability mass as it is.
+        log_shift = np.log(divisor) * (1 if prediction.is_mass is None else ~prediction.is_mass)
+        scores[:, index, _N_POINT:] = core.mean_cell_scores(
+            truth, *cells, divisor, log_shift, threads
+        )
+    return scores, n_negative
+
+
+def _like(truth: Any, true: Floats, other: Any, name: str) -> Floats:
+    """`other` in the order and shape of the truth, and finite wherever that is known."""
+    values = as_floats(other, name)
+    if values.shape != true.shape:
+        raise ValueError(f"{name} has shape {values.shape}, but truth has shape {true.shape}")
+    if isinstance(truth, pd.Series | pd.DataFrame) and isinstance(other, pd.Series | pd.DataFrame):
+        for axis, (wanted, given) in enumerate(zip(truth.axes, other.axes, strict=True)):
+            if not wanted.equals(given):
+                order = Labels(given, f"{name} label").positions(wanted.tolist(), "truth")
+                values = values.take(order, axis=axis)
+    _refuse(~np.isfinite(values) & ~np.isnan(true), f"{name} is not finite")
+    return values
+
+
+def _refuse(faults: Any, problem: str) -> None:
+    if faults.any():
+        place = ", ".join(str(i) for i in np.argwhere(faults)[0])
+        raise ValueError(f"{problem} at position {place}")

@@ -1,0 +1,85 @@
+"""A batch of predictions as users see them: labelled, and inside the bounds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from skillinfer._arrays import Bools, Floats
+from skillinfer._bounds import Bounds
+from skillinfer._dataset import Dataset
+from skillinfer.methods.prediction import GaussianPrediction, Prediction, weighted_sums
+from skillinfer.targets import Targets
+
+
+class Predictions:
+    """`mean`, `std`, `ci_lower` and `ci_upper`: frames of entities × features, built when read."""
+
+    def __init__(
+        self,
+        data: Dataset,
+        observed: Floats,
+        prediction: Prediction,
+        *,
+        entities: pd.Index[Any],
+        level: float,
+        targets: Targets | None = None,
+    ) -> None:
+        self.level = level
+        self._entities = entities
+        self._distribution: Callable[[], Prediction] = lambda: prediction
+        self._mean, self._columns = prediction.mean, data.features.index
+        self._bounds: Bounds = data.bounds
+        # One value says nothing about a feature's spread, and a width of 0 would be a false claim.
+        unknown = (data.columns.count < 2) & ~data.is_given
+        self._unknown: Bools | None = unknown & np.isnan(observed) if unknown.any() else None
+        if targets is not None:
+            weights = targets.weights
+            self._mean, self._columns = weighted_sums(prediction.mean, weights), targets.names.index
+            self._bounds = data.bounds.combined(weights)
+            self._distribution = lambda: GaussianPrediction(
+                self._mean, prediction.combined_std(weights)
+            )
+            if self._unknown is not None:
+                self._unknown = self._unknown @ (weights != 0).T
+
+    @cached_property
+    def mean(self) -> pd.DataFrame:
+        return self._frame(self._bounds.clip(self._mean))
+
+    @cached_property
+    def std(self) -> pd.DataFrame:
+        return self._frame(self._where_known(self._spread.std))
+
+    @cached_property
+    def ci_lower(self) -> pd.DataFrame:
+        return self._quantile((1 - self.level) / 2)
+
+    @cached_property
+    def ci_upper(self) -> pd.DataFrame:
+        return self._quantile((1 + self.level) / 2)
+
+    def __repr__(self) -> str:
+        return f"Predictions with {100 * self.level:g}% intervals; the means:\n{self.mean!r}"
+
+    def _repr_html_(self) -> str:
+        return self.mean.to_html(max_rows=20, max_cols=20)
+
+    @cached_property
+    def _spread(self) -> Prediction:
+        return self._distribution()
+
+    def _quantile(self, p: float) -> pd.DataFrame:
+        return self._frame(self._where_known(self._bounds.clip(self._spread.quantile(p))))
+
+    def _where_known(self, values: Floats) -> Floats:
+        return values if self._unknown is None else np.where(self._unknown, np.nan, values)
+
+    def _frame(self, values: Floats) -> pd.DataFrame:
+        # The distribution's own arrays are copied: editing one frame must not move another.
+        shared = values is self._mean or not values.flags.owndata or not values.flags.writeable
+        return pd.DataFrame(values, self._entities, self._columns, copy=shared)

@@ -1,0 +1,248 @@
+"""One entity's profile, inferred from the features observed so far."""
+
+from __future__ import annotations
+
+import copy
+import math
+import os
+from collections.abc import Hashable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Self, overload
+
+import numpy as np
+import pandas as pd
+
+from skillinfer._arrays import Floats, frozen
+from skillinfer._checks import check_count, check_number, check_seed, check_share
+from skillinfer._labels import Labels, PerFeature
+from skillinfer._observations import Observation, merge
+from skillinfer._suspicions import warn_if_other_unit
+from skillinfer.matching import MatchScore
+from skillinfer.methods import Prediction
+from skillinfer.methods.prediction import weighted_sums
+from skillinfer.methods.registry import FittedModel, MethodLike, name_of
+from skillinfer.methods.shifted import Shifted
+from skillinfer.predictions import Predictions
+from skillinfer.selection import Plan, Wishes, make_plan
+from skillinfer.targets import Targets, TargetsLike, mean_weights
+
+if TYPE_CHECKING:
+    from skillinfer.population import Population
+
+
+class Profile:
+    """Made by `Population.profile`. Values go in and come out in the table's units."""
+
+    def __init__(
+        self,
+        population: Population,
+        *,
+        method: MethodLike,
+        noise: Floats,
+        prior_mean: Floats | None,
+    ) -> None:
+        self._population, self._data = population, population._data
+        self._method, self._noise, self._prior_mean = method, noise, prior_mean
+        self._model: FittedModel = population._model(method)
+        if prior_mean is not None:
+            self._model = Shifted(self._model, prior_mean)
+        self._record(())
+
+    def observe(self, feature: Hashable, value: float, noise: float | None = None) -> Self:
+        """Take in a measurement whose error has the standard deviation `noise`."""
+        return self._add([self._checked(feature, value, noise)])
+
+    def observe_many(self, observations: Mapping[Any, float] | pd.Series[Any]) -> Self:
+        """Take in several measurements: all of them, or none if one is faulty."""
+        if not isinstance(observations, Mapping | pd.Series):
+            raise ValueError("observe_many takes a mapping or a Series from features to values")
+        return self._add([self._checked(name, value, None) for name, value in observations.items()])
+
+    def forget(self, feature: Hashable) -> Self:
+        """Drop every measurement of a feature."""
+        position = self._data.features.position(feature)
+        return self._record(tuple(o for o in self._observations if o.position != position))
+
+    @property
+    def observed(self) -> pd.Series[float]:
+        """The observed values, in the order given. Repeats are averaged by their precision."""
+        order = list(dict.fromkeys(o.position for o in self._observations))
+        return pd.Series(self._row[0, order], self._data.features.index.take(order))
+
+    @property
+    def mu(self) -> Floats:
+        """The posterior mean, never clipped to the bounds."""
+        return np.array(self._prediction.mean[0])
+
+    @property
+    def Sigma(self) -> Floats:
+        """The posterior covariance."""
+        return self._prediction.covariance(0)
+
+    @overload
+    def mean(self, feature: None = None) -> pd.Series[float]: ...
+    @overload
+    def mean(self, feature: Hashable) -> float: ...
+    def mean(self, feature: Hashable = None) -> pd.Series[float] | float:
+        """The predicted value of every feature, or of one."""
+        return self._pick(self._shown().mean, feature, "mean")
+
+    @overload
+    def std(self, feature: None = None) -> pd.Series[float]: ...
+    @overload
+    def std(self, feature: Hashable) -> float: ...
+    def std(self, feature: Hashable = None) -> pd.Series[float] | float:
+        """The posterior standard deviation of every feature, or of one."""
+        return self._pick(self._shown().std, feature, "std")
+
+    def predict(self, feature: Hashable = None, level: float = 0.95) -> pd.DataFrame:
+        """The columns feature, mean, std, ci_lower and ci_upper, for every feature or for one."""
+        features = self._data.features
+        rows = np.arange(len(features)) if feature is None else [features.position(feature)]
+        shown = self._shown(level)
+        columns = ("mean", "std", "ci_lower", "ci_upper")
+        numbers = {name: getattr(shown, name).to_numpy()[0, rows] for name in columns}
+        return pd.DataFrame({"feature": features.flat.take(rows), **numbers})
+
+    def most_uncertain(self, k: int = 5) -> pd.DataFrame:
+        """The k rows of `predict` with the largest std. `suggest` also allows for redundancy."""
+        ordered = self.predict().sort_values("std", ascending=False, kind="stable")
+        return ordered.head(check_count(k, "k")).reset_index(drop=True)
+
+    def suggest(
+        self,
+        k: int | None = None,
+        *,
+        budget: float | None = None,
+        costs: PerFeature | None = None,
+        candidates: Iterable[Any] | None = None,
+        required: Iterable[Any] | None = None,
+        targets: TargetsLike | None = None,
+        noise: PerFeature | None = None,
+    ) -> Plan:
+        """The best next observations: one, unless `k` or `budget` allows more.
+
+        The options are those of `Population.select`; `budget` is what is left to spend.
+        """
+        features = self._data.features
+        default = 1 if budget is None else len(features)
+        count = default if k is None else min(check_count(k, "k"), len(features))
+        wishes = Wishes.of(
+            features,
+            budget=budget,
+            costs=costs,
+            candidates=candidates,
+            required=required,
+            targets=targets,
+        )
+        noises = (
+            self._noise
+            if noise is None
+            else features.align_noise(noise, "noise", absent=self._noise)
+        )
+        return make_plan(self._data, self.Sigma, count, wishes, noises, ~np.isnan(self._row[0]))
+
+    def match_score(
+        self, weights: PerFeature, threshold: float | None = None, level: float = 0.95
+    ) -> MatchScore:
+        """A weighted mean of the features; weights are divided by their absolute sum."""
+        row = mean_weights(weights, self._data.features, "weights")[None]
+        shown = self._shown(level, Targets(Labels(["match"], "target"), row))
+        frames = (shown.mean, shown.std, shown.ci_lower, shown.ci_upper)
+        score, std, lower, upper = (float(frame.to_numpy()[0, 0]) for frame in frames)
+        chance = None
+        if threshold is not None:
+            limit, bounds = check_number(threshold, "threshold"), self._data.bounds.combined(row)
+            margin = float(weighted_sums(self._prediction.mean, row)[0, 0]) - limit
+            if std == 0 or not bounds.lower[0] <= limit < bounds.upper[0]:
+                chance = float(score > limit)
+            else:
+                chance = math.erfc(-margin / std / math.sqrt(2)) / 2
+        return MatchScore(score, std, lower, upper, chance)
+
+    def sample(self, n: int = 1, seed: int | None = None) -> pd.DataFrame:
+        """Whole profiles drawn from the joint posterior, one to a row, inside the bounds."""
+        from scipy.special import ndtr
+
+        from skillinfer.io.limits import check_size
+
+        check_size(check_count(n, "n"), len(self._data.features))
+        rng = np.random.default_rng(None if seed is None else check_seed(seed))
+        # A Gaussian copula: the posterior's correlations, and each feature's own distribution.
+        values, vectors = np.linalg.eigh(correlation_of(self.Sigma))
+        root = (vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T
+        shares = ndtr(rng.standard_normal((n, len(root))) @ root).clip(1e-15, 1 - 1e-15)
+        draws = self._data.bounds.clip(self._prediction.quantile(shares))
+        return pd.DataFrame(draws, columns=self._data.features.index)
+
+    def copy(self) -> Self:
+        """A profile with the same observations, which can go its own way."""
+        return copy.copy(self)
+
+    def to_json(self, path: str | os.PathLike[str] | None = None) -> str:
+        """The profile and its model as JSON text, also written to `path` if given."""
+        from skillinfer.storage.profile_json import dump
+
+        return dump(self, path)
+
+    @classmethod
+    def from_json(cls, source: str | os.PathLike[str]) -> Profile:
+        """A profile from the text that `to_json` returned, or from the file that it wrote."""
+        from skillinfer.storage.profile_json import load
+
+        return load(source)
+
+    def __repr__(self) -> str:
+        return (
+            f"Profile({len(self.observed)} of {len(self._data.features)} features observed, "
+            f"method={name_of(self._method)!r})"
+        )
+
+    def _checked(self, feature: Hashable, value: object, noise: float | None) -> Observation:
+        position = self._data.features.position(feature)
+        number = check_number(value, f"the value of {feature!r}")
+        self._data.bounds.check(number, position, feature)
+        std = self._noise[position] if noise is None else check_number(noise, "noise", least=0)
+        return Observation(position, number, float(std))
+
+    def _add(self, new: list[Observation]) -> Self:
+        values, _ = merge(new, self._noise)
+        warn_if_other_unit(self._data, values, values)
+        return self._record((*self._observations, *new))
+
+    def _record(self, observations: tuple[Observation, ...]) -> Self:
+        self._observations = observations
+        values, self._row_noise = merge(observations, self._noise)
+        self._row = frozen(values[None])
+        self._cached: Prediction | None = None
+        return self
+
+    @property
+    def _prediction(self) -> Prediction:
+        if self._cached is None:
+            self._cached = self._model.predict(self._row, self._row_noise)
+        return self._cached
+
+    def _shown(self, level: float = 0.95, targets: Targets | None = None) -> Predictions:
+        return Predictions(
+            self._data,
+            self._row,
+            self._prediction,
+            entities=pd.RangeIndex(1),
+            level=check_share(level, "level"),
+            targets=targets,
+        )
+
+    def _pick(self, frame: pd.DataFrame, feature: Hashable, name: str) -> pd.Series[float] | float:
+        row = frame.to_numpy()[0]
+        if feature is None:
+            return pd.Series(row, frame.columns, name=name)
+        return float(row[self._data.features.position(feature)])
+
+
+def correlation_of(covariance: Floats) -> Floats:
+    """A feature without variance is uncorrelated with the rest."""
+    std = np.sqrt(np.maximum(covariance.diagonal(), 0))
+    inverse = np.divide(1, std, out=np.zeros_like(std), where=std > 0)
+    correlation: Floats = np.clip(covariance * np.outer(inverse, inverse), -1, 1)
+    np.fill_diagonal(correlation, 1)
+    return correlation

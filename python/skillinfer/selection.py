@@ -1,0 +1,154 @@
+"""Choosing which features to measure."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from skillinfer._arrays import NOTHING, Bools, Floats, Ints
+from skillinfer._checks import check_number
+from skillinfer._dataset import Dataset
+from skillinfer._errors import listed
+from skillinfer._labels import Labels, PerFeature
+from skillinfer._native import core
+from skillinfer.targets import Targets, TargetsLike
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Plan:
+    """Features to measure: the required ones first, then the most informative first."""
+
+    features: list[Hashable]
+    #: A row for each step: feature, cost, total_cost, uncertainty_left (a share of the variance
+    #: before the first step) and n_entities (how many of the table's entities have the feature).
+    table: pd.DataFrame
+    #: The candidates that a budget had to pass over, because their cost is unknown.
+    unpriced: list[Hashable]
+
+    def __repr__(self) -> str:
+        steps = self.table.to_string(index=False) if self.features else "Nothing to measure."
+        return steps + (f"\n{self._note}" if self.unpriced else "")
+
+    def _repr_html_(self) -> str:
+        from html import escape
+
+        note = f"<p>{escape(self._note)}</p>" if self.unpriced else ""
+        return self.table.to_html(index=False) + note
+
+    @property
+    def _note(self) -> str:
+        return f"Passed over for want of a cost: {listed(self.unpriced)}."
+
+
+@dataclass(frozen=True, eq=False)
+class Wishes:
+    """A user's options for a selection, checked and laid out over the features."""
+
+    budget: float
+    costs: Floats
+    allowed: Bools
+    required: Ints
+    targets: Targets | None
+
+    @classmethod
+    def of(
+        cls,
+        features: Labels,
+        *,
+        budget: float | None = None,
+        costs: PerFeature | None = None,
+        candidates: Iterable[Any] | None = None,
+        required: Iterable[Any] | None = None,
+        targets: TargetsLike | None = None,
+    ) -> Wishes:
+        prices = features.align(np.nan if costs is None else costs, "costs", absent=np.nan)
+        if (bad := (prices < 0) | np.isinf(prices)).any():
+            raise ValueError(
+                f"costs must be finite and not negative, unlike that of {listed(features.where(bad))}"
+            )
+        allowed = np.full(len(features), candidates is None)
+        if candidates is not None:
+            allowed[features.positions(candidates, "candidates")] = True
+            if not allowed.any():
+                raise ValueError("candidates is empty")
+        needed = features.positions([] if required is None else required, "required")
+        limit = math.inf if budget is None else check_number(budget, "budget", least=0)
+        if budget is not None:
+            _check_affordable(limit, prices, allowed, needed, features)
+        goals = None if targets is None else Targets.of(targets, features)
+        return cls(limit, prices, allowed, needed, goals)
+
+    @property
+    def has_budget(self) -> bool:
+        return self.budget < math.inf
+
+    def choose(
+        self,
+        covariance: Floats,
+        count: int,
+        *,
+        noise: Floats,
+        scale: Floats,
+        allowed: Bools,
+        required: Ints | None = None,
+        spent: float = 0.0,
+        swaps: bool = True,
+    ) -> tuple[list[int], Floats]:
+        """Positions of the chosen features, and the share of variance left after each."""
+        needed: list[int] = (self.required if required is None else required).tolist()
+        candidates = np.flatnonzero(allowed).tolist() or needed
+        if not candidates:
+            return [], NOTHING
+        sums = np.empty((0, len(scale)))
+        if self.targets is not None:
+            sums = self.targets.weights / self.targets.scale(scale)[:, None]
+        left = max(self.budget - spent, 0.0)
+        return core.select(
+            covariance, count, left, self.costs, candidates, needed, noise, sums, 1 / scale, swaps
+        )
+
+
+def _check_affordable(
+    budget: float, costs: Floats, allowed: Bools, required: Ints, features: Labels
+) -> None:
+    if len(unknown := required[np.isnan(costs[required])]):
+        raise ValueError(f"a budget needs costs for the required {listed(features.at(unknown))}")
+    if (total := costs[required].sum()) > budget * (1 + 1e-12):
+        raise ValueError(f"the required features cost {total:g}, above the budget of {budget:g}")
+    known = costs[allowed & ~np.isnan(costs)]
+    if not len(required) and not len(known):
+        raise ValueError("a budget needs costs, and no candidate has one")
+    if not len(required) and known.min() > budget:
+        raise ValueError(f"a budget of {budget:g} buys nothing: the cheapest costs {known.min():g}")
+
+
+def make_plan(
+    data: Dataset, covariance: Floats, count: int, wishes: Wishes, noise: Floats, seen: Bools
+) -> Plan:
+    """The plan for a posterior covariance. What has been seen is neither asked nor paid again."""
+    if wishes.targets is None or len(wishes.targets.names) > 1:
+        data.warn_if_scales_differ()
+    required = wishes.required[~seen[wishes.required]]
+    if len(required) > count:
+        raise ValueError(f"{len(required)} features are required, but k is {count}")
+    allowed = wishes.allowed & ~seen & data.columns.varies
+    chosen, left = wishes.choose(
+        covariance, count, noise=noise, scale=data.scale, allowed=allowed, required=required
+    )
+    table = pd.DataFrame(
+        {
+            "step": np.arange(1, len(chosen) + 1),
+            "feature": data.features.flat.take(chosen),
+            "cost": wishes.costs[chosen],
+            "total_cost": wishes.costs[chosen].cumsum(),
+            "uncertainty_left": left,
+            "n_entities": data.columns.count[chosen].astype(np.int64),
+        }
+    )
+    unpriced = allowed & np.isnan(wishes.costs) & wishes.has_budget
+    return Plan(data.features.at(chosen), table, data.features.where(unpriced))

@@ -1,0 +1,1 @@
+"""Saved populations and profiles. docs/formats.md describes the formats."""

@@ -1,0 +1,60 @@
+"""Named, checksummed sections of bytes: simple enough for the C++ core to read on its own."""
+
+from __future__ import annotations
+
+import os
+import struct
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import BinaryIO
+
+MAGIC = b"SKILLINF"
+FORMAT_VERSION = 1
+_HEADER = struct.Struct("<8sII")  # magic, version, number of sections
+_SECTION = struct.Struct("<32sQI")  # name, length, CRC-32
+
+
+def is_model_file(path: str | os.PathLike[str]) -> bool:
+    file = Path(path).expanduser()
+    if not file.is_file():
+        return False
+    with file.open("rb") as stream:
+        return stream.read(len(MAGIC)) == MAGIC
+
+
+def write_sections(stream: BinaryIO, sections: Mapping[str, bytes | memoryview]) -> None:
+    stream.write(_HEADER.pack(MAGIC, FORMAT_VERSION, len(sections)))
+    for name, content in sections.items():
+        stream.write(_SECTION.pack(name.encode(), memoryview(content).nbytes, zlib.crc32(content)))
+        stream.write(content)
+
+
+def read_sections(stream: BinaryIO, source: str) -> dict[str, bytes]:
+    size = stream.seek(0, os.SEEK_END)
+    stream.seek(0)
+
+    def take(count: int) -> bytes:
+        if count > size - stream.tell():
+            raise ValueError(f"{source} is truncated: save or copy it again")
+        return stream.read(count)
+
+    if not MAGIC.startswith(stream.read(len(MAGIC))):
+        raise ValueError(f"{source} is not a skillinfer model; read a table with from_file")
+    stream.seek(0)
+    _, version, count = _HEADER.unpack(take(_HEADER.size))
+    if version > FORMAT_VERSION:
+        raise ValueError(
+            f"{source} has format version {version} from a newer skillinfer; "
+            f"this one reads up to version {FORMAT_VERSION}"
+        )
+    sections = {}
+    for _ in range(count):
+        padded, length, checksum = _SECTION.unpack(take(_SECTION.size))
+        name, content = padded.rstrip(b"\0").decode(errors="replace"), take(length)
+        if zlib.crc32(content) != checksum:
+            raise ValueError(f"{source} is damaged in section {name!r}")
+        sections[name] = content
+    if stream.tell() != size:
+        raise ValueError(f"{source} is damaged: bytes follow its last section")
+    return sections

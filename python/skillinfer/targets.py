@@ -1,0 +1,61 @@
+"""What a user cares about: some features, or named weighted means of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from skillinfer._arrays import Floats
+from skillinfer._labels import Labels, PerFeature
+
+TargetsLike: TypeAlias = "Iterable[Any] | Mapping[Any, Any] | pd.Series[Any]"
+
+
+@dataclass(frozen=True, eq=False)
+class Targets:
+    names: Labels
+    #: Targets × features. The absolute values in a row sum to 1.
+    weights: Floats
+
+    @classmethod
+    def of(cls, targets: TargetsLike, features: Labels) -> Targets:
+        """From feature labels, a mapping from names to weights, or one mapping of weights."""
+        if not isinstance(targets, Mapping | pd.Series):
+            positions = features.positions(targets, "targets")
+            named: Mapping[Any, Any] = {name: {name: 1.0} for name in features.at(positions)}
+        elif isinstance(targets, Mapping) and all(
+            isinstance(w, Iterable) for w in targets.values()
+        ):
+            named = targets
+        else:
+            named = {"target": targets}
+        if not named:
+            raise ValueError("targets is empty")
+        rows = [
+            mean_weights(
+                weights
+                if isinstance(weights, Mapping | pd.Series | np.ndarray)
+                else dict.fromkeys(features.at(features.positions(weights, "targets")), 1.0),
+                features,
+                f"the weights of target {name!r}",
+            )
+            for name, weights in named.items()
+        ]
+        return cls(Labels(named, "target"), np.array(rows))
+
+    def scale(self, feature_scale: Floats) -> Floats:
+        """What each target is divided by where targets are pooled."""
+        return np.abs(self.weights) @ feature_scale
+
+
+def mean_weights(weights: PerFeature, features: Labels, name: str) -> Floats:
+    """A weight for each feature, divided by the sum of the absolute values."""
+    aligned = features.align(weights, name, absent=0.0)
+    total = np.abs(aligned).sum()
+    if not 0 < total < np.inf:
+        raise ValueError(f"{name} must be finite, and not all zero")
+    return np.asarray(aligned / total)

@@ -1,0 +1,193 @@
+"""Held-out evaluation: refit on some entities, and infer the others from a few of their features."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from concurrent.futures import Executor
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from skillinfer._checks import check_share
+from skillinfer._dataset import Dataset
+from skillinfer._errors import warn
+from skillinfer._labels import PerFeature
+from skillinfer.methods.registry import MethodLike, resolve_all
+from skillinfer.metrics import NEGATIVE_GAINS
+from skillinfer.population import Population
+from skillinfer.validation.held_out_job import HeldOutJob
+from skillinfer.validation.pieces import Piece, joined, report_facts
+from skillinfer.validation.runner import Folder, run
+from skillinfer.validation.splits import Groups, Splits
+
+BASELINES = ("kalman", "knn", "prior")
+
+
+def held_out_evaluation(
+    pop: Population,
+    frac_observed: float | Iterable[float] = 0.3,
+    n_splits: int = 10,
+    obs_noise: PerFeature = 0.02,
+    seed: int = 42,
+    *,
+    methods: Iterable[MethodLike] | Mapping[str, MethodLike] = BASELINES,
+    groups: Groups = None,
+    folds: int | None = None,
+    observe: Iterable[Any] | None = None,
+    n_threads: int | None = None,
+    progress: bool = False,
+    executor: Executor | None = None,
+    checkpoint: Folder = None,
+) -> pd.DataFrame:
+    """Score methods on the hidden features of held-out entities.
+
+    Args:
+        pop: The population. Each split refits everything on its training rows.
+        frac_observed: The share, or several, of an entity's real cells that it reveals.
+        n_splits: How many random 80/20 splits.
+        obs_noise: The standard deviation of the noise on revealed values: a number, or one for
+            each feature. On the 0–1 scale if the population has `normalize`.
+        seed: Fixes splits, masks and noise, which are the same for every method.
+        methods: Names, or a mapping from names to methods or scikit-learn imputers.
+        groups: An attribute's name or a Series; a group stays on one side of every split.
+        folds: Test every entity exactly once in this many folds, in place of `n_splits`.
+        observe: Reveal these features, in place of a random share.
+        n_threads: By default every CPU, or one in each task of an executor.
+        progress: Show a progress bar.
+        executor: Run the splits on a `concurrent.futures.Executor` or a Dask client.
+        checkpoint: A folder that keeps finished splits, and resumes from them.
+
+    Returns:
+        A row for each split, entity, frac_observed and method, then the metrics. `attrs` hold the
+        settings, and each split's n_train, n_test, n_skipped and n_twins.
+    """
+    job = _job(
+        pop, frac_observed, n_splits, obs_noise, seed, methods, groups, folds, observe, False
+    )
+    pieces = run(
+        job, n_threads=n_threads, progress=progress, executor=executor, checkpoint=checkpoint
+    )
+    return _frame(job, pieces)
+
+
+def held_out_predictions(
+    pop: Population,
+    frac_observed: float | Iterable[float] = 0.3,
+    n_splits: int = 10,
+    obs_noise: PerFeature = 0.02,
+    seed: int = 42,
+    *,
+    methods: Iterable[MethodLike] | Mapping[str, MethodLike] = BASELINES,
+    groups: Groups = None,
+    folds: int | None = None,
+    observe: Iterable[Any] | None = None,
+    n_threads: int | None = None,
+    progress: bool = False,
+    executor: Executor | None = None,
+    checkpoint: Folder = None,
+) -> pd.DataFrame:
+    """The cells behind `held_out_evaluation`, from the same arguments and draws.
+
+    After split, entity, frac_observed, method and feature come truth, observed (NaN where hidden),
+    prediction, std, ci_lower and ci_upper (90%), log_likelihood, crps, pit (the predictive CDF at
+    the truth) and category (what precedes a colon in the feature's name), in the table's units.
+    With `normalize`, offset and scale give the split's scaling: (value − offset) / scale.
+    """
+    job = _job(pop, frac_observed, n_splits, obs_noise, seed, methods, groups, folds, observe, True)
+    pieces = run(
+        job, n_threads=n_threads, progress=progress, executor=executor, checkpoint=checkpoint
+    )
+    return _frame(job, pieces)
+
+
+def _job(
+    pop: Population,
+    frac_observed: Any,
+    n_splits: int,
+    obs_noise: PerFeature,
+    seed: int,
+    methods: Any,
+    groups: Groups,
+    folds: int | None,
+    observe: Iterable[Any] | None,
+    wants_cells: bool,
+) -> HeldOutJob:
+    data = dataset_of(pop)
+    splits = Splits.of(data, n_splits, folds, groups, seed)
+    fixed = None if observe is None else data.features.positions(observe, "observe")
+    if fixed is None:
+        several = isinstance(frac_observed, Iterable) and not isinstance(frac_observed, str)
+        fractions = [
+            check_share(f, "frac_observed") for f in (frac_observed if several else [frac_observed])
+        ]
+        if not 0 < len(fractions) == len(set(fractions)):
+            raise ValueError(f"frac_observed must list distinct shares, not {fractions}")
+    elif 0 < len(fixed) < len(data.features):
+        fractions = [len(fixed) / len(data.features)]
+    else:
+        raise ValueError("observe must name at least one feature, and leave at least one hidden")
+    noise = data.features.align_noise(obs_noise, "obs_noise")
+    job = HeldOutJob(data, splits, resolve_all(methods), fractions, fixed, noise, wants_cells)
+    data.warn_if_scales_differ()
+    return job
+
+
+def dataset_of(pop: Population) -> Dataset:
+    if not isinstance(pop, Population):
+        raise ValueError(
+            f"pop must be a Population, not {type(pop).__name__}: see Population.from_dataframe"
+        )
+    return pop._data
+
+
+def _frame(job: HeldOutJob, pieces: list[Piece]) -> pd.DataFrame:
+    data, numbers = job.data, joined([piece.columns for piece in pieces])
+    if not len(numbers["entity"]):
+        raise ValueError(
+            "nothing could be scored: no held-out entity has both a cell to observe and a cell "
+            "to hide in a feature that varies"
+        )
+    lengths = [len(piece.columns["entity"]) for piece in pieces]
+    columns: dict[str, Any] = {
+        "split": np.arange(len(pieces)).repeat(lengths),
+        "entity": data.entities.flat.take(numbers.pop("entity")),
+        "frac_observed": np.array(job.fractions)[numbers.pop("fraction")],
+        "method": pd.Index(list(job.methods)).take(numbers.pop("method")),
+    }
+    if job.wants_cells:
+        feature = numbers.pop("feature")
+        categories = pd.Index([_category(name) for name in data.features.names])
+        columns |= {"feature": data.features.flat.take(feature), **numbers}
+        columns["category"] = categories.take(feature)
+    else:
+        columns |= numbers
+    frame = pd.DataFrame(columns, copy=False)
+
+    skipped = [piece.facts["n_skipped"] for piece in pieces]
+    facts = report_facts(job, pieces)
+    if any(skipped):
+        warn(
+            f"skipped {sum(skipped)} of {sum(facts['n_test']) * len(job.fractions)} held-out "
+            "entities, which lack a real cell to observe or one to score"
+        )
+    if any(piece.facts["n_negative"] for piece in pieces):
+        warn(NEGATIVE_GAINS)
+    is_mass = np.any([piece.facts["is_mass"] for piece in pieces], axis=0)
+    frame.attrs = {
+        "frac_observed": job.fractions,
+        "observe": None if job.observe is None else data.features.at(job.observe),
+        "obs_noise": float(job.noise[0]) if np.ptp(job.noise) == 0 else job.noise.tolist(),
+        "methods": list(job.methods),
+        **facts,
+        "n_skipped": skipped,
+        "mass_methods": [name for name, mass in zip(job.methods, is_mass, strict=True) if mass],
+    }
+    return frame
+
+
+def _category(feature: object) -> str:
+    if isinstance(feature, tuple) and feature:
+        return str(feature[0])
+    prefix, colon, _ = str(feature).partition(":")
+    return prefix.strip() if colon else "other"

@@ -1,0 +1,204 @@
+"""One split of a held-out evaluation: fit, reveal, predict, score."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skillinfer._arrays import Bools, Floats, Ints, frozen
+from skillinfer._columns import Columns
+from skillinfer._dataset import Dataset
+from skillinfer._native import core
+from skillinfer._threads import raise_if_cancelled
+from skillinfer.methods import Prediction
+from skillinfer.methods.foreign import Foreign
+from skillinfer.methods.registry import CheckedMethod, identity_of
+from skillinfer.metrics import METRICS, NOMINAL_COVERAGE, score_batch
+from skillinfer.validation.pieces import Piece, Tick, joined, split_facts
+from skillinfer.validation.splits import Purpose, Splits
+
+# Test entities are taken in chunks of this many cells, which bounds the working memory.
+_CHUNK_CELLS = 1_000_000
+_RMSE = list(METRICS).index("rmse")
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOutJob:
+    data: Dataset
+    splits: Splits
+    methods: dict[str, CheckedMethod]
+    fractions: list[float]
+    #: A fixed set of features to reveal, in place of random ones.
+    observe: Ints | None
+    noise: Floats
+    #: Return the cells themselves in place of each entity's scores.
+    wants_cells: bool
+
+    @property
+    def is_thread_safe(self) -> bool:
+        return not any(isinstance(method, Foreign) for method in self.methods.values())
+
+    def identity(self) -> dict[str, Any]:
+        return {
+            "function": "held_out_predictions" if self.wants_cells else "held_out_evaluation",
+            "methods": [[name, identity_of(method)] for name, method in self.methods.items()],
+            "frac_observed": self.fractions,
+            "observe": self.observe,
+            "obs_noise": self.noise,
+        }
+
+    def __call__(self, split: int, threads: int, tick: Tick) -> Piece:
+        train, test = self.splits.split(split)
+        rows = frozen(self.data.values.take(train, axis=0))
+        columns = Columns.of(rows, threads)
+        context = self.data.context(
+            threads,
+            columns=columns,
+            groups=None if self.splits.groups is None else self.splits.groups[train],
+            seed=self.splits.method_seed(split),
+            hidden_only=True,
+        )
+        models = [method.fit(rows, context=context) for method in self.methods.values()]
+        noise = self.noise * columns.range if self.data.normalize else self.noise
+        facts = split_facts(self.data, train, test, columns.varies) | {
+            "n_skipped": 0,
+            "n_negative": 0,
+            "warnings": [text for model in models for text in getattr(model, "warnings", [])],
+        }
+        parts = []
+        chunk = max(1, _CHUNK_CELLS // len(noise))
+        for start in range(0, len(test), chunk):
+            entities = test[start : start + chunk]
+            for index, fraction in enumerate(self.fractions):
+                raise_if_cancelled()
+                case = self._reveal(split, entities, fraction, noise, columns, threads)
+                predictions = [model.predict(case.observed, noise) for model in models]
+                if self.wants_cells:
+                    part = self._cells(case, predictions, columns, threads)
+                else:
+                    part = self._scores(case, predictions, columns, facts, threads)
+                parts.append(part | {"fraction": np.full(len(part["entity"]), index)})
+                facts["n_skipped"] += len(entities) - int(np.count_nonzero(case.usable))
+                facts["is_mass"] = [
+                    p.is_mass is not None and bool(p.is_mass.any()) for p in predictions
+                ]
+                tick(len(entities) / len(test) / len(self.fractions))
+        result = joined(parts)
+        if len(self.fractions) > 1:
+            order = np.argsort(result["entity"], kind="stable")
+            result = {name: values[order] for name, values in result.items()}
+        return Piece(result, facts)
+
+    def _reveal(
+        self,
+        split: int,
+        entities: Ints,
+        fraction: float,
+        noise: Floats,
+        columns: Columns,
+        threads: int,
+    ) -> _Case:
+        data = self.data
+        real, candidates = data.real_counts[entities], data.features.sorted_positions
+        if self.observe is None:
+            # 100 × 0.29 is 28.999… in floating point.
+            counts = np.maximum(1, np.minimum((real * fraction + 1e-9).astype(np.int64), real - 1))
+        else:
+            candidates, counts = candidates[np.isin(candidates, self.observe)], real
+        observed, truth = core.reveal(
+            data.values,
+            self.splits.seed,
+            Purpose.MASK,
+            split,
+            entities,
+            candidates,
+            counts,
+            noise,
+            threads,
+        )
+        usable = counts < real
+        if self.observe is not None or not columns.varies.all():
+            truth[:, ~columns.varies] = np.nan
+            usable = ~np.isnan(truth).all(axis=1) & ~np.isnan(observed).all(axis=1)
+        return _Case(entities, frozen(observed), truth, usable)
+
+    def _scores(
+        self,
+        case: _Case,
+        predictions: Sequence[Prediction],
+        columns: Columns,
+        facts: dict[str, Any],
+        threads: int,
+    ) -> dict[str, NDArray[Any]]:
+        scaling = columns if self.data.normalize else None
+        scores, n_negative = score_batch(case.truth, predictions, scaling, threads)
+        facts["n_negative"] += n_negative
+        scores, entities = scores[case.usable], case.entities[case.usable]
+        self._refuse_gaps(np.isnan(scores[:, :, _RMSE]).any(axis=0))
+        return {
+            "entity": entities.repeat(len(predictions)),
+            "method": np.tile(np.arange(len(predictions)), len(entities)),
+            **dict(zip(METRICS, scores.reshape(-1, len(METRICS)).T, strict=True)),
+        }
+
+    def _cells(
+        self, case: _Case, predictions: Sequence[Prediction], columns: Columns, threads: int
+    ) -> dict[str, NDArray[Any]]:
+        hidden = ~np.isnan(case.truth)
+        self._refuse_gaps(np.array([not np.isfinite(p.mean[hidden]).all() for p in predictions]))
+        shown = (hidden | ~np.isnan(case.observed)) & case.usable[:, None]
+        row, method, feature = np.nonzero(shown[:, None].repeat(len(predictions), axis=1))
+        described = [_describe(prediction, case.truth, threads) for prediction in predictions]
+        cells = {
+            "entity": case.entities[row],
+            "method": method,
+            "feature": feature,
+            "truth": self.data.values[case.entities[row], feature],
+            "observed": case.observed[row, feature],
+        }
+        for name in described[0]:
+            values = np.stack([each[name] for each in described])[method, row, feature]
+            cells[name] = np.where(hidden[row, feature], values, np.nan)
+        # An observed cell is not predicted: it stands as it was given.
+        cells["prediction"] = np.where(hidden[row, feature], cells["prediction"], cells["observed"])
+        if self.data.normalize:
+            cells |= {"offset": columns.min[feature], "scale": columns.range[feature]}
+        return cells
+
+    def _refuse_gaps(self, has_gaps: Any) -> None:
+        # Skipping such cells would let a method choose which cells it is scored on.
+        for index in np.flatnonzero(has_gaps)[:1]:
+            raise ValueError(
+                f"method {list(self.methods)[index]!r} left a hidden cell NaN or infinite"
+            )
+
+
+@dataclass(frozen=True, eq=False)
+class _Case:
+    entities: Ints
+    observed: Floats
+    #: NaN wherever a cell is not scored.
+    truth: Floats
+    #: The entities that have something to observe and something to score.
+    usable: Bools
+
+
+def _describe(prediction: Prediction, truth: Floats, threads: int) -> dict[str, Floats]:
+    names = ("std", "ci_lower", "ci_upper", "log_likelihood", "crps", "pit")
+    scores = prediction.cell_scores(truth, threads)
+    if scores is None:
+        return {"prediction": prediction.mean, **dict.fromkeys(names, np.full(truth.shape, np.nan))}
+    tail = (1 - NOMINAL_COVERAGE) / 2
+    values = (
+        prediction.std,
+        prediction.quantile(tail),
+        prediction.quantile(1 - tail),
+        scores.log_likelihood,
+        scores.crps,
+        prediction.cdf(truth),
+    )
+    return {"prediction": prediction.mean, **dict(zip(names, values, strict=True))}

@@ -1,0 +1,101 @@
+"""An evaluation as independent pieces, one for each split."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skillinfer._arrays import Ints
+from skillinfer._dataset import Dataset
+from skillinfer._errors import listed, warn
+from skillinfer.validation.splits import Splits
+
+#: Reports a further share of one split as done.
+Tick = Callable[[float], None]
+
+_TWIN_SHARE_WORTH_A_WARNING = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """One split's result. Labels appear as positions, so that it is plain numbers throughout."""
+
+    columns: dict[str, NDArray[Any]]
+    #: What else there is to report, in types that JSON can hold.
+    facts: dict[str, Any]
+
+
+class Job(Protocol):
+    """Everything that a split needs. It is pickled to reach other processes."""
+
+    @property
+    def data(self) -> Dataset: ...
+
+    @property
+    def splits(self) -> Splits: ...
+
+    @property
+    def is_thread_safe(self) -> bool:
+        """Whether splits may run side by side in one process."""
+
+    def identity(self) -> dict[str, Any]:
+        """The settings that the result depends on, beside the table and the splits."""
+
+    def __call__(self, split: int, threads: int, tick: Tick) -> Piece: ...
+
+
+def joined(parts: Sequence[dict[str, NDArray[Any]]]) -> dict[str, NDArray[Any]]:
+    if len(parts) == 1:
+        return dict(parts[0])
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def split_facts(
+    data: Dataset, train: Ints, test: Ints, varies: NDArray[np.bool_]
+) -> dict[str, Any]:
+    in_training = np.zeros(len(data.entities), dtype=bool)
+    in_training[data.twin_codes[train]] = True
+    return {
+        "n_train": len(train),
+        "n_test": len(test),
+        "n_twins": int(np.count_nonzero(in_training[data.twin_codes[test]])),
+        "unscored": np.flatnonzero(~varies).tolist(),
+    }
+
+
+def report_facts(job: Job, pieces: Sequence[Piece]) -> dict[str, Any]:
+    """Warn, once, of what the splits met; and return what every result's `attrs` hold."""
+    data, splits = job.data, job.splits
+    sizes = {key: [p.facts[key] for p in pieces] for key in ("n_train", "n_test", "n_twins")}
+    unscored = sorted({position for piece in pieces for position in piece.facts["unscored"]})
+    # Columns that never vary were reported when the population was made.
+    if sometimes := [position for position in unscored if data.columns.varies[position]]:
+        warn(
+            f"{listed(data.features.at(sometimes))}: constant or empty in some splits' training "
+            "rows, and not scored there"
+        )
+    twin_share = sum(sizes["n_twins"]) / sum(sizes["n_test"])
+    if twin_share > _TWIN_SHARE_WORTH_A_WARNING:
+        warn(
+            f"{twin_share:.0%} of the held-out entities have an identical twin among the training "
+            "rows, which flatters methods that look up neighbours; "
+            "groups=validation.twins(pop)['group'] keeps twins together"
+        )
+    for message in dict.fromkeys(m for piece in pieces for m in piece.facts["warnings"]):
+        warn(message)
+    return {
+        "n_splits": splits.count,
+        "folds": splits.count if splits.are_folds else None,
+        "grouped": splits.groups is not None,
+        "seed": splits.seed,
+        "normalize": data.normalize,
+        "covariance": data.estimator,
+        **sizes,
+        "test_fraction": sum(sizes["n_test"]) / splits.count / splits.n_entities,
+        "unscored_features": data.features.at(unscored),
+        "discrete_share": float(data.discrete.sum() / max(1, data.columns.varies.sum())),
+    }

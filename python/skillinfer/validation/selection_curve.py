@@ -1,0 +1,173 @@
+"""How good a choice of features is, on entities that had no part in choosing it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor
+from typing import Any, TypedDict, Unpack
+
+import numpy as np
+import pandas as pd
+
+from skillinfer._checks import check_count
+from skillinfer._labels import PerFeature
+from skillinfer.methods.registry import MethodLike, name_of, resolve
+from skillinfer.population import Population
+from skillinfer.selection import Wishes
+from skillinfer.targets import TargetsLike
+from skillinfer.validation.held_out import dataset_of
+from skillinfer.validation.pieces import Piece, joined, report_facts
+from skillinfer.validation.runner import Folder, run
+from skillinfer.validation.selection_job import TARGET_SCORES, SelectionJob
+from skillinfer.validation.splits import Groups, Splits
+from skillinfer.validation.strategies import Strategies, check_strategies
+
+STRATEGIES = ("variance_reduction", "uncertainty", "random")
+_KEYS = ["split", "strategy", "step"]
+_TARGET_COLUMNS = [f"target_{name}" for name in TARGET_SCORES]
+
+
+class CurveOptions(TypedDict, total=False):
+    """As in `held_out_evaluation` and `Population.select`."""
+
+    n_splits: int
+    obs_noise: PerFeature
+    seed: int
+    method: MethodLike
+    groups: Groups
+    folds: int | None
+    budget: float | None
+    costs: PerFeature | None
+    candidates: Iterable[Any] | None
+    required: Iterable[Any] | None
+    n_threads: int | None
+    progress: bool
+    executor: Executor | None
+    checkpoint: Folder
+
+
+def selection_curve(
+    pop: Population,
+    n_steps: int | Iterable[int] = 20,
+    strategies: Strategies = STRATEGIES,
+    *,
+    targets: TargetsLike | None = None,
+    **options: Unpack[CurveOptions],
+) -> pd.DataFrame:
+    """Select on each split's training rows, ask the held-out entities, and score the rest.
+
+    Args:
+        pop: The population.
+        n_steps: Score every size up to this one; or a list of the sizes to score.
+        strategies: "variance_reduction" (`Population.select`'s set of each size), "stepwise"
+            (`Profile.suggest`, after each answer), "uncertainty", "random", or functions
+            (profile, candidates) → feature.
+        targets: What to select for. The result then has the mean of `target_agreement`'s columns
+            over the targets, each with the prefix target_, and target_r_worst.
+        options: n_splits, obs_noise, seed, groups, folds, n_threads, progress, executor and
+            checkpoint as in `held_out_evaluation`; budget, costs, candidates and required as in
+            `Population.select`; and the method that predicts.
+
+    Returns:
+        A row for each split, strategy and step: rmse and mae on the unasked features; prior_rmse
+        and prior_mae on the same cells; profile_rmse and profile_mae on all features; n_entities
+        behind the point; features, the set asked most; n_with_set, the entities that have all of
+        it; cost; and stability, its mean Jaccard overlap with the other splits' sets.
+    """
+    job, pieces, frame = _run(pop, n_steps, strategies, targets, **options)
+    attrs = frame.attrs
+    if targets is not None:
+        points = frame.groupby(_KEYS, sort=False)
+        means = points[_TARGET_COLUMNS].mean().assign(target_r_worst=points["target_r"].min())
+        frame = frame.drop(columns=["target", *_TARGET_COLUMNS]).drop_duplicates(_KEYS)
+        frame = frame.join(means, on=_KEYS).reset_index(drop=True)
+    chosen = [piece.facts["chosen"] for piece in pieces]
+    frame["features"] = [tuple(job.data.features.at(each)) for split in chosen for each in split]
+    frame["stability"] = np.transpose(
+        [_overlaps(sets) for sets in zip(*chosen, strict=True)]
+    ).ravel()
+    frame.attrs = attrs
+    return frame
+
+
+def target_agreement(
+    pop: Population,
+    targets: TargetsLike,
+    n_steps: int | Iterable[int] = 20,
+    strategies: Strategies = STRATEGIES,
+    **options: Unpack[CurveOptions],
+) -> pd.DataFrame:
+    """`selection_curve` for each target: how well a short form agrees with the full scale.
+
+    Returns:
+        A row for each split, strategy, step and target, over the n_entities that have all of the
+        target's items: n_asked of those items; rmse, prior_rmse, the coverage of 90% intervals, and
+        the correlation r with the full scale; r_asked_mean, the same for the plain mean of the
+        asked items; and r_unasked and r_unasked_asked_mean, which compare both with the mean of the
+        unasked items alone, so that no item is correlated with itself.
+    """
+    job, _, frame = _run(pop, n_steps, strategies, targets, **options)
+    if job.wishes.targets is None:
+        raise ValueError("target_agreement needs targets")
+    frame["target"] = job.wishes.targets.names.flat.take(frame["target"].to_numpy())
+    return frame[[*_KEYS, "target", *_TARGET_COLUMNS]].rename(
+        columns=dict(zip(_TARGET_COLUMNS, TARGET_SCORES, strict=True))
+    )
+
+
+def _run(
+    pop: Population,
+    n_steps: int | Iterable[int],
+    strategies: Strategies,
+    targets: TargetsLike | None,
+    *,
+    n_splits: int = 10,
+    obs_noise: PerFeature = 0.02,
+    seed: int = 42,
+    method: MethodLike = "kalman",
+    groups: Groups = None,
+    folds: int | None = None,
+    n_threads: int | None = None,
+    progress: bool = False,
+    executor: Executor | None = None,
+    checkpoint: Folder = None,
+    **wanted: Any,
+) -> tuple[SelectionJob, list[Piece], pd.DataFrame]:
+    data = dataset_of(pop)
+    splits = Splits.of(data, n_splits, folds, groups, seed)
+    wishes = Wishes.of(data.features, targets=targets, **wanted)
+    resolve(method)
+    usable = wishes.allowed & data.columns.varies & ~(wishes.has_budget & np.isnan(wishes.costs))
+    usable[wishes.required] = True
+    most = max(1, int(usable.sum()))
+    if isinstance(n_steps, Iterable):
+        steps = sorted({min(check_count(step, "n_steps"), most) for step in n_steps})
+    else:
+        steps = list(range(1, min(check_count(n_steps, "n_steps"), most) + 1))
+    if not steps:
+        raise ValueError("n_steps is empty")
+    noise = data.features.align_noise(obs_noise, "obs_noise")
+    job = SelectionJob(data, splits, method, check_strategies(strategies), steps, wishes, noise)
+    data.warn_if_scales_differ()
+
+    pieces = run(
+        job, n_threads=n_threads, progress=progress, executor=executor, checkpoint=checkpoint
+    )
+    frame = pd.DataFrame(joined([piece.columns for piece in pieces]))
+    frame.insert(0, "split", np.arange(len(pieces)).repeat(len(frame) // len(pieces)))
+    frame["strategy"] = pd.Index(list(job.strategies)).take(frame["strategy"].to_numpy())
+    frame.attrs = {"method": name_of(method), **report_facts(job, pieces)}
+    return job, pieces, frame
+
+
+def _overlaps(sets: Sequence[list[int]]) -> list[float]:
+    """Each set's mean Jaccard index with the others."""
+    if len(sets) < 2:
+        return [np.nan]
+    members = np.zeros((len(sets), 1 + max(max(each, default=0) for each in sets)))
+    for row, each in enumerate(sets):
+        members[row, each] = 1
+    shared, sizes = members @ members.T, members.sum(axis=1)
+    jaccard = shared / np.maximum(sizes[:, None] + sizes - shared, 1)
+    overlaps: list[float] = ((jaccard.sum(axis=1) - jaccard.diagonal()) / (len(sets) - 1)).tolist()
+    return overlaps

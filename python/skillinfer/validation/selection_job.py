@@ -1,0 +1,202 @@
+"""One split of a selection curve: choose on the training rows, and ask the held-out entities."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from skillinfer._arrays import Bools, Floats
+from skillinfer._dataset import Dataset
+from skillinfer._native import core
+from skillinfer._threads import raise_if_cancelled
+from skillinfer.methods import Prediction
+from skillinfer.methods.kalman import Kalman
+from skillinfer.methods.prediction import normal_quantile, weighted_sums
+from skillinfer.methods.registry import MethodLike
+from skillinfer.metrics import METRICS, NOMINAL_COVERAGE, score_batch
+from skillinfer.population import Population
+from skillinfer.selection import Wishes
+from skillinfer.validation.learning_curve import draw_answers
+from skillinfer.validation.pieces import Piece, Tick, split_facts
+from skillinfer.validation.splits import Splits
+from skillinfer.validation.strategies import Chooser, Setting, start
+
+TARGET_SCORES = (
+    "n_entities",
+    "n_asked",
+    "rmse",
+    "prior_rmse",
+    "coverage",
+    "r",
+    "r_asked_mean",
+    "r_unasked",
+    "r_unasked_asked_mean",
+)
+_PEARSON = list(METRICS).index("pearson_r")
+
+
+@dataclass(frozen=True, eq=False)
+class SelectionJob:
+    """Its pieces have a row for each strategy, step and target; or one, without targets."""
+
+    data: Dataset
+    splits: Splits
+    method: MethodLike
+    strategies: dict[str, str | Chooser]
+    steps: list[int]
+    wishes: Wishes
+    noise: Floats
+
+    @property
+    def is_thread_safe(self) -> bool:
+        return all(isinstance(each, str) for each in (self.method, *self.strategies.values()))
+
+    def identity(self) -> dict[str, Any]:
+        wishes = self.wishes
+        return {
+            "function": "selection_curve",
+            "method": self.method,
+            "strategies": list(self.strategies.items()),
+            "n_steps": self.steps,
+            "obs_noise": self.noise,
+            "budget": str(wishes.budget),
+            "costs": wishes.costs,
+            "candidates": wishes.allowed,
+            "required": wishes.required,
+            "targets": None if wishes.targets is None else wishes.targets.weights,
+        }
+
+    def __call__(self, split: int, threads: int, tick: Tick) -> Piece:
+        train, test = self.splits.split(split)
+        known = self.data.take(train, threads)
+        groups = None if self.splits.groups is None else self.splits.groups[train]
+        context = known.context(threads, groups=groups, seed=self.splits.method_seed(split))
+        gaussian = Kalman.fit(known.values, context=context)
+        values, noise = self.data.values[test], self.noise * known.scale
+        answers, lots = draw_answers(self.data, values, noise, self.splits.seed, split)
+        # A feature that does not vary in training can tell nothing, so no strategy spends on it.
+        wishes = replace(self.wishes, allowed=self.wishes.allowed & known.columns.varies)
+        setting = Setting(Population(known, gaussian), self.method, wishes, noise, answers, lots)
+        scorer = _Scorer(setting, values)
+        rows, chosen = [], []
+        for index, strategy in enumerate(self.strategies.values()):
+            asker = start(strategy, setting, may_plan=True)
+            for step in self.steps:
+                raise_if_cancelled()
+                asked, prediction = asker.ask(step)
+                shared = {"strategy": index, "step": step} | scorer.features(
+                    asked, prediction, step
+                )
+                rows += [shared | scores for scores in scorer.targets(asked, prediction, step)]
+                chosen.append(_usual_set(asked, step))
+                tick(1 / len(self.steps) / len(self.strategies))
+        facts = split_facts(self.data, train, test, known.columns.varies)
+        facts |= {"warnings": gaussian.warnings, "chosen": chosen}
+        return Piece({name: np.array([row[name] for row in rows]) for name in rows[0]}, facts)
+
+
+def _usual_set(asked: Bools, step: int) -> list[int]:
+    """The features asked most often, as many as an entity is asked at most."""
+    counts = asked.sum(axis=0)
+    size = min(step, int(asked.sum(axis=1).max()))
+    return sorted(np.argsort(-counts, kind="stable")[:size].tolist())
+
+
+class _Scorer:
+    def __init__(self, setting: Setting, values: Floats) -> None:
+        self._setting, self._values, self._known = setting, values, setting.pop._data
+        self._truth = np.where(self._known.columns.varies, values, np.nan)
+        self._prior = self._known.columns.mean[None]
+
+    def _counted(self, step: int) -> Bools:
+        """The entities that can give this many answers: the same ones for every strategy."""
+        needed = 1 if self._setting.wishes.has_budget else step
+        return np.asarray(self._setting.askable.sum(axis=1) >= needed)
+
+    def features(self, asked: Bools, prediction: Prediction, step: int) -> dict[str, float]:
+        counted, scale = self._counted(step), self._known.scale
+        truth, asked, mean = self._truth[counted], asked[counted], prediction.mean[counted]
+        unasked = np.where(asked, np.nan, truth)
+        scores: dict[str, float] = {}
+        for prefix, cells, predicted in (
+            ("", unasked, mean),
+            ("prior_", unasked, self._prior),
+            ("profile_", truth, mean),
+        ):
+            rmse, mae = core.mean_errors(cells, predicted, scale).T
+            scores |= {f"{prefix}rmse": _mean(rmse), f"{prefix}mae": _mean(mae)}
+        usual = _usual_set(asked, step) if len(asked) else []
+        return scores | {
+            "n_entities": len(truth),
+            "n_with_set": int(self._setting.askable[counted][:, usual].all(axis=1).sum()),
+            "cost": _mean(self._setting.spent(asked), skip=False),
+        }
+
+    def targets(self, asked: Bools, prediction: Prediction, step: int) -> list[dict[str, float]]:
+        targets = self._setting.wishes.targets
+        if targets is None:
+            return [{}]
+        has_spread = prediction.cell_scores(np.full(asked.shape, np.nan), 1) is not None
+        stds = (
+            prediction.combined_std(targets.weights)
+            if has_spread
+            else np.full((len(asked), len(targets.names)), np.nan)
+        )
+        scales, rows = targets.scale(self._known.scale), []
+        for index, weights in enumerate(targets.weights):
+            # A true score needs every one of its items.
+            whole = self._counted(step) & ~np.isnan(self._values[:, weights != 0]).any(axis=1)
+            scores = self._agreement(
+                weights,
+                scales[index],
+                whole,
+                asked[whole],
+                prediction.mean[whole],
+                stds[whole, index],
+            )
+            named = zip(TARGET_SCORES, scores, strict=True)
+            rows.append({"target": index} | {f"target_{name}": value for name, value in named})
+        return rows
+
+    def _agreement(
+        self, weights: Floats, scale: float, whole: Bools, asked: Bools, mean: Floats, std: Floats
+    ) -> tuple[float, ...]:
+        def total(values: Floats) -> Floats:
+            return weighted_sums(values, weights[None])[:, 0]
+
+        def keyed_mean(values: Floats, items: Bools) -> Floats:
+            # Centring on the training means puts reversed items, and different subsets, on one scale.
+            with np.errstate(invalid="ignore"):
+                return total(np.where(items, values - self._prior, 0.0)) / (items @ np.abs(weights))
+
+        values = self._values[whole]
+        true, inferred = total(values), total(mean)
+        plain = keyed_mean(self._setting.answers[whole], asked)
+        rest = keyed_mean(values, ~asked)
+        reach = normal_quantile((1 + NOMINAL_COVERAGE) / 2) * std
+        return (
+            len(true),
+            _mean(np.asarray(asked[:, weights != 0].sum(axis=1), dtype=np.float64)),
+            np.sqrt(_mean((inferred - true) ** 2)) / scale,
+            np.sqrt(_mean((total(self._prior) - true) ** 2)) / scale,
+            _mean(np.where(np.isnan(std), np.nan, np.abs(inferred - true) <= reach)),
+            _correlation(true, inferred),
+            _correlation(true, plain),
+            _correlation(rest, keyed_mean(mean, ~asked)),
+            _correlation(rest, plain),
+        )
+
+
+def _mean(values: Floats, *, skip: bool = True) -> float:
+    known = values[~np.isnan(values)] if skip else values
+    return float(known.mean()) if len(known) else np.nan
+
+
+def _correlation(truth: Floats, estimate: Floats) -> float:
+    both = ~np.isnan(truth + estimate)
+    if both.sum() < 3:
+        return np.nan
+    scores, _ = score_batch(truth[None, both], [Prediction(estimate[None, both])], None, 1)
+    return float(scores[0, 0, _PEARSON])

@@ -1,0 +1,140 @@
+"""Spreads and verdicts for an evaluation. The unit is the split: its entities share one fit."""
+
+from __future__ import annotations
+
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from skillinfer._errors import listed
+from skillinfer.evaluation import Gap, compare_scores, spread
+from skillinfer.evaluation.verdicts import with_holm
+from skillinfer.metrics import METRICS, NOMINAL_COVERAGE
+
+_ERRORS = ("rmse", "mae", "prior_rmse", "prior_mae", "profile_rmse", "profile_mae", "target_rmse")
+_CORRELATIONS = ("r", "r_worst", "r_unasked", "r_asked_mean", "r_unasked_asked_mean")
+
+
+class _Layout(NamedTuple):
+    """Which columns say what is compared, and under which conditions."""
+
+    rival: str
+    conditions: list[str]
+    higher_is_better: dict[str, bool | None]
+
+
+def _layout(results: pd.DataFrame) -> _Layout:
+    columns = set(getattr(results, "columns", ()))
+    if {"split", "method", "frac_observed"} <= columns and "feature" not in columns:
+        directions = {name: metric.higher_is_better for name, metric in METRICS.items()}
+        layout = _Layout("method", ["frac_observed"], directions)
+    elif {"split", "strategy", "step"} <= columns:
+        directions = dict.fromkeys(_ERRORS, False)
+        for prefix in ("", "target_"):
+            directions |= {prefix + name: True for name in _CORRELATIONS}
+            directions[prefix + "coverage"] = None
+        layout = _Layout(
+            "strategy", ["step", "target"] if "target" in columns else ["step"], directions
+        )
+    else:
+        raise ValueError(
+            "results must come from held_out_evaluation, selection_curve or target_agreement"
+        )
+    present = {name: way for name, way in layout.higher_is_better.items() if name in columns}
+    return layout._replace(higher_is_better=present)
+
+
+def summarize(results: pd.DataFrame) -> pd.DataFrame:
+    """Each metric's spread over splits, for each method and fraction (or strategy and step).
+
+    The columns after those and `metric` are mean, std, min, max, n_splits, and text: mean ± std,
+    rounded to what the spread supports. A metric that a method lacks has no row.
+    """
+    layout = _layout(results)
+    keys, metrics = [*layout.conditions, layout.rival], list(layout.higher_is_better)
+    by_split = results.groupby([*keys, "split"], sort=False, observed=True)[metrics].mean()
+    rows = []
+    for key, scores in by_split.groupby(level=keys, sort=False, observed=True):
+        for metric in metrics:
+            if (s := spread(scores[metric])).n:
+                rows.append((*key, metric, s.mean, s.std, s.min, s.max, s.n, str(s)))
+    columns = [*keys, "metric", "mean", "std", "min", "max", "n_splits", "text"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def compare(
+    results: pd.DataFrame, metric: str = "rmse", *, test_fraction: float | None = None
+) -> pd.DataFrame:
+    """A verdict for each pair of methods at each fraction (or of strategies at each step).
+
+    Nadeau and Bengio's corrected t-test on the splits' means, with Holm's correction over the
+    pairs. Strategies leave different features unasked, so their rmse and mae are compared on the
+    whole profile. Coverage is compared by its distance from 90%; on discrete features, whose
+    intervals cannot be exact, over-coverage does not count.
+
+    Args:
+        results: From `held_out_evaluation`, `selection_curve` or `target_agreement`.
+        metric: A column of `results`.
+        test_fraction: The share of entities that a split holds out, if `results.attrs` is lost.
+
+    Returns:
+        The columns a, b, metric, gap (a − b), ci_lower, ci_upper, p_value, p_holm, the verdict on
+        a ("better", "worse" or "no result"), and a sentence that says it.
+    """
+    layout, attrs = _layout(results), results.attrs
+    if metric not in layout.higher_is_better:
+        raise ValueError(
+            f"unknown metric {metric!r}; choose from {listed(layout.higher_is_better, 20)}"
+        )
+    if f"profile_{metric}" in results:
+        metric = f"profile_{metric}"
+    test_fraction = test_fraction or attrs.get("test_fraction")
+    if test_fraction is None:
+        raise ValueError("results has lost its attrs: pass test_fraction= (0.2, or 1 / folds)")
+    scores = results.groupby(
+        [*layout.conditions, layout.rival, "split"], sort=False, observed=True
+    )[metric].mean()
+    direction = layout.higher_is_better[metric]
+    if direction is None:
+        most = NOMINAL_COVERAGE + (1 - NOMINAL_COVERAGE) * attrs.get("discrete_share", 0.0)
+        scores = (scores - scores.clip(NOMINAL_COVERAGE, most)).abs()
+    masses = attrs.get("mass_methods", []) if metric == "mean_log_likelihood" else []
+
+    rows: list[tuple[Any, ...]] = []
+    for key, group in (
+        scores.dropna().reset_index().groupby(layout.conditions, sort=False, observed=True)
+    ):
+        table = group.pivot(index="split", columns=layout.rival, values=metric)
+        gaps = []
+        for a, b in combinations(group[layout.rival].unique(), 2):
+            if (a in masses) != (b in masses):
+                doubt = "a probability mass cannot be ranked against a density"
+                gaps.append(Gap((a, b), float("nan"), 0, True, 0.95, doubt=doubt))
+            else:
+                gaps.append(
+                    compare_scores(
+                        table[a],
+                        table[b],
+                        test_fraction=test_fraction,
+                        higher_is_better=bool(direction),
+                        names=(a, b),
+                    )
+                )
+        rows += [
+            (
+                *key,
+                *g.names,
+                metric,
+                g.gap,
+                g.ci_lower,
+                g.ci_upper,
+                g.p_value,
+                g.p_holm,
+                g.verdict,
+                str(g),
+            )
+            for g in with_holm(gaps)
+        ]
+    columns = ["a", "b", "metric", "gap", "ci_lower", "ci_upper", "p_value", "p_holm", "verdict"]
+    return pd.DataFrame(rows, columns=[*layout.conditions, *columns, "sentence"])
