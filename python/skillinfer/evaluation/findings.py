@@ -79,8 +79,9 @@ def sections_of(results: Results, *, model: str, by: Sequence[Any]) -> dict[str,
         "Scores": [results._procedure(), results._shown_table()],
         "Gaps against noise": [
             draw(plots.plot_gaps, drawn, metric=results.metric),
-            "Each gap is a − b with its own 95% interval. Verdicts follow Holm's correction.",
-            verdicts,
+            "Each gap is a − b with its own 95% interval. A verdict also allows for the number of "
+            "comparisons (Holm) and for seeds, so an interval can miss zero and give no result.",
+            verdicts if verdicts["doubt"].any() else verdicts.drop(columns="doubt"),
         ],
     }
     errors: list[Item] = []

@@ -19,6 +19,7 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils.parallel import Parallel, delayed
 
 from skillinfer.evaluation._columns import Task, values_for
+from skillinfer.evaluation.intervals import Codes
 from skillinfer.evaluation.runs import Data
 from skillinfer.evaluation.scoring import Outputs
 from skillinfer.evaluation.splitting import Split
@@ -69,16 +70,20 @@ def fit(
         elif _shuffles(value):
             value.random_state = seed
     try:
-        model.fit(_safe_indexing(inputs, train), data.truth[train])
+        model.fit(_take(inputs, train), data.truth[train])
         return model, _predict(model, inputs, data, split)
     except Exception as error:
         error.add_note(f"while fitting {name!r} on {len(train)} rows with seed {seed}")
         raise
 
 
+def _take(inputs: Any, rows: Codes) -> Any:
+    return inputs[rows] if isinstance(inputs, np.ndarray) else _safe_indexing(inputs, rows)
+
+
 def _predict(model: Any, inputs: Any, data: Data, split: Split) -> Outputs:
     train, test = split
-    held = _safe_indexing(inputs, test)
+    held = _take(inputs, test)
     prediction = np.asarray(model.predict(held))
     if prediction.shape not in ((len(test),), (len(test), 1)):
         raise ValueError(f"predictions for {len(test)} rows have the shape {prediction.shape}")

@@ -9,12 +9,12 @@ from typing import Any
 
 import pandas as pd
 
-from skillinfer.evaluation.slices import By, best, slice_errors, worst
 from skillinfer.evaluation._display import Block, Displayed, rounded, with_interval
 from skillinfer.evaluation.confusion import NOT_CLASSES, Confusion, confusion_matrix
 from skillinfer.evaluation.noise import Spread, spread
 from skillinfer.evaluation.runs import BASELINE, Runs
 from skillinfer.evaluation.scoreboard import LEVEL, Scoreboard
+from skillinfer.evaluation.slices import By, best, slice_errors, worst
 from skillinfer.evaluation.verdicts import Gap, gap_table, with_holm
 
 _MOST_NAMED_RIVALS = 3

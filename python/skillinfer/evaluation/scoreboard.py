@@ -10,7 +10,7 @@ import pandas as pd
 from skillinfer.evaluation.bootstrap import Resampled, resample, resampled_gap
 from skillinfer.evaluation.intervals import Floats
 from skillinfer.evaluation.runs import Runs
-from skillinfer.evaluation.verdicts import Gap, compare_scores, above_seed_noise
+from skillinfer.evaluation.verdicts import Gap, above_seed_noise, compare_scores
 
 LEVEL = 0.95
 

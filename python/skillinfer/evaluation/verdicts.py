@@ -177,6 +177,6 @@ def above_seed_noise(gap: Gap, gaps_by_seed: Floats) -> Gap:
 
 def gap_table(gaps: Sequence[Gap]) -> pd.DataFrame:
     """One row for each gap."""
-    fields = ["gap", "ci_lower", "ci_upper", "p_value", "p_holm", "verdict"]
+    fields = ["gap", "ci_lower", "ci_upper", "p_value", "p_holm", "verdict", "doubt"]
     rows = [[*gap.names, *(getattr(gap, field) for field in fields)] for gap in gaps]
     return pd.DataFrame(rows, columns=["a", "b", *fields])

@@ -18,7 +18,7 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 BLUE, RED, GREEN = COLOURS[:3]
 GREY = "#767676"
 OWN_FIGURE = "skillinfer"
-_LONGEST_LABEL = 44
+_LONGEST_LABEL = 72
 
 
 def canvas(ax: Axes | None, *, width: float = 6.4, height: float = 4.0) -> Axes:
@@ -87,7 +87,7 @@ def series_of(frame: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
         return [("", frame)]
     return [
         (", ".join(_part(key, rows[key].iloc[0]) for key in keys), rows)
-        for _, rows in frame.groupby(keys, observed=True, sort=False)
+        for _, rows in frame.groupby(keys, observed=True)
     ]
 
 

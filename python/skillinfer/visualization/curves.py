@@ -44,7 +44,7 @@ def _banded_lines(
         raise ValueError(f"{metric} is undefined in every row")
     ax = _canvas.canvas(ax)
     handles = {}
-    for position, (name, rows) in enumerate(frame.groupby(line, observed=True, sort=False)):
+    for position, (name, rows) in enumerate(frame.groupby(line, observed=True)):
         # Rows of one split share a fitted model, so the band is over splits and not over rows.
         by_repeat = rows.groupby([x, repeat], observed=True)[metric].mean().groupby(level=0)
         mean, std = by_repeat.mean(), by_repeat.std(ddof=0)

@@ -32,8 +32,10 @@ class Predicts(Protocol):
 
 def _rows(ax: Axes | None, labels: Sequence[object], *, lines: int = 1) -> Axes:
     """Axes with one labelled row for each label, from the top down."""
-    ax = _canvas.canvas(ax, height=1.5 + (0.16 + 0.08 * lines) * len(labels))
-    ax.set_yticks(range(len(labels)), [_canvas.tick_label(label) for label in labels])
+    texts = [_canvas.tick_label(label) for label in labels]
+    width = max(6.4, 4.2 + 0.065 * max(map(len, texts)))
+    ax = _canvas.canvas(ax, width=width, height=1.5 + (0.16 + 0.08 * lines) * len(labels))
+    ax.set_yticks(range(len(labels)), texts)
     ax.set_ylim(len(labels) - 0.5, -0.5)
     ax.tick_params(axis="y", length=0, labelsize="small")
     ax.grid(axis="x", alpha=0.25)

@@ -1,0 +1,129 @@
+from types import SimpleNamespace
+
+import matplotlib
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+from scipy import stats
+
+from skillinfer import evaluation
+from skillinfer import visualization as plots
+
+# Invalid as a formula, so drawing it fails unless it stays text.
+MONEY = r"_$5 \or$"
+
+
+@pytest.fixture
+def ax():
+    return Figure(figsize=(7, 5), dpi=30).add_subplot()
+
+
+def drawn(ax):
+    ax.figure.draw_without_rendering()
+    assert ax.figure.get_size_inches().tolist() == [7, 5]
+    return ax
+
+
+def ticks(ax):
+    return [label.get_text().replace(r"\$", "$") for label in ax.get_yticklabels()]
+
+
+@pytest.fixture
+def cells():
+    truth = np.random.default_rng(0).normal(size=6000)
+    frame = pd.DataFrame({"truth": truth, "prediction": 0.0, "frac_observed": 0.3})
+    frame["entity"], frame["feature"] = frame.index // 10, np.where(frame.index % 2, MONEY, "b")
+    frame["method"] = np.repeat([MONEY, "knn"], 3000)
+    frame["observed"] = frame["truth"].where(frame.index % 3 == 0)
+    pit = np.where(frame["observed"].isna(), stats.norm.cdf(truth, scale=0.5), 0.5)
+    return frame.assign(pit=np.where(frame["method"] == "knn", np.nan, pit))
+
+
+@pytest.mark.parametrize(
+    ("plot", "columns"),
+    [
+        (plots.plot_error_by_fraction, ["split", "method", "frac_observed", "rmse"]),
+        (plots.plot_learning_curve, ["trial", "strategy", "step", "rmse"]),
+        (plots.plot_learning_curve, ["split", "strategy", "step", "rmse"]),
+    ],
+)
+def test_bands_are_over_splits_not_rows(ax, plot, columns):
+    rows = [(s, MONEY, x, 10 * x + 2 * s + row) for s in (0, 1) for x in (1, 2) for row in (-5, 5)]
+    assert drawn(plot(pd.DataFrame(rows, columns=columns), ax=ax)) is ax
+    assert ax.lines[0].get_ydata().tolist() == [11, 21]
+    assert set(ax.collections[0].get_paths()[0].vertices[:, 1]) == {10, 12, 20, 22}
+    assert len(ax.get_legend().get_texts()) == 1
+
+
+def test_calibration_of_intervals_half_as_wide_as_they_should_be(ax, cells):
+    _, curve = drawn(plots.plot_calibration(cells, ax=ax)).lines
+    levels, covered = curve.get_data()
+    expected = 2 * stats.norm.cdf(stats.norm.ppf((1 + levels) / 2) / 2) - 1
+    np.testing.assert_allclose(covered, expected, atol=0.03)
+    with pytest.raises(ValueError, match="no method"):
+        plots.plot_calibration(cells.assign(pit=np.nan), ax=ax)
+
+
+def test_predictions_show_hidden_cells_only(ax, cells):
+    drawn(plots.plot_predictions(cells, ax=ax))
+    assert [len(line.get_xdata()) for line in ax.lines].count(2000) == 2
+    assert ax.get_xlim() == ax.get_ylim()
+
+
+def test_slices_keep_methods_apart(ax, cells):
+    table = evaluation.slice_errors(cells, "feature")
+    assert ticks(drawn(plots.plot_slices(table, ax=ax))) == [MONEY, "b"]
+    assert np.concatenate([line.get_xdata() for line in ax.lines]).tolist() == table["mae"].tolist()
+
+
+def test_gaps(ax):
+    columns = ["a", "b", "gap", "ci_lower", "ci_upper", "verdict"]
+    rows = [("x", MONEY, -2, -3, -1, "better"), ("x", "y", 1, -1, 3, "no result")]
+    assert ticks(drawn(plots.plot_gaps(pd.DataFrame(rows, columns=columns), ax=ax))) == [MONEY, "y"]
+    spans = [bars.get_segments()[0][:, 0].tolist() for bars in ax.collections]
+    assert spans == [[-3, -1], [-1, 3]]
+
+
+def test_confusion_has_true_classes_in_rows(ax):
+    table = evaluation.confusion_matrix([MONEY] * 3, [MONEY, "b", "b"]).table
+    drawn(plots.plot_confusion(table, ax=ax))
+    assert {text.get_position(): text.get_text() for text in ax.texts}[1, 0] == "2"
+
+
+def test_profile_keeps_observed_features_when_cut(ax):
+    mean = np.arange(100.0)
+    table = pd.DataFrame({"feature": [MONEY, *range(1, 100)], "mean": mean})
+    profile = SimpleNamespace(
+        observed=pd.Series({37: 36.5}),
+        predict=lambda level: table.assign(ci_lower=mean - level, ci_upper=mean + level),
+    )
+    assert ticks(drawn(plots.plot_profile(profile, most=3, ax=ax))) == ["99", "37", MONEY]
+    assert ax.lines[-1].get_xydata().tolist() == [[36.5, 1]]
+    with pytest.raises(KeyError, match="unknown feature"):
+        plots.plot_profile(profile, features=["other"], ax=ax)
+
+
+@pytest.fixture
+def population():
+    correlation = np.diag([1.0, 1, 1, 1, 0])
+    correlation[[0, 2, 1, 3], [2, 0, 3, 1]] = 0.8
+    return SimpleNamespace(correlation=correlation, feature_names=[MONEY, "b", "c", "d", "flat"])
+
+
+def test_correlated_features_are_neighbours(ax, population):
+    order = ticks(drawn(plots.plot_correlation(population, ax=ax)))
+    assert {frozenset(order[:2]), frozenset(order[2:])} == {
+        frozenset([MONEY, "c"]),
+        frozenset("bd"),
+    }
+
+
+def test_scree_on_a_new_figure(population):
+    matplotlib.use("agg")
+    from matplotlib import pyplot
+
+    ax = plots.plot_scree(population)
+    pyplot.close(ax.figure)
+    assert [bar.get_height() for bar in ax.patches] == pytest.approx([0.45, 0.45, 0.05, 0.05])
+    assert "1 constant" in ax.get_title("left")
