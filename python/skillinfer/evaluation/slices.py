@@ -243,6 +243,6 @@ def _ranked(found: Scored, n: int, *, worst_first: bool) -> pd.DataFrame:
         order = np.concatenate([order[part == each][:n] for each in np.unique(part)])
     else:
         order = order[:n]
-    rows = found.rows.take(order).copy()
-    rows["prediction_error" if "error" in rows.columns else "error"] = found.errors[order]
-    return rows
+    ranked: pd.DataFrame = found.rows.take(order).copy()
+    ranked["prediction_error" if "error" in ranked.columns else "error"] = found.errors[order]
+    return ranked
