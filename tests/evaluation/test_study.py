@@ -1,4 +1,5 @@
 import contextlib
+import pickle
 import signal
 
 import numpy as np
@@ -84,7 +85,7 @@ def test_scores_match_scikit_learn_and_are_never_negated(metric, scoring, model)
     expected = cross_val_score(model, X.loc[held.index], y[held.index], cv=folds, scoring=scoring)
     np.testing.assert_allclose(results.scores.query("model == 'm'")["score"], abs(expected))
     assert results.higher_is_better != scoring.startswith("neg_")
-    assert results.table.index[0] == "m"
+    assert pickle.loads(pickle.dumps(results)).table.index[0] == "m"
 
 
 def test_seeds_are_averaged_and_both_noises_are_shown():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -63,16 +64,17 @@ def from_scorer(wanted: object) -> Metric:
             f"metric must be a name or come from sklearn.metrics.make_scorer, not {wanted!r}"
         )
     name = wanted if isinstance(wanted, str) else getattr(scorer._score_func, "__name__", "score")
-
-    def bind(truth: NDArray[Any], outputs: Outputs) -> ScoreOfRows:
-        model = _stand_in(outputs)
-
-        def score(rows: NDArray[Any]) -> float:
-            try:
-                return float(sign * scorer(model, rows, truth[rows]))
-            except AttributeError as error:
-                raise ValueError(f"{name} needs probabilities, and there are none") from error
-
-        return score
-
+    bind = partial(_bind, scorer, sign, name)
     return Metric(name, bind, sign > 0, in_target_units=name in _IN_TARGET_UNITS)
+
+
+def _bind(scorer: Any, sign: int, name: str, truth: NDArray[Any], outputs: Outputs) -> ScoreOfRows:
+    model = _stand_in(outputs)
+
+    def score(rows: NDArray[Any]) -> float:
+        try:
+            return float(sign * scorer(model, rows, truth[rows]))
+        except AttributeError as error:
+            raise ValueError(f"{name} needs probabilities, and there are none") from error
+
+    return score

@@ -96,7 +96,7 @@ def _percentile_interval(draws: Floats, units: int, level: float) -> tuple[float
     from scipy.special import ndtr, stdtrit
 
     draws = draws[np.isfinite(draws)]
-    if units < 2 or not len(draws) or np.ptp(draws) == 0:
+    if units < 2 or not len(draws) or np.ptp(draws) <= 1e-13 * np.abs(draws).max():
         return math.nan, math.nan
     tail = ndtr(math.sqrt(units / (units - 1)) * stdtrit(units - 1, (1 - level) / 2))
     lower, upper = np.quantile(draws, [tail, 1 - tail])

@@ -45,7 +45,7 @@ def checklist_of(
 
     k_fold: Finding = (True, f"{len(results._board.folds)} folds over {rows:,} rows.")
     if runs.fold is None and rows < SMALL_DATA:
-        k_fold = (False, f"One split of {rows:,} rows; use folds under {SMALL_DATA:,}.")
+        k_fold = (False, f"Only one split, with {rows:,} rows: under {SMALL_DATA:,}, use folds.")
     elif runs.fold is None:
         k_fold = (None, f"{rows:,} rows are enough for one split.")
 

@@ -232,7 +232,7 @@ def _ranked(found: Scored, n: int, *, worst_first: bool) -> pd.DataFrame:
     if n < 1:
         raise ValueError(f"n must be 1 or more, not {n}")
     if found.classes:
-        rows = found.rows[found.errors == worst_first]
+        rows = found.rows.take(np.flatnonzero(found.errors == worst_first))
         if "confidence" in rows.columns:
             rows = rows.sort_values("confidence", ascending=False, kind="stable")
         return rows.head(n)

@@ -69,6 +69,8 @@ def plot_gaps(verdicts: pd.DataFrame, *, metric: str = "score", ax: Axes | None 
     if "frac_observed" in verdicts.columns:
         fractions = verdicts["frac_observed"]
         labels = [f"{text} at {100 * f:g}%" for text, f in zip(labels, fractions, strict=True)]
+    if "step" in verdicts.columns:
+        labels = [f"{text} at step {s}" for text, s in zip(labels, verdicts["step"], strict=True)]
     ax = _rows(ax, labels)
     ax.axvline(0, color="black", linewidth=1)
     handles = {}
