@@ -1,0 +1,1 @@
+"""One module for each command. Its `run(options)` returns what is to be printed."""

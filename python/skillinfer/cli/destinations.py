@@ -1,0 +1,62 @@
+"""Checking, before the long work, that a command will be able to write its files."""
+
+from __future__ import annotations
+
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+
+from skillinfer._errors import require
+from skillinfer.cli.parsing import targets_file
+from skillinfer.cli.shared_options import Common
+from skillinfer.io import write_table
+
+_INPUTS = ("table", "file", "new", "features", "attributes")
+_OUTPUTS = ("output", "intervals", "report", "state")
+
+
+def check_destinations(options: Common, *tables: Path | None) -> None:
+    """Check every output among `options`. `tables` are those that `write_table` will write."""
+    inputs = [getattr(options, name, None) for name in _INPUTS]
+    inputs.append(targets_file(getattr(options, "targets", None)))
+    taken = [(_located(path), "an input") for path in inputs if path and _located(path).is_file()]
+    for name in _OUTPUTS:
+        if (path := getattr(options, name, None)) is None:
+            continue
+        target = _located(path)
+        for other, role in taken:
+            if target == other or (target.exists() and other.exists() and target.samefile(other)):
+                raise ValueError(f"--{name} {path} would overwrite {role}: give another name")
+        _check_writable(path, target)
+        taken.append((target, f"the file of --{name}"))
+    for path in filter(None, tables):
+        _check_format(path)
+    if getattr(options, "report", None) is not None:
+        require("jinja2", "plot")
+        require("matplotlib", "plot")
+
+
+def _located(path: str | Path) -> Path:
+    return Path(path).expanduser().resolve()
+
+
+def _check_writable(path: Path, target: Path) -> None:
+    if target.exists() and not target.is_file():
+        raise ValueError(f"cannot write {path}: it is a folder or a device, not a file")
+    if not target.parent.is_dir():
+        raise ValueError(f"cannot write {path}: there is no folder {target.parent}")
+    try:
+        tempfile.TemporaryFile(dir=target.parent).close()
+    except OSError as error:
+        raise ValueError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _check_format(path: Path) -> None:
+    """A trial elsewhere finds an unknown suffix and a missing extra as the real write would."""
+    with tempfile.TemporaryDirectory() as folder:
+        trial = Path(folder, path.name)
+        try:
+            write_table(pd.DataFrame({"trial": [0.0]}), trial)
+        except ValueError as error:
+            raise ValueError(str(error).replace(str(trial), str(path))) from None

@@ -1,0 +1,161 @@
+"""Each command's options. The docstring is its help, and the fields are its flags."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from skillinfer.cli.shared_options import (
+    DEFAULT_METHOD,
+    Choosing,
+    Common,
+    Dialect,
+    HoldingOut,
+    Inferring,
+    Method,
+    Noise,
+    Reading,
+    Report,
+    Seed,
+    TableName,
+    TargetNames,
+    Texts,
+    option,
+)
+
+_OUTPUT = ("--output", "-o")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluate(HoldingOut):
+    """Score the methods on held-out entities, and give a verdict.
+
+    Each split refits on the other entities. A held-out entity reveals some of its features, and
+    is scored on the rest.
+    """
+
+    table: TableName = "onet"
+    frac_observed: Annotated[
+        Texts, option("SHARES", "The share of features revealed, or several; by default 0.3.")
+    ] = None
+    observe: Annotated[Texts, option("NAMES", "Reveal these features, not random ones.")] = None
+    methods: Annotated[
+        Texts,
+        option("NAMES", "By default all built-in ones; prior is added.", "--method", "--methods"),
+    ] = None
+    metric: Annotated[str, option("NAME", "The metric that the verdict is on.")] = "rmse"
+    by: Annotated[
+        Texts, option("NAMES", "Slice the errors by feature, category, truth or an attribute.")
+    ] = None
+    output: Annotated[Path | None, option("FILE", "Write each entity's scores.", *_OUTPUT)] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inspect(Reading):
+    """Show what was read, and what may mislead.
+
+    What was left out, holes, twins, constant or suspicious columns, and the strongest
+    correlations.
+    """
+
+    top: Annotated[int, option("N", "How many features and pairs to list.")] = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Predict(Inferring):
+    """Infer a new entity's other features, with intervals."""
+
+    values: Annotated[
+        Texts, typer.Argument(metavar="[NAME=VALUE]...", help="What was measured.")
+    ] = None
+    new: Annotated[Path | None, option("FILE", "A table of new entities, in place of pairs.")] = (
+        None
+    )
+    targets: TargetNames = None
+    output: Annotated[
+        Path | None, option("FILE", "Write a row for each prediction and its interval.", *_OUTPUT)
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Complete(Inferring):
+    """Fill the table's empty cells. Real cells stay as they are."""
+
+    output: Annotated[Path | None, option("FILE", "Write the filled table.", *_OUTPUT)] = None
+    intervals: Annotated[
+        Path | None, option("FILE", "Write a row for each filled cell and its interval.")
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fit(Reading):
+    """Save a model, to use in place of the table."""
+
+    output: Annotated[Path, option("MODEL", "The file to write.", *_OUTPUT)]
+    method: Method = DEFAULT_METHOD
+
+
+@dataclass(frozen=True, kw_only=True)
+class Select(HoldingOut, Choosing):
+    """Choose which features to measure, and test that choice.
+
+    Give -k, --budget or both. The test chooses anew on each split's training rows, and compares
+    with a random choice.
+    """
+
+    method: Method = DEFAULT_METHOD
+    noise: Noise = None
+    plan_only: Annotated[bool, option(None, "Skip the held-out test.", "--plan-only")] = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Interview(Choosing, Inferring):
+    """Ask for the most informative value, one at a time.
+
+    Answer with a number, skip, undo or quit. Every answer is saved, and the same command resumes.
+    """
+
+    until: Annotated[
+        float | None, option("SHARE", "Stop when at most this share of the variance is left.")
+    ] = None
+    state: Annotated[
+        Path | None, option("FILE", "Where answers are kept; by default TABLE.interview.json here.")
+    ] = None
+    output: Annotated[Path | None, option("FILE", "Write the final profile.", *_OUTPUT)] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Audit(Dialect):
+    """Judge held-out predictions that were made by any tool."""
+
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A table with a row for each case.")]
+    truth: Annotated[str, option("COLUMN", "The true values.")]
+    predictions: Annotated[
+        list[str],
+        option("COLUMN", "One for each model; NAME=A,B gives a column a seed.", "--prediction"),
+    ]
+    fold: Annotated[str | None, option("COLUMN", "The fold that held each row out.")] = None
+    test_fraction: Annotated[
+        float | None, option("SHARE", "The share of rows in a fold, if it is not 1/k.")
+    ] = None
+    by: Annotated[Texts, option("COLUMNS", "Slice the errors by these.")] = None
+    groups: Annotated[str | None, option("COLUMN", "Marks rows that are not independent.")] = None
+    index_col: Annotated[str | None, option("COLUMN", "Labels the worst rows.")] = None
+    task: Annotated[str | None, option("NAME", "regression or classification.")] = None
+    metric: Annotated[str | None, option("NAME", "By default mae, or accuracy.")] = None
+    seed: Seed = 0
+    report: Report = None
+
+
+#: The work of each is in the module of that name in `commands`.
+COMMANDS: dict[str, type[Common]] = {
+    "evaluate": Evaluate,
+    "inspect": Inspect,
+    "predict": Predict,
+    "complete": Complete,
+    "fit": Fit,
+    "select": Select,
+    "interview": Interview,
+    "audit": Audit,
+}

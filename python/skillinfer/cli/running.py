@@ -1,0 +1,67 @@
+"""Running one command: its notes, its result, and failing in a sentence."""
+
+import dataclasses
+import importlib
+import os
+import sys
+import warnings
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+import typer
+
+from skillinfer._errors import DataWarning
+from skillinfer.cli import INTERRUPTED
+from skillinfer.cli.messages import cause_of, with_flags
+from skillinfer.cli.shared_options import Common
+from skillinfer.cli.terminal import say
+
+_FAILED = 1
+_PIPE_CLOSED = 141  # as if SIGPIPE had ended the process
+
+
+def execute(command: str, options: Common) -> None:
+    arguments = [field.name for field in dataclasses.fields(options)]
+    with guarded(arguments), _collected_notes(arguments) as notes:
+        from skillinfer.cli.output import show, show_json
+
+        result = importlib.import_module(f"skillinfer.cli.commands.{command}").run(options)
+        if options.json:
+            show_json(result.facts | {"notes": notes})
+        else:
+            show(result.blocks, sys.stdout)
+
+
+@contextmanager
+def guarded(arguments: Collection[str] = ()) -> Iterator[None]:
+    """Turn what a user can cause into a message and an exit status."""
+    try:
+        yield
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        say("Interrupted.", sys.stderr)
+        raise typer.Exit(INTERRUPTED) from None
+    except BrokenPipeError:
+        # Python flushes stdout once more as it exits, and would complain of the same pipe.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise typer.Exit(_PIPE_CLOSED) from None
+    except (ValueError, KeyError, OSError, ImportError, OverflowError, MemoryError) as error:
+        say(f"Error: {with_flags(cause_of(error), arguments)}", sys.stderr)
+        raise typer.Exit(_FAILED) from None
+
+
+@contextmanager
+def _collected_notes(arguments: Collection[str]) -> Iterator[list[str]]:
+    """Show each warning once, as it comes, and keep it for the JSON."""
+    notes: list[str] = []
+
+    def note(message: Warning | str, *_: object, **__: object) -> None:
+        text = with_flags(str(message), arguments)
+        if text not in notes:
+            notes.append(text)
+            say(f"Note: {text}", sys.stderr, indent=len("Note: "))
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", DataWarning)
+        warnings.showwarning = note
+        yield notes

@@ -1,0 +1,155 @@
+"""Options that several commands take. A field has the name of the library's argument."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+DEFAULT_METHOD = "adaptive"
+
+Texts = list[str] | None
+
+
+def option(metavar: str | None, text: str, *flags: str, section: str | None = None) -> Any:
+    """Without `flags`, the flag is the field's name."""
+    return typer.Option(*flags, metavar=metavar, help=text, rich_help_panel=section)
+
+
+def _reading(metavar: str | None, text: str, *flags: str) -> Any:
+    return option(metavar, text, *flags, section="Reading the file")
+
+
+def _modelling(metavar: str | None, text: str, *flags: str) -> Any:
+    return option(metavar, text, *flags, section="Describing the table")
+
+
+def _splitting(metavar: str | None, text: str, *flags: str) -> Any:
+    return option(metavar, text, *flags, section="Holding out")
+
+
+TableName = Annotated[
+    str,
+    typer.Argument(
+        metavar="TABLE", help="A CSV, TSV, xlsx or Parquet file, a saved model, onet or esco."
+    ),
+]
+Method = Annotated[str, option("NAME", "adaptive, kalman, knn or prior.")]
+Noise = Annotated[
+    float | None,
+    option("STD", "A measurement's error; by default 5% of each feature's standard deviation."),
+]
+Report = Annotated[Path | None, option("FILE.html", "Write a self-contained page.")]
+Seed = Annotated[int, option("N", "Fixes every random draw.")]
+TargetNames = Annotated[
+    Texts,
+    option("FILE|NAMES", "What matters: features, or a file with target, feature and weight."),
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Common:
+    json: Annotated[bool, option(None, "Print JSON, and nothing else, on stdout.", "--json")] = (
+        False
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dialect(Common):
+    """How any file is read."""
+
+    sheet: Annotated[str | None, _reading("NAME", "A sheet's name, or its position from 0.")] = None
+    header_row: Annotated[
+        int | None, _reading("N", "The row with the names, from 1; 0 if there is none.")
+    ] = None
+    sep: Annotated[str | None, _reading("CHAR", "The character between cells, or 'tab'.")] = None
+    decimal: Annotated[str | None, _reading("CHAR", "The decimal mark, '.' or ','.")] = None
+    encoding: Annotated[str | None, _reading("NAME", "The text's encoding.")] = None
+    na_values: Annotated[Texts, _reading("TEXT", "One more spelling of a missing cell.")] = None
+    text: Annotated[Texts, _reading("NAMES", "Columns that are text, though of digits.")] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading(Dialect):
+    """How a table of entities and features is read and fitted."""
+
+    table: TableName
+    index_col: Annotated[
+        Texts, _reading("NAMES", "The label column: names, a position from 0, or 'none'.")
+    ] = None
+    columns: Annotated[Texts, _reading("NAMES", "The only features to read.")] = None
+    exclude: Annotated[Texts, _reading("NAMES", "Columns or rows to leave out.")] = None
+    keep: Annotated[Texts, _reading("NAMES", "Ranks, averages or totals to read anyway.")] = None
+    long: Annotated[
+        Texts, _reading("ENTITY,FEATURE,VALUE", "The columns of a table with one score a row.")
+    ] = None
+    where: Annotated[Texts, _reading("COLUMN=VALUE", "Read only the rows with this value.")] = None
+    duplicates: Annotated[
+        str | None, _reading("error|mean", "What to do with a long table's repeated scores.")
+    ] = None
+    features: Annotated[
+        Path | None, _modelling("FILE", "A table with feature and any of lower, upper and cost.")
+    ] = None
+    bounds: Annotated[
+        Texts, _modelling("[NAME=]LOWER,UPPER", "Of all features or one; an empty side is open.")
+    ] = None
+    attributes: Annotated[
+        Path | None, _modelling("FILE", "A table with the entities' labels and more columns.")
+    ] = None
+    normalize: Annotated[
+        bool | None,
+        _modelling(
+            None,
+            "Scale features to 0-1 where they are pooled. On if their scales differ widely.",
+            "--normalize/--no-normalize",
+        ),
+    ] = None
+    covariance: Annotated[str | None, _modelling("NAME", "ledoit-wolf (default) or sample.")] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inferring(Reading):
+    """How features are predicted."""
+
+    method: Method = DEFAULT_METHOD
+    noise: Noise = None
+    level: Annotated[float, option("SHARE", "The intervals' level.")] = 0.95
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choosing(Reading):
+    """Which features may be measured, and to what end."""
+
+    k: Annotated[int | None, option("N", "The most features to measure.", "-k")] = None
+    budget: Annotated[float | None, option("COST", "The most to spend; see --features.")] = None
+    targets: TargetNames = None
+    candidates: Annotated[Texts, option("NAMES", "The features that may be chosen.")] = None
+    required: Annotated[Texts, option("NAMES", "Features that must be measured.")] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class HoldingOut(Reading):
+    """How entities are held out, and where the splits run."""
+
+    report: Report = None
+    seed: Seed = 42
+    n_splits: Annotated[
+        int | None, _splitting("N", "Random 80/20 splits; by default 10.", "--n-splits", "--splits")
+    ] = None
+    folds: Annotated[int | None, _splitting("N", "Test every entity once, in N folds.")] = None
+    groups: Annotated[
+        str | None, _splitting("ATTRIBUTE", "Keep each of its groups on one side of a split.")
+    ] = None
+    group_twins: Annotated[
+        bool, _splitting(None, "Keep twins and near twins on one side.", "--group-twins")
+    ] = False
+    obs_noise: Annotated[float, _splitting("STD", "The noise added to revealed values.")] = 0.02
+    n_threads: Annotated[
+        int | None, _splitting("N", "By default every CPU.", "--threads", "--n-threads")
+    ] = None
+    scheduler: Annotated[
+        str | None, _splitting("ADDRESS", "Run the splits on this Dask cluster.")
+    ] = None
+    checkpoint: Annotated[
+        Path | None, _splitting("FOLDER", "Keep finished splits here, and resume from them.")
+    ] = None

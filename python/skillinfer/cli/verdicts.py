@@ -1,0 +1,94 @@
+"""An evaluation's finding in a few sentences, which claim no more than the tests support."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from skillinfer import validation
+from skillinfer.cli.output import percent
+from skillinfer.metrics import METRICS
+
+#: The method that predicts the training mean.
+TRIVIAL = "prior"
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    """Of one fraction observed."""
+
+    frac_observed: float
+    #: The method with the best mean, and those that cannot be told from it.
+    leader: str
+    tied: list[str]
+    #: The share of the prior's rmse that each other method removes.
+    error_removed: dict[str, float]
+    sentence: str
+
+
+def conclude(results: pd.DataFrame, metric: str) -> list[Conclusion]:
+    summary, gaps = validation.summarize(results), validation.compare(results, metric)
+    rmse_gaps = gaps if metric == "rmse" else validation.compare(results, "rmse")
+    fractions = summary["frac_observed"].unique().tolist()
+    conclusions = []
+    for fraction in fractions:
+        scores, pairs, rmse_pairs = (
+            table[table["frac_observed"] == fraction] for table in (summary, gaps, rmse_gaps)
+        )
+        rmse = scores[scores["metric"] == "rmse"].set_index("method")["mean"]
+        removed = {str(k): v for k, v in (1 - rmse.drop(TRIVIAL) / rmse[TRIVIAL]).items()}
+        texts = scores[scores["metric"] == metric].set_index("method")["text"]
+        if texts.empty:
+            leader, tied = str(rmse.idxmin()), rmse.drop(rmse.idxmin()).index.tolist()
+            claim = f"No result: {metric} is undefined for every method."
+        else:
+            leader = _leader(texts.index.tolist(), pairs, metric)
+            rivals = [name for name in texts.index if name != leader]
+            tied = [name for name in rivals if not _beats(leader, name, pairs)]
+            claim = _claim(leader, rivals, tied, f"{metric} {texts[leader]}")
+        parts = [claim, _removal(leader, removed, rmse_pairs)]
+        if len(fractions) > 1:
+            parts.insert(0, f"[{100 * fraction:g}% observed]")
+        conclusions.append(Conclusion(fraction, leader, tied, removed, " ".join(parts).strip()))
+    return conclusions
+
+
+def _leader(methods: list[str], pairs: pd.DataFrame, metric: str) -> str:
+    """Read from the gaps and not the means, since coverage is ranked by its distance from 90%."""
+    lead = pairs["gap"] if METRICS[metric].higher_is_better else -pairs["gap"]
+    winners = [*pairs["a"][lead > 0], *pairs["b"][lead < 0]]
+    return max(methods, key=winners.count)
+
+
+def _beats(one: str, other: str, pairs: pd.DataFrame) -> bool:
+    found = set(pairs[["a", "b", "verdict"]].itertuples(index=False, name=None))
+    return (one, other, "better") in found or (other, one, "worse") in found
+
+
+def _claim(leader: str, rivals: list[str], tied: list[str], score: str) -> str:
+    beaten = [name for name in rivals if name not in tied]
+    if not rivals:
+        return f"{leader} scores {score}, and has no rival on that metric."
+    if not tied:
+        return f"{leader} is better than {_joined(beaten, 'and')}, with {score}."
+    claim = (
+        f"No result: {leader} leads with {score}, but cannot be told from {_joined(tied, 'or')}."
+    )
+    return f"{claim} It is better than {_joined(beaten, 'and')}." if beaten else claim
+
+
+def _removal(leader: str, removed: dict[str, float], rmse_pairs: pd.DataFrame) -> str:
+    if not removed:
+        return ""
+    method = leader if leader in removed else max(removed, key=removed.__getitem__)
+    subject = "It" if method == leader else f"The best of the others, {method},"
+    if not removed[method] > 0:
+        return f"{subject} removes none of the prior's error (rmse)."
+    doubt = "" if _beats(method, TRIVIAL, rmse_pairs) else ", which may be noise"
+    return f"{subject} removes {percent(removed[method])} of the prior's error (rmse){doubt}."
+
+
+def _joined(names: Sequence[str], word: str) -> str:
+    return f"{', '.join(names[:-1])} {word} {names[-1]}" if len(names) > 1 else names[0]
