@@ -10,6 +10,7 @@
 #include <span>
 #include <vector>
 
+#include "distribution_scores.hpp"
 #include "skillinfer/execution.hpp"
 #include "skillinfer/view.hpp"
 
@@ -71,6 +72,16 @@ auto run(int threads, Work work) {
   return work(execution);
 }
 
+/// The three arrays that score(truth, cells, execution) fills.
+template <class Score>
+py::tuple cell_scores(ConstMatrix truth, int threads, Score score) {
+  const CellScores<Output> cells{Output(truth), Output(truth), Output(truth)};
+  const CellScores<Matrix> views{cells.covered.view, cells.log_likelihood.view, cells.crps.view};
+  run(threads, [&](const auto& e) { score(truth, views, e); });
+  return py::make_tuple(cells.covered.array, cells.log_likelihood.array, cells.crps.array);
+}
+
+void register_adaptive(py::module_& module);
 void register_tables(py::module_& module);
 void register_gaussian(py::module_& module);
 void register_scores(py::module_& module);

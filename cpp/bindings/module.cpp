@@ -36,4 +36,5 @@ PYBIND11_MODULE(SKILLINFER_MODULE, module) {
   register_gaussian(module);
   register_scores(module);
   register_search(module);
+  register_adaptive(module);
 }

@@ -32,12 +32,9 @@ py::tuple gaussian_cell_scores(const Array& true_values, const Array& means, con
   const ConstMatrix truth = matrix(true_values);
   const ConstMatrix mean = matrix(means);
   const ConstMatrix std = matrix(stds);
-  const CellScores<Output> cells{Output(truth), Output(truth), Output(truth)};
-  run(threads, [&](const auto& e) {
-    score_gaussian_cells(truth, mean, std,
-                         {cells.covered.view, cells.log_likelihood.view, cells.crps.view}, e);
+  return cell_scores(truth, threads, [&](ConstMatrix, auto cells, const auto& e) {
+    score_gaussian_cells(truth, mean, std, cells, e);
   });
-  return py::make_tuple(cells.covered.array, cells.log_likelihood.array, cells.crps.array);
 }
 
 Array mean_cell_scores(const Array& true_values, const Array& covered, const Array& log_likelihood,

@@ -1,5 +1,6 @@
 #include "batch.hpp"
 #include "draws.hpp"
+#include "levels.hpp"
 #include "summary.hpp"
 
 namespace skillinfer::bindings {
@@ -10,11 +11,13 @@ Array summarize(const Array& table, int threads) {
   return from_summary(run(threads, [&](const auto& e) { return summarize_columns(rows, e); }));
 }
 
-Array levels(const Array& table, std::size_t most) {
+ArrayOf<bool> discrete_columns(const Array& table) {
   const ConstMatrix rows = matrix(table);
-  const Output found(rows.cols, most);
-  run(1, [&](const auto&) { find_levels(rows, found.view); });
-  return found.array;
+  const auto levels = run(1, [&](const auto&) { return find_levels(rows); });
+  ArrayOf<bool> discrete(std::ssize(levels));
+  std::transform(levels.begin(), levels.end(), discrete.mutable_data(),
+                 [](const Levels& column) { return !column.empty(); });
+  return discrete;
 }
 
 ArrayOf<std::uint64_t> row_hashes(const Array& table, int threads) {
@@ -66,7 +69,7 @@ py::tuple reveal(const Array& table, std::uint64_t seed, std::uint64_t purpose, 
 
 void register_tables(py::module_& module) {
   module.def("summarize", summarize);
-  module.def("levels", levels);
+  module.def("discrete_columns", discrete_columns);
   module.def("row_hashes", row_hashes);
   module.def("place", place);
   module.def("permutation", permutation);

@@ -14,12 +14,13 @@ function(skillinfer_set_options target)
 endfunction()
 
 function(skillinfer_add_core target avx2)
-  file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/cpp/src/*.cpp")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/cpp/src/*.cpp")
   add_library(${target} STATIC ${sources})
   skillinfer_set_options(${target})
   target_include_directories(${target} PUBLIC
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include>
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/cpp/src)
   target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> PUBLIC Threads::Threads)
   # Renaming Eigen's namespace keeps the linker from merging our Eigen with a consumer's, which may
   # be another version or built with other flags.

@@ -9,6 +9,8 @@ add_library(skillinfer_bindings OBJECT ${binding_sources})
 skillinfer_set_options(skillinfer_bindings)
 target_include_directories(skillinfer_bindings PUBLIC cpp/include cpp/src)
 target_link_libraries(skillinfer_bindings PUBLIC pybind11::module)
+# They hold no arithmetic, and optimising them fully would double the time of a build.
+target_compile_options(skillinfer_bindings PUBLIC $<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-O1>)
 
 function(skillinfer_add_module name avx2)
   skillinfer_add_core(${name}_library ${avx2})

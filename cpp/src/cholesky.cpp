@@ -127,6 +127,14 @@ void Cholesky::solve(double* vector) const {
   }
 }
 
+void Cholesky::solve_transposed(double* vector) const {
+  for (std::size_t i = size_; i-- > 0;) {
+    const double* row = blocks_.data() + block_offset(i - i % kBlock) + i % kBlock;
+    const double solved = vector[i] *= row[i * kBlock];
+    for (std::size_t k = 0; k < i; ++k) vector[k] += row[k * kBlock] * solved;
+  }
+}
+
 // (L Lᵀ)⁻¹ = Wᵀ W with W = L⁻¹, whose panels are zero above their first column.
 ConstMatrix Cholesky::invert(const Execution& execution) {
   const std::size_t width = round_up(size_, kPanel);
@@ -162,22 +170,6 @@ bool Cholesky::is_definite() const {
     if (!(inverse_pivot(i) > 0.0)) return false;
   }
   return true;
-}
-
-double Cholesky::log_determinant() const {
-  // One logarithm for the whole product, kept in range by carrying its exponent apart.
-  double mantissa = 1.0;
-  int exponent = 0;
-  for (std::size_t i = 0; i < size_; ++i) {
-    const double inverse = inverse_pivot(i);
-    if (inverse > 0.0) mantissa *= inverse;
-    if (mantissa < 1e-100 || mantissa > 1e100) {
-      int carried = 0;
-      mantissa = std::frexp(mantissa, &carried);
-      exponent += carried;
-    }
-  }
-  return -2.0 * (std::log(mantissa) + exponent * std::log(2.0));
 }
 
 }  // namespace skillinfer

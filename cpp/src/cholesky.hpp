@@ -29,6 +29,8 @@ class Cholesky {
 
   /// vector ← L⁻¹ vector
   void solve(double* vector) const;
+  /// vector ← L⁻ᵀ vector
+  void solve_transposed(double* vector) const;
   /// panel ← L⁻¹ panel
   void solve_panel(double* panel) const;
   /// (L Lᵀ)⁻¹ in the top left corner of a buffer that the next call reuses.
@@ -39,8 +41,6 @@ class Cholesky {
   void poll_if_large(const Execution& execution) const {
     if (size_ >= 512 && execution.poll) execution.poll();
   }
-  /// log det(L Lᵀ) over the pivots that were kept
-  [[nodiscard]] double log_determinant() const;
 
  private:
   /// Rows 4b to 4b + 3 of −L, stored as [column][row]; the diagonal holds 1 / L[i][i].

@@ -77,25 +77,6 @@ ColumnSummary summarize_columns(ConstMatrix rows, const Execution& execution) {
   return total;
 }
 
-void find_levels(ConstMatrix rows, Matrix levels) {
-  require(levels.rows == rows.cols, "levels needs a row for each column");
-  for (std::size_t j = 0; j < rows.cols; ++j) {
-    double* found = levels.row(j).data();
-    std::size_t count = 0;
-    for (std::size_t i = 0; i < rows.rows; ++i) {
-      const double value = rows(i, j);
-      if (std::isnan(value) || std::find(found, found + count, value) != found + count) continue;
-      if (count == levels.cols) {
-        count = 0;
-        break;
-      }
-      found[count++] = value;
-    }
-    std::sort(found, found + count);
-    std::fill(found + count, found + levels.cols, kNaN);
-  }
-}
-
 void hash_rows(ConstMatrix rows, std::span<std::uint64_t> hashes, const Execution& execution) {
   require(hashes.size() == rows.rows, "hashes needs a place for each row");
   for_blocks(rows.rows, block_size(rows.cols), execution, [&](std::size_t begin, std::size_t end) {

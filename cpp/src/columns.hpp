@@ -25,10 +25,6 @@ struct ColumnSummary {
 
 ColumnSummary summarize_columns(ConstMatrix rows, const Execution& execution);
 
-/// Writes each column's distinct values in ascending order, padded with NaN, into a row of
-/// `levels`. The row is all NaN for a column with more values than fit.
-void find_levels(ConstMatrix rows, Matrix levels);
-
 /// A hash of each row that is equal for equal values and equal holes.
 void hash_rows(ConstMatrix rows, std::span<std::uint64_t> hashes, const Execution& execution);
 

@@ -28,12 +28,9 @@ void Conditioner::factor(std::span<const double> mean, ConstMatrix covariance, I
   panel_.resize(std::max(panel_.size(), z_.size() * kPanel));
 }
 
-double Conditioner::whiten(std::span<const double> row) {
+void Conditioner::whiten(std::span<const double> row) {
   for (std::size_t k = 0; k < observed_.size(); ++k) z_[k] = residual(row, k);
   cholesky_.solve(z_.data());
-  double squared_norm = 0.0;
-  for (const double value : whitened()) squared_norm += value * value;
-  return squared_norm;
 }
 
 void Conditioner::solve_targets(Indices targets, double* panel) const {

@@ -35,8 +35,8 @@ class Conditioner {
     return std::isnan(difference) ? 0.0 : difference;
   }
 
-  /// Takes in one row's observed values, and returns their squared Mahalanobis distance ‖z‖².
-  double whiten(std::span<const double> row);
+  /// Takes in one row's observed values.
+  void whiten(std::span<const double> row);
 
   /// Writes the posterior of that row at the targets' own places in `mean` and `variance`.
   void project(Indices targets, double* mean, double* variance);
@@ -45,7 +45,6 @@ class Conditioner {
   void solve_targets(Indices targets, double* panel) const;
 
   [[nodiscard]] const Cholesky& cholesky() const { return cholesky_; }
-  [[nodiscard]] std::span<const double> whitened() const { return {z_.data(), observed_.size()}; }
 
  private:
   std::span<const double> mean_;

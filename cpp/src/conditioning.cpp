@@ -94,12 +94,10 @@ class Group {
 
   void write_means(std::span<const std::size_t> rows, const double* whitened) const {
     const Cholesky& cholesky = conditioner_.cholesky();
-    constexpr std::array<double, kPanel> kZeros{};
     for (std::size_t first = 0; first < targets().size(); first += kPanel) {
       std::array<double, kBlock * kPanel> shifts;  // NOLINT(*-member-init): the tiles fill it
       for (std::size_t part = 0; part < kPanel; part += Tile::kWidth) {
         Tile tile{};
-        tile.load(kZeros.data(), 0);
         if (cholesky.size() > 0) {
           tile.add_products<kPanel>(whitened, &panels_[first * cholesky.padded_size() + part],
                                     cholesky.size());

@@ -7,8 +7,6 @@
 namespace skillinfer {
 namespace {
 
-using Eigen::Index;
-
 /// The largest change of a standardised mean or covariance that counts as converged.
 constexpr double kTolerance = 1e-5;
 

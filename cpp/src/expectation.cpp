@@ -9,8 +9,6 @@
 namespace skillinfer {
 namespace {
 
-using Eigen::Index;
-
 bool is_dense(const RowSplit& split) { return split.hidden().size() < split.observed().size(); }
 
 ConstMatrix view(const Eigen::MatrixXd& symmetric) {
@@ -32,14 +30,17 @@ Eigen::MatrixXd sandwich(const Eigen::MatrixXd& sigma, const Eigen::MatrixXd& up
   const Eigen::MatrixXd middle = upper.selfadjointView<Eigen::Upper>();
   Eigen::MatrixXd product(sigma.rows(), sigma.cols());
   const auto size = static_cast<std::size_t>(sigma.rows());
-  for_blocks(size, size > 2000 ? 16 : 48, size > 200 ? execution : Execution{},
-             [&](std::size_t begin, std::size_t end) {
-               const auto first = static_cast<Index>(begin);
-               const auto last = static_cast<Index>(end);
-               const Eigen::MatrixXd half = middle * sigma.middleCols(first, last - first);
-               product.block(0, first, last, last - first).noalias() = sigma.topRows(last) * half;
-             });
-  return product.selfadjointView<Eigen::Upper>();
+  const std::size_t block = size <= 200 ? size : 4 * kPanel;
+  for_blocks(size, block, execution, [&](std::size_t begin, std::size_t end) {
+    const auto first = static_cast<Index>(begin);
+    const auto count = static_cast<Index>(end - begin);
+    RowMatrix half;
+    RowMatrix whole = sigma.middleCols(first, count);
+    multiply_transposed(view(middle), view_of(whole), half);
+    multiply_transposed(view_of(half), view(sigma), whole);
+    product.middleCols(first, count) = whole.transpose();
+  });
+  return product;
 }
 
 }  // namespace

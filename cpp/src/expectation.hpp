@@ -1,10 +1,9 @@
 // The E step: the expected first and second moments of rows with holes, under a Gaussian.
 #pragma once
 
-#include <Eigen/Core>
-
 #include "conditioner.hpp"
 #include "covariance.hpp"
+#include "dense.hpp"
 #include "gram.hpp"
 
 namespace skillinfer {

@@ -15,7 +15,7 @@ namespace {
 constexpr std::size_t kRegisters = 6;
 constexpr std::size_t kTileRows = kRegisters * simd::kFloats;
 constexpr std::size_t kTilesPerPass = 64;
-constexpr std::size_t kQueriesPerBlock = 16;  // they share each tile while it is in the L1 cache
+constexpr std::size_t kSeekersPerBlock = 16;  // they share each tile while it is in the L1 cache
 constexpr float kFar = std::numeric_limits<float>::infinity();
 
 /// The table centred, weighted and scaled into [−1, 1], as [tile][feature][row in tile].
@@ -54,7 +54,7 @@ struct CoarseTable {
   }
 };
 
-struct Query {
+struct Seeker {
   std::vector<std::uint32_t> columns;
   std::vector<double> values;
   std::vector<double> weights;
@@ -62,16 +62,20 @@ struct Query {
   std::size_t size = 0;
   double norm = 0.0;
   std::vector<Neighbour> nearest;
+  std::vector<std::size_t> candidates;
+  std::size_t n_candidates = 0;
   AlignedVector<float> distances;
   std::array<float, kTileRows> lane_minima{};
 
   void assign(const SearchTable& table, const CoarseTable& tiles, std::span<const double> row) {
     columns.resize(row.size());
-    size = 0;
+    std::size_t counted = 0;
     for (std::size_t j = 0; j < row.size(); ++j) {
-      columns[size] = static_cast<std::uint32_t>(j);
-      size += std::isnan(row[j]) || tiles.factor[j] == 0.0 ? 0 : 1;
+      columns[counted] = static_cast<std::uint32_t>(j);
+      counted += static_cast<std::size_t>(!std::isnan(row[j])) &
+                 static_cast<std::size_t>(tiles.factor[j] > 0.0);
     }
+    size = counted;
     values.resize(size);
     weights.resize(size);
     coarse.resize(size);
@@ -130,13 +134,27 @@ struct Query {
     return bound < 1e18 ? static_cast<float>(bound * bound) : kFar;
   }
 
-  void offer(ConstMatrix rows, std::size_t row, std::size_t k) {
-    const double* cells = rows.row(row).data();
-    Neighbour candidate{0.0, row};
-    for (std::size_t c = 0; c < size; ++c) {
-      const double gap = (cells[columns[c]] - values[c]) * weights[c];
-      candidate.squared_distance += gap * gap;
+  /// Exact distances, four rows at a time so that their cache misses and sums overlap.
+  void measure_exactly(ConstMatrix rows, std::size_t k) {
+    constexpr std::size_t kTogether = 4;
+    for (std::size_t first = 0; first < n_candidates; first += kTogether) {
+      const std::size_t count = std::min(kTogether, n_candidates - first);
+      std::array<const double*, kTogether> cells{};
+      std::array<double, kTogether> sums{};
+      for (std::size_t r = 0; r < kTogether; ++r) {
+        cells[r] = rows.row(candidates[first + std::min(r, count - 1)]).data();
+      }
+      for (std::size_t c = 0; c < size; ++c) {
+        for (std::size_t r = 0; r < kTogether; ++r) {
+          const double gap = (cells[r][columns[c]] - values[c]) * weights[c];
+          sums[r] += gap * gap;
+        }
+      }
+      for (std::size_t r = 0; r < count; ++r) offer({sums[r], candidates[first + r]}, k);
     }
+  }
+
+  void offer(Neighbour candidate, std::size_t k) {
     if (nearest.size() < k) {
       nearest.push_back(candidate);
     } else if (!(candidate < nearest.back())) {
@@ -151,18 +169,26 @@ struct Query {
   void refine(ConstMatrix rows, std::size_t first_row, std::size_t count, std::size_t k,
               double unit) {
     const float limit = threshold(k, unit);
+    // Two passes without branches: first the registers that hold a candidate, then their rows.
+    std::array<std::uint16_t, kTilesPerPass * kRegisters> hits;  // NOLINT(*-member-init)
+    std::size_t n_hits = 0;
     for (std::size_t first = 0; first < count; first += simd::kFloats) {
-      const simd::Floats near =
-          simd::pcmp_le(simd::load(&distances[first]), simd::broadcast(limit));
-      if (!simd::predux_any(near)) continue;
-      std::array<std::size_t, simd::kFloats> found{};
-      std::size_t n_found = 0;
-      for (std::size_t i = first; i < std::min(first + simd::kFloats, count); ++i) {
-        found[n_found] = first_row + i;
-        n_found += distances[i] <= limit ? 1 : 0;
-      }
-      for (std::size_t i = 0; i < n_found; ++i) offer(rows, found[i], k);
+      hits[n_hits] = static_cast<std::uint16_t>(first);
+      n_hits +=
+          simd::predux_any(simd::pcmp_le(simd::load(&distances[first]), simd::broadcast(limit)))
+              ? 1
+              : 0;
     }
+    candidates.resize(std::max(candidates.size(), n_hits * simd::kFloats));
+    std::size_t found = 0;
+    for (const std::size_t first : std::span(hits).first(n_hits)) {
+      for (std::size_t i = first; i < std::min(first + simd::kFloats, count); ++i) {
+        candidates[found] = first_row + i;
+        found += distances[i] <= limit ? 1 : 0;
+      }
+    }
+    n_candidates = found;
+    measure_exactly(rows, k);
   }
 };
 
@@ -173,25 +199,25 @@ void find_nearest(const SearchTable& table, ConstMatrix queries, std::size_t k,
   require(k > 0 && queries.cols == table.rows.cols && table.weights.size() == queries.cols,
           "a search needs k > 0, and queries and weights as wide as the table");
   const CoarseTable coarse(table, execution);
-  const std::size_t blocks = (queries.rows + kQueriesPerBlock - 1) / kQueriesPerBlock;
+  const std::size_t blocks = (queries.rows + kSeekersPerBlock - 1) / kSeekersPerBlock;
   run_tasks(blocks, execution, [&]() -> Task {
-    return [&, scratch = std::vector<Query>(kQueriesPerBlock)](std::size_t index,
-                                                               const Execution& inner) mutable {
-      const std::size_t begin = index * kQueriesPerBlock;
-      const auto block = std::span(scratch).first(std::min(kQueriesPerBlock, queries.rows - begin));
+    return [&, scratch = std::vector<Seeker>(kSeekersPerBlock)](std::size_t index,
+                                                                const Execution& inner) mutable {
+      const std::size_t begin = index * kSeekersPerBlock;
+      const auto block = std::span(scratch).first(std::min(kSeekersPerBlock, queries.rows - begin));
       for (std::size_t q = 0; q < block.size(); ++q) {
         block[q].assign(table, coarse, queries.row(begin + q));
       }
       for (std::size_t first = 0; first < coarse.tiles; first += kTilesPerPass) {
         poll(inner);
         const std::size_t tiles = std::min(kTilesPerPass, coarse.tiles - first);
-        for (Query& query : block) query.lane_minima.fill(kFar);
+        for (Seeker& query : block) query.lane_minima.fill(kFar);
         for (std::size_t t = 0; t < tiles; ++t) {
           const float* tile = &coarse.cells[(first + t) * coarse.features * kTileRows];
-          for (Query& query : block) query.measure_tile(tile, t);
+          for (Seeker& query : block) query.measure_tile(tile, t);
         }
         const std::size_t count = std::min(tiles * kTileRows, table.rows.rows - first * kTileRows);
-        for (Query& query : block) {
+        for (Seeker& query : block) {
           if (query.size > 0) query.refine(table.rows, first * kTileRows, count, k, coarse.unit);
         }
       }

@@ -4,11 +4,8 @@
 
 namespace skillinfer {
 
-using Eigen::Index;
-
 Objective::Objective(ConstMatrix covariance, const SelectionOptions& options)
-    : sigma_(covariance.data, static_cast<Index>(covariance.rows),
-             static_cast<Index>(covariance.cols)),
+    : sigma_(as_eigen(covariance)),
       variance_(sigma_.diagonal()),
       noise_variance_(Eigen::VectorXd::Zero(size())),
       squared_weights_(Eigen::RowVectorXd::Ones(size())),
@@ -17,8 +14,7 @@ Objective::Objective(ConstMatrix covariance, const SelectionOptions& options)
     noise_variance_ = Eigen::Map<const Eigen::VectorXd>(options.noise.data(), size()).cwiseAbs2();
   }
   if (options.targets.rows > 0) {
-    const Eigen::Map<const RowMatrix> targets(options.targets.data,
-                                              static_cast<Index>(options.targets.rows), size());
+    const auto targets = as_eigen(options.targets);
     projected_.setZero(targets.rows(), size());
     for (Index t = 0; t < targets.rows(); ++t) {
       for (Index j = 0; j < size(); ++j) {

@@ -2,32 +2,30 @@
 // targets T, or diagonal. Observing j lowers it by cᵀ W c / (c[j] + noise[j]²), c = Σ[:, j].
 #pragma once
 
-#include <Eigen/Core>
 #include <unordered_map>
 #include <vector>
 
+#include "dense.hpp"
 #include "skillinfer/selection.hpp"
 
 namespace skillinfer {
-
-using RowMatrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
 class Objective {
  public:
   Objective(ConstMatrix covariance, const SelectionOptions& options);
 
-  [[nodiscard]] Eigen::Index size() const { return sigma_.rows(); }
+  [[nodiscard]] Index size() const { return sigma_.rows(); }
   [[nodiscard]] double total() const { return total_; }
-  [[nodiscard]] auto covariance_row(Eigen::Index j) const { return sigma_.row(j); }
+  [[nodiscard]] auto covariance_row(Index j) const { return sigma_.row(j); }
   [[nodiscard]] const Eigen::VectorXd& variance() const { return variance_; }
-  [[nodiscard]] double noise_variance(Eigen::Index j) const { return noise_variance_[j]; }
+  [[nodiscard]] double noise_variance(Index j) const { return noise_variance_[j]; }
   /// The diagonal of M = Σ W Σ.
   [[nodiscard]] const Eigen::VectorXd& reach() const { return reach_; }
   /// Row j of M. It costs a pass over Σ, so it is kept.
-  const Eigen::RowVectorXd& reach_row(Eigen::Index j);
+  const Eigen::RowVectorXd& reach_row(Index j);
 
   /// The fall of the objective, from feature j's current cᵀ W c and variance.
-  [[nodiscard]] double gain(Eigen::Index j, double reach, double variance) const;
+  [[nodiscard]] double gain(Index j, double reach, double variance) const;
 
  private:
   Eigen::Map<const RowMatrix> sigma_;
@@ -37,7 +35,7 @@ class Objective {
   RowMatrix projected_;  // T Σ
   Eigen::VectorXd reach_;
   double total_ = 0.0;
-  std::unordered_map<Eigen::Index, Eigen::RowVectorXd> reach_rows_;
+  std::unordered_map<Index, Eigen::RowVectorXd> reach_rows_;
 };
 
 /// The posterior after some observations, kept as rank-one updates: Σ − Σᵢ uᵢ uᵢᵀ.
@@ -45,20 +43,18 @@ class Choice {
  public:
   explicit Choice(Objective& objective);
 
-  void add(Eigen::Index feature);
-  [[nodiscard]] double gain(Eigen::Index j) const {
-    return objective_->gain(j, reach_[j], variance_[j]);
-  }
+  void add(Index feature);
+  [[nodiscard]] double gain(Index j) const { return objective_->gain(j, reach_[j], variance_[j]); }
   [[nodiscard]] double variance_left() const { return left_; }
-  [[nodiscard]] const std::vector<Eigen::Index>& features() const { return features_; }
-  [[nodiscard]] bool contains(Eigen::Index j) const { return chosen_[static_cast<std::size_t>(j)]; }
+  [[nodiscard]] const std::vector<Index>& features() const { return features_; }
+  [[nodiscard]] bool contains(Index j) const { return chosen_[static_cast<std::size_t>(j)]; }
 
   /// Entry (s, j): how far the objective falls if the s-th chosen feature gives way to feature j.
   [[nodiscard]] RowMatrix swap_gains() const;
 
  private:
   Objective* objective_;
-  std::vector<Eigen::Index> features_;
+  std::vector<Index> features_;
   std::vector<bool> chosen_;
   std::vector<Eigen::RowVectorXd> updates_;  // uᵢ
   std::vector<Eigen::RowVectorXd> pulls_;    // Σ W uᵢ

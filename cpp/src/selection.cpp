@@ -11,7 +11,6 @@
 namespace skillinfer {
 namespace {
 
-using Eigen::Index;
 using Features = std::vector<Index>;
 
 constexpr std::size_t kOtherFirstPicks = 12;

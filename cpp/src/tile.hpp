@@ -17,7 +17,7 @@ struct Tile {
 
   simd::Doubles cell[kBlock][kRegisters];
 
-  /// Reads rows that lie `stride` apart; a stride of 0 repeats one row.
+  /// Reads rows that lie `stride` apart.
   EIGEN_ALWAYS_INLINE void load(const double* rows, std::size_t stride = kPanel) {
     for (std::size_t r = 0; r < kBlock; ++r) {
       for (std::size_t c = 0; c < kRegisters; ++c) {

@@ -10,9 +10,6 @@ import numpy as np
 from skillinfer._arrays import Bools, Floats, frozen
 from skillinfer._native import core
 
-_MOST_LEVELS = 12
-_ROWS_PER_LEVEL = 5
-
 
 @dataclass(frozen=True)
 class Columns:
@@ -56,14 +53,3 @@ class Columns:
     def _row(self, index: int) -> Floats:
         row: Floats = self.summary[index]
         return row
-
-
-def discrete_levels(rows: Floats, columns: Columns) -> Floats:
-    """Each discrete column's values in a NaN-padded row; all NaN for a continuous column.
-
-    A column is discrete if it has few values and they recur, as ratings and yes/no answers do.
-    """
-    levels = core.levels(rows, _MOST_LEVELS)
-    n_levels = np.count_nonzero(~np.isnan(levels), axis=1)
-    levels[(n_levels < 2) | (columns.count < _ROWS_PER_LEVEL * n_levels)] = np.nan
-    return levels

@@ -3,11 +3,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from skillinfer._arrays import Floats, Ints
+from skillinfer._arrays import Bools, Floats, Ints
 
 def cpu_has_avx2_and_fma() -> bool: ...
 def summarize(table: Floats, threads: int, /) -> Floats: ...
-def levels(table: Floats, most: int, /) -> Floats: ...
+def discrete_columns(table: Floats, /) -> Bools: ...
 def row_hashes(table: Floats, threads: int, /) -> NDArray[np.uint64]: ...
 def place(
     values: Floats, positions: Ints, width: int, threads: int, /
@@ -77,3 +77,35 @@ def select(
     swaps: bool,
     /,
 ) -> tuple[list[int], Floats]: ...
+def learn_adaptive(
+    table: Floats,
+    summary: Floats,
+    lower: Floats,
+    upper: Floats,
+    groups: Ints,
+    seed: int,
+    threads: int,
+    /,
+) -> tuple[Floats, Floats, Floats, Floats]: ...
+
+class AdaptiveModel:
+    def __init__(
+        self,
+        table: Floats,
+        summary: Floats,
+        lower: Floats,
+        upper: Floats,
+        state: Sequence[Floats],
+        threads: int,
+        /,
+    ) -> None: ...
+    def predict(
+        self, observed: Floats, noise: Floats, threads: int, /
+    ) -> tuple[Floats, Floats]: ...
+    def correlation(self, row: Floats, noise: Floats, /) -> Floats: ...
+    def std(self, cells: Sequence[Floats], threads: int, /) -> Floats: ...
+    def cdf(self, cells: Sequence[Floats], values: Floats, threads: int, /) -> Floats: ...
+    def quantile(self, cells: Sequence[Floats], shares: Floats, threads: int, /) -> Floats: ...
+    def cell_scores(
+        self, cells: Sequence[Floats], truth: Floats, threads: int, /
+    ) -> tuple[Floats, Floats, Floats]: ...

@@ -11,7 +11,7 @@ import pandas as pd
 
 from skillinfer._arrays import Bools, Floats, Ints, as_floats, frozen
 from skillinfer._bounds import Bounds, BoundsLike
-from skillinfer._columns import Columns, discrete_levels
+from skillinfer._columns import Columns
 from skillinfer._errors import listed, warn
 from skillinfer._labels import Labels
 from skillinfer._native import core
@@ -122,7 +122,7 @@ class Dataset:
 
     @cached_property
     def discrete(self) -> Bools:
-        return ~np.isnan(discrete_levels(self.values, self.columns)[:, 0])
+        return core.discrete_columns(self.values)
 
     @cached_property
     def twin_codes(self) -> Ints:

@@ -7,6 +7,7 @@ from typing import Any, Protocol, TypeAlias, cast
 
 from skillinfer._arrays import Floats
 from skillinfer._errors import listed
+from skillinfer.methods.adaptive import Adaptive
 from skillinfer.methods.foreign import Foreign
 from skillinfer.methods.kalman import Kalman
 from skillinfer.methods.knn import Knn
@@ -26,7 +27,12 @@ class CheckedMethod(Protocol):
     def fit(self, rows: Floats, *, context: Context) -> FittedModel: ...
 
 
-BUILT_IN: dict[str, CheckedMethod] = {"kalman": Kalman, "knn": Knn, "prior": Prior}
+BUILT_IN: dict[str, CheckedMethod] = {
+    "adaptive": Adaptive,
+    "kalman": Kalman,
+    "knn": Knn,
+    "prior": Prior,
+}
 
 
 def resolve(method: MethodLike, name: str | None = None) -> CheckedMethod:

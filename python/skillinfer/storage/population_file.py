@@ -111,5 +111,5 @@ def _restore(sections: dict[str, bytes]) -> Population:
     for name, parts in description["models"].items():
         method: Any = BUILT_IN[name]
         state = {part: array(f"{name}.{part}") for part in parts}
-        population._models[name] = method.restore(data.values, state, context=context)
+        population._models[name] = method(data.values, state, context=context)
     return population

@@ -1,0 +1,95 @@
+#include "adaptive/forecast.hpp"
+#include "summary.hpp"
+
+namespace skillinfer::bindings {
+namespace {
+
+using adaptive::Forecast;
+using adaptive::Model;
+
+py::tuple learn(const Array& rows, const Array& columns, const Array& lower, const Array& upper,
+                const IndexArray& groups, std::uint64_t seed, int threads) {
+  const ColumnSummary summary = to_summary(columns, matrix(rows));
+  const adaptive::Table table{matrix(rows), summary, vector(lower), vector(upper)};
+  const auto numbers = vector(groups);
+  adaptive::State state =
+      run(threads, [&](const auto& e) { return adaptive::learn(table, numbers, seed, e); });
+  return py::make_tuple(to_array(std::move(state.plain)), to_array(std::move(state.warped)),
+                        to_array(std::move(state.calibration)), to_array(std::move(state.shape)));
+}
+
+std::unique_ptr<Model> restore(const Array& rows, const Array& columns, const Array& lower,
+                               const Array& upper, const std::array<Array, 4>& arrays,
+                               int threads) {
+  const ColumnSummary summary = to_summary(columns, matrix(rows));
+  const adaptive::Table table{matrix(rows), summary, vector(lower), vector(upper)};
+  const auto part = [&](std::size_t i) {
+    return std::vector(vector(arrays[i]).begin(), vector(arrays[i]).end());
+  };
+  const adaptive::State state{part(0), part(1), part(2), part(3)};
+  return run(threads, [&](const auto& e) { return std::make_unique<Model>(table, state, e); });
+}
+
+py::tuple predict(const Model& model, const Array& batch, const Array& noise, int threads) {
+  const ConstMatrix observed = matrix(batch);
+  const auto noise_std = vector(noise);
+  const Output mean(observed);
+  const Output scale(observed);
+  run(threads,
+      [&](const auto& e) { model.predict(observed, noise_std, mean.view, scale.view, e); });
+  return py::make_tuple(mean.array, scale.array);
+}
+
+Array correlation(const Model& model, const Array& row, const Array& noise) {
+  const auto values = vector(row);
+  const auto noise_std = vector(noise);
+  const Output result(values.size(), values.size());
+  run(1, [&](const auto& e) { model.correlation(values, noise_std, result.view, e); });
+  return result.array;
+}
+
+/// The observed batch, and the two arrays that predict returned for it.
+using Cells = std::array<Array, 3>;
+
+Forecast forecast_of(const Model& model, const Cells& cells) {
+  return {model, matrix(cells[0]), matrix(cells[1]), matrix(cells[2])};
+}
+
+Array forecast_std(const Model& model, const Cells& cells, int threads) {
+  const Forecast forecast = forecast_of(model, cells);
+  const Output result(matrix(cells[0]));
+  run(threads, [&](const auto& e) { forecast.std(result.view, e); });
+  return result.array;
+}
+
+template <auto Function>
+Array cell_by_cell(const Model& model, const Cells& cells, const Array& array, int threads) {
+  const Forecast forecast = forecast_of(model, cells);
+  const ConstMatrix argument = matrix(array);
+  const Output result(argument);
+  run(threads, [&](const auto& e) { (forecast.*Function)(argument, result.view, e); });
+  return result.array;
+}
+
+py::tuple forecast_scores(const Model& model, const Cells& cells, const Array& array, int threads) {
+  const Forecast forecast = forecast_of(model, cells);
+  return cell_scores(matrix(array), threads,
+                     [&](auto... arguments) { forecast.score(arguments...); });
+}
+
+}  // namespace
+
+void register_adaptive(py::module_& module) {
+  module.def("learn_adaptive", learn);
+  // Local, because both extension modules define it.
+  py::class_<Model>(module, "AdaptiveModel", py::module_local())
+      .def(py::init(&restore))
+      .def("predict", predict)
+      .def("correlation", correlation)
+      .def("std", forecast_std)
+      .def("cdf", cell_by_cell<&Forecast::cdf>)
+      .def("quantile", cell_by_cell<&Forecast::quantile>)
+      .def("cell_scores", forecast_scores);
+}
+
+}  // namespace skillinfer::bindings

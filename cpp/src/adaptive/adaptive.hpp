@@ -1,0 +1,58 @@
+// The adaptive method: four predictors, stacked and calibrated on inner held-out rows.
+// docs/methods.md describes it.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "columns.hpp"
+#include "levels.hpp"
+
+namespace skillinfer::adaptive {
+
+/// The training table. Only construction reads it.
+struct Table {
+  ConstMatrix rows;
+  const ColumnSummary& summary;
+  std::span<const double> lower;
+  std::span<const double> upper;
+};
+
+/// All that is learnt, as plain arrays. With the table, it restores a model.
+struct State {
+  std::vector<double> plain;        ///< the scaled table's mean, then its covariance
+  std::vector<double> warped;       ///< the same on the logit scale; empty without bounds
+  std::vector<double> calibration;  ///< for each anchor: its count, stack weights, scale slopes
+  std::vector<double> shape;        ///< the error's mixture: its shares, then its widths
+};
+
+/// Groups, a number for each row or empty, stay together in the inner folds.
+State learn(const Table& table, std::span<const std::int64_t> groups, std::uint64_t seed,
+            const Execution& execution);
+
+class Model {
+ public:
+  Model(const Table& table, const State& state, const Execution& execution);
+  Model(const Model&) = delete;
+  Model& operator=(const Model&) = delete;
+  ~Model();
+
+  /// Writes each cell's mean, and the standard deviation of its continuous distribution.
+  void predict(ConstMatrix observed, std::span<const double> noise, Matrix mean, Matrix scale,
+               const Execution& execution) const;
+
+  /// Writes the correlations of one row's errors.
+  void correlation(std::span<const double> row, std::span<const double> noise, Matrix correlation,
+                   const Execution& execution) const;
+
+  [[nodiscard]] std::span<const Levels> levels() const;
+  [[nodiscard]] std::span<const double> shape() const;
+
+ private:
+  struct Parts;
+  std::unique_ptr<const Parts> parts_;
+};
+
+}  // namespace skillinfer::adaptive

@@ -1,0 +1,26 @@
+// From the predictors' opinions to one mean and one width, with settings learnt from the trials.
+#pragma once
+
+#include "adaptive/trials.hpp"
+
+namespace skillinfer::adaptive {
+
+/// A constant, the clues, and the predictors' disagreement.
+inline constexpr std::size_t kSlopes = kClues + 2;
+
+struct Blend {
+  Eigen::Array<double, kMembers, 1> weights;
+  Eigen::Array<double, kSlopes, 1> slopes;
+
+  [[nodiscard]] double mean(const Opinions& opinions) const;
+  /// Half the width of the 90% interval: exp(slopes · log standard deviations).
+  [[nodiscard]] double half_width(const Opinions& opinions) const;
+};
+
+/// Fills in the state's calibration and shape.
+void calibrate(std::span<const Anchor> anchors, State& state);
+
+/// The anchors' blends, interpolated in the logarithm of the count.
+Blend blend_for(std::span<const double> calibration, std::size_t n_observed);
+
+}  // namespace skillinfer::adaptive

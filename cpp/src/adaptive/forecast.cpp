@@ -1,0 +1,104 @@
+#include "adaptive/forecast.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "parallel.hpp"
+#include "require.hpp"
+
+namespace skillinfer::adaptive {
+namespace {
+
+void fill_unknown(Matrix result, ConstMatrix like) {
+  require(same_shape(result, like), "the result differs in shape from the argument");
+  std::fill_n(result.data, result.rows * result.cols, std::numeric_limits<double>::quiet_NaN());
+}
+
+}  // namespace
+
+Forecast::Forecast(const Model& model, ConstMatrix observed, ConstMatrix mean, ConstMatrix scale)
+    : levels_(model.levels()),
+      shape_(model.shape()),
+      observed_(observed),
+      mean_(mean),
+      scale_(scale) {
+  require(observed.cols == levels_.size() && same_shape(observed, mean) && same_shape(mean, scale),
+          "the forecast does not belong to this model");
+}
+
+/// Calls one of the two for each cell whose argument is not NaN.
+template <class Discrete, class Continuous>
+void Forecast::visit(ConstMatrix arguments, const Execution& execution, Discrete discrete,
+                     Continuous continuous) const {
+  require(arguments.cols == mean_.cols && (mean_.rows == 1 || arguments.rows == mean_.rows),
+          "the argument differs in shape from the batch");
+  for_blocks(arguments.rows, block_size(256 * mean_.cols), execution, [&](auto begin, auto end) {
+    for (std::size_t i = begin; i < end; ++i) {
+      const std::size_t row = mean_.rows == 1 ? 0 : i;
+      for (std::size_t j = 0; j < mean_.cols; ++j) {
+        if (std::isnan(arguments(i, j))) continue;
+        if (!levels_[j].empty() && std::isnan(observed_(row, j))) {
+          discrete(i, j, Masses(levels_[j], mean_(row, j), scale_(row, j)));
+        } else {
+          continuous(i, j, mean_(row, j), scale_(row, j));
+        }
+      }
+    }
+  });
+}
+
+void Forecast::std(Matrix result, const Execution& execution) const {
+  fill_unknown(result, scale_);
+  visit(
+      scale_, execution, [&](auto i, auto j, const Masses& masses) { result(i, j) = masses.std(); },
+      [&](auto i, auto j, double, double scale) { result(i, j) = scale; });
+}
+
+void Forecast::cdf(ConstMatrix values, Matrix result, const Execution& execution) const {
+  fill_unknown(result, values);
+  visit(
+      values, execution,
+      [&](auto i, auto j, const Masses& masses) { result(i, j) = masses.mid_cdf(values(i, j)); },
+      [&](auto i, auto j, double mean, double scale) {
+        result(i, j) = shape_.cdf((values(i, j) - mean) / scale);
+      });
+}
+
+void Forecast::quantile(ConstMatrix shares, Matrix result, const Execution& execution) const {
+  fill_unknown(result, shares);
+  if (shares.rows * shares.cols == 0) return;
+  const double first = shares(0, 0);  // usually all are the same
+  const double first_z = shape_.quantile(first);
+  visit(
+      shares, execution,
+      [&](auto i, auto j, const Masses& masses) { result(i, j) = masses.quantile(shares(i, j)); },
+      [&](auto i, auto j, double mean, double scale) {
+        result(i, j) =
+            mean + scale * (shares(i, j) == first ? first_z : shape_.quantile(shares(i, j)));
+      });
+}
+
+void Forecast::score(ConstMatrix truth, CellScores<Matrix> cells,
+                     const Execution& execution) const {
+  for (const Matrix& result : {cells.covered, cells.log_likelihood, cells.crps})
+    fill_unknown(result, truth);
+  const double reach = shape_.quantile(0.95);
+  visit(
+      truth, execution,
+      [&](auto i, auto j, const Masses& masses) {
+        const double value = truth(i, j);
+        cells.covered(i, j) =
+            masses.quantile(0.05) <= value && value <= masses.quantile(0.95) ? 1.0 : 0.0;
+        cells.log_likelihood(i, j) = masses.log_mass(value);
+        cells.crps(i, j) = masses.crps(value);
+      },
+      [&](auto i, auto j, double mean, double scale) {
+        const double z = (truth(i, j) - mean) / scale;
+        cells.covered(i, j) = std::abs(z) <= reach ? 1.0 : 0.0;
+        cells.log_likelihood(i, j) = shape_.log_density(z) - std::log(scale);
+        cells.crps(i, j) = scale * shape_.crps(z);
+      });
+}
+
+}  // namespace skillinfer::adaptive

@@ -1,0 +1,106 @@
+#include "adaptive/memory.hpp"
+
+#include <algorithm>
+
+#include "covariance.hpp"
+#include "require.hpp"
+
+namespace skillinfer::adaptive {
+namespace {
+
+// EM stops early here: that regularises, and the calibration is measured with it as it is.
+constexpr std::size_t kEmSteps = 30;
+constexpr double kRowsOfPooledSpread = 8.0;
+
+RowMatrix warp_rows(const Scale& scale, RowMatrix rows) {
+  for (Index i = 0; i < rows.rows(); ++i) {
+    for (Index j = 0; j < rows.cols(); ++j) {
+      if (!std::isnan(rows(i, j))) rows(i, j) = scale.warp(j, rows(i, j));
+    }
+  }
+  return rows;
+}
+
+/// Logits share a unit, so a column with few rows borrows the others' typical spread.
+void pool_spreads(const Scale& scale, ColumnSummary& summary) {
+  std::vector<std::size_t> columns;
+  std::vector<double> logs;
+  for (std::size_t j = 0; j < summary.std.size(); ++j) {
+    if (!scale.is_warped(static_cast<Index>(j)) || !summary.varies(j)) continue;
+    columns.push_back(j);
+    logs.push_back(std::log(summary.std[j]));
+  }
+  if (logs.empty()) return;
+  std::sort(logs.begin(), logs.end());
+  const double median = (logs[logs.size() / 2] + logs[(logs.size() - 1) / 2]) / 2.0;
+  for (const std::size_t j : columns) {
+    const double share = summary.count[j] / (summary.count[j] + kRowsOfPooledSpread);
+    summary.std[j] = std::exp(share * std::log(summary.std[j]) + (1.0 - share) * median);
+  }
+}
+
+std::vector<double> fit_packed(const RowMatrix& rows, const ColumnSummary& summary,
+                               const Execution& execution) {
+  Gaussian fitted = fit(view_of(rows), summary, {Estimator::kLedoitWolf, kEmSteps}, execution);
+  // An inner fold may leave a column empty.
+  std::replace_if(
+      fitted.mean.begin(), fitted.mean.end(), [](double m) { return std::isnan(m); }, 0.5);
+  fitted.mean.insert(fitted.mean.end(), fitted.covariance.begin(), fitted.covariance.end());
+  return std::move(fitted.mean);
+}
+
+/// `std` gets the filled cells' standard deviations, if there are holes.
+Completed complete(RowMatrix rows, std::span<const double> packed, RowMatrix& std,
+                   const Execution& execution) {
+  const auto size = static_cast<std::size_t>(rows.cols());
+  require(packed.size() == size + size * size, "the adaptive model belongs to another table");
+  const GaussianView gaussian{packed.first(size), {packed.data() + size, size, size}};
+  if (rows.hasNaN()) {
+    RowMatrix filled(rows.rows(), rows.cols());
+    std.resizeLike(filled);
+    condition(gaussian, view_of(rows), std::vector(size, 0.0), writable_view_of(filled),
+              writable_view_of(std), execution);
+    rows = std::move(filled);
+  }
+  return {as_eigen(gaussian.mean), as_eigen(gaussian.covariance), std::move(rows)};
+}
+
+AlignedVector<double> as_tiles(const RowMatrix& rows) {
+  constexpr Index kRows = Memory::kTileRows;
+  AlignedVector<double> tiles(round_up(view_of(rows).rows, kRows) * view_of(rows).cols);
+  for (Index i = 0; i < rows.rows(); ++i) {
+    double* cell = tiles.data() + (i - i % kRows) * rows.cols() + i % kRows;
+    for (Index j = 0; j < rows.cols(); ++j) cell[j * kRows] = rows(i, j);
+  }
+  return tiles;
+}
+
+}  // namespace
+
+State fit_gaussians(const Scale& scale, const RowMatrix& rows, const Execution& execution) {
+  State state;
+  state.plain = fit_packed(rows, summarize_columns(view_of(rows), execution), execution);
+  if (scale.any_warped()) {
+    const RowMatrix logits = warp_rows(scale, rows);
+    ColumnSummary summary = summarize_columns(view_of(logits), execution);
+    pool_spreads(scale, summary);
+    state.warped = fit_packed(logits, summary, execution);
+  }
+  return state;
+}
+
+Memory::Memory(const Scale& rows_scale, const RowMatrix& rows, const State& state,
+               const Execution& execution)
+    : scale(rows_scale) {
+  RowMatrix spread;
+  if (scale.any_warped()) logit = complete(warp_rows(scale, rows), state.warped, spread, execution);
+  plain = complete(rows, state.plain, spread, execution);
+  tiles = as_tiles(plain.rows);
+  if (spread.size() == 0) return;
+  doubts = as_tiles(spread.cwiseAbs2());
+  real.resize(static_cast<std::size_t>(rows.size()));
+  std::transform(rows.data(), rows.data() + rows.size(), real.begin(),
+                 [](double value) { return std::isnan(value) ? 0 : 1; });
+}
+
+}  // namespace skillinfer::adaptive

@@ -1,0 +1,39 @@
+// The training rows as the four predictors need them: with holes filled, and laid out for search.
+#pragma once
+
+#include "adaptive/scale.hpp"
+#include "simd.hpp"
+
+namespace skillinfer::adaptive {
+
+/// A Gaussian, and the rows with their holes filled by it.
+struct Completed {
+  RowArray mean;
+  RowMatrix covariance;
+  RowMatrix rows;
+};
+
+struct Memory {
+  static constexpr Index kTileRows = 16;
+
+  /// `state` supplies the two Gaussians.
+  Memory(const Scale& scale, const RowMatrix& rows, const State& state, const Execution& execution);
+
+  [[nodiscard]] const Completed& warped() const { return logit.rows.size() > 0 ? logit : plain; }
+  [[nodiscard]] bool has_holes() const { return !real.empty(); }
+  [[nodiscard]] bool is_real(Index row, Index feature) const {
+    return !has_holes() || real[static_cast<std::size_t>(row * plain.rows.cols() + feature)] != 0;
+  }
+
+  const Scale& scale;
+  Completed plain;
+  Completed logit;
+  std::vector<std::uint8_t> real;  ///< empty without holes
+  AlignedVector<double> tiles;     ///< plain.rows as [tile][feature][row in tile]
+  AlignedVector<double> doubts;    ///< likewise the filled cells' variances; empty without holes
+};
+
+/// A State with the two Gaussians of these scaled rows.
+State fit_gaussians(const Scale& scale, const RowMatrix& rows, const Execution& execution);
+
+}  // namespace skillinfer::adaptive

@@ -1,0 +1,193 @@
+#include "adaptive/trials.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "draws.hpp"
+#include "parallel.hpp"
+#include "random.hpp"
+
+namespace skillinfer::adaptive {
+namespace {
+
+constexpr std::size_t kFolds = 5;
+// A fit cannot know the noise of later observations, so its trials take these in turn.
+constexpr std::array kTrialNoise{0.02, 0.0, 0.02, 0.05};
+
+// Trials for each anchor: enough to give this many cells, within these limits.
+constexpr double kTrialCells = 12000.0;
+constexpr double kLeastTrials = 100.0;
+constexpr double kMostTrials = 600.0;
+
+enum Stream : std::uint8_t { kFoldStream, kRowStream, kCellStream };
+
+std::vector<std::int64_t> shuffled(std::size_t size, DrawKey key) {
+  std::vector<std::int64_t> order(size);
+  draw_permutation(key, order);
+  return order;
+}
+
+/// Each row's fold. Groups go, largest first, to the fold that is smallest.
+std::vector<std::size_t> assign_folds(std::size_t rows, std::span<const std::int64_t> groups,
+                                      std::uint64_t seed) {
+  const bool has_groups =
+      std::adjacent_find(groups.begin(), groups.end(), std::not_equal_to()) != groups.end();
+  std::vector<std::size_t> folds(rows);
+  const auto order = shuffled(rows, {seed, kFoldStream});
+  if (!has_groups) {
+    for (std::size_t i = 0; i < rows; ++i) folds[i] = static_cast<std::size_t>(order[i]) % kFolds;
+    return folds;
+  }
+  std::map<std::int64_t, std::vector<std::size_t>> members;
+  for (std::size_t i = 0; i < rows; ++i) members[groups[i]].push_back(i);
+  std::vector<const std::vector<std::size_t>*> by_size;
+  by_size.reserve(members.size());
+  for (const auto& entry : members) by_size.push_back(&entry.second);
+  std::sort(by_size.begin(), by_size.end(), [&](const auto* a, const auto* b) {
+    return std::pair(b->size(), order[a->front()]) < std::pair(a->size(), order[b->front()]);
+  });
+  std::array<std::size_t, kFolds> sizes{};
+  for (const auto* group : by_size) {
+    const auto fold =
+        static_cast<std::size_t>(std::min_element(sizes.begin(), sizes.end()) - sizes.begin());
+    sizes[fold] += group->size();
+    for (const std::size_t row : *group) folds[row] = fold;
+  }
+  return folds;
+}
+
+/// The columns in an order that follows from their contents, so that draws ignore the table's.
+std::vector<Index> content_order(const RowMatrix& rows) {
+  RowArray keys = RowArray::Zero(rows.cols());
+  Random random{};
+  for (Index i = 0; i < rows.rows(); ++i) {
+    keys += random.uniform() * rows.row(i).array().isNaN().select(-1.0, rows.row(i).array());
+  }
+  std::vector<Index> order(static_cast<std::size_t>(rows.cols()));
+  std::iota(order.begin(), order.end(), Index{0});
+  std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) { return keys[a] < keys[b]; });
+  return order;
+}
+
+struct Request {
+  Index row;
+  std::size_t n_observed;
+  std::uint64_t number;
+  Trial* result;
+};
+
+class Examiner {
+ public:
+  Examiner(const Scale& scale, const RowMatrix& rows, std::uint64_t seed)
+      : scale_(scale), rows_(rows), order_(content_order(rows)), seed_(seed) {}
+
+  void examine(const std::vector<Index>& training, std::span<const Request> requests,
+               const Execution& execution) const {
+    if (training.size() < 2 || requests.empty()) return;
+    const RowMatrix known = rows_(training, Eigen::all);
+    const ColumnSummary summary = summarize_columns(view_of(known), execution);
+    const Memory memory(scale_, known, fit_gaussians(scale_, known, execution), execution);
+    run_tasks((requests.size() + kQueriesPerBlock - 1) / kQueriesPerBlock, execution,
+              [&]() -> Task {
+                return [&, queries = std::vector<Query>(kQueriesPerBlock)](
+                           std::size_t block, const Execution& inner) mutable {
+                  const auto rest = requests.subspan(block * kQueriesPerBlock);
+                  const std::size_t count = std::min(kQueriesPerBlock, rest.size());
+                  std::array<std::vector<Index>, kQueriesPerBlock> hidden;
+                  for (std::size_t q = 0; q < count; ++q)
+                    hidden[q] = pose(rest[q], memory, queries[q], inner);
+                  search(memory, std::span(queries).first(count), inner);
+                  for (std::size_t q = 0; q < count; ++q) {
+                    queries[q].finish(inner);
+                    for (const Index j : hidden[q]) {
+                      if (!summary.varies(static_cast<std::size_t>(j))) continue;
+                      rest[q].result->push_back(
+                          {queries[q].opinions(j), rows_(rest[q].row, j), scale_.is_binary(j)});
+                    }
+                  }
+                };
+              });
+  }
+
+ private:
+  /// Starts the query on random noisy cells of the row, and returns its other real cells.
+  std::vector<Index> pose(const Request& request, const Memory& memory, Query& query,
+                          const Execution& execution) const {
+    std::vector<Index> cells;
+    std::copy_if(order_.begin(), order_.end(), std::back_inserter(cells),
+                 [&](Index j) { return !std::isnan(rows_(request.row, j)); });
+    Random random{seed_, kCellStream, request.number};
+    const double noise = kTrialNoise[request.number % kTrialNoise.size()];
+    RowArray observed = RowArray::Constant(rows_.cols(), kNaN);
+    for (std::size_t k = 0; k < request.n_observed; ++k) {
+      std::swap(cells[random.below(cells.size())], cells.back());
+      observed[cells.back()] = rows_(request.row, cells.back()) + noise * random.normal();
+      cells.pop_back();
+    }
+    query.start(memory, observed, RowArray::Constant(rows_.cols(), noise), execution);
+    return cells;
+  }
+
+  const Scale& scale_;
+  const RowMatrix& rows_;
+  std::vector<Index> order_;
+  std::uint64_t seed_;
+};
+
+}  // namespace
+
+std::vector<Anchor> run_trials(const Scale& scale, const RowMatrix& rows,
+                               std::span<const std::int64_t> groups, std::uint64_t seed,
+                               const Execution& execution) {
+  const auto n_rows = static_cast<std::size_t>(rows.rows());
+  std::vector<Index> usable;
+  std::vector<double> sizes;
+  const auto real_cells = [&](Index row) {
+    return static_cast<double>((!rows.row(row).array().isNaN()).count());
+  };
+  for (Index i = 0; i < rows.rows(); ++i) {
+    if (real_cells(i) < 2.0) continue;
+    usable.push_back(i);
+    sizes.push_back(real_cells(i));
+  }
+  if (usable.empty()) return {{1.0, {}}};
+  std::sort(sizes.begin(), sizes.end());
+  const double usual = sizes[sizes.size() / 2];
+
+  std::vector<Anchor> anchors;
+  const auto per_anchor =
+      static_cast<std::size_t>(std::clamp(kTrialCells / usual, kLeastTrials, kMostTrials));
+  for (const double share : {0.0, 0.1, 0.3, 0.75}) {
+    const double count = std::max(1.0, std::floor(share * usual));
+    if (anchors.empty() || count > anchors.back().count)
+      anchors.push_back({count, std::vector<Trial>(per_anchor)});
+  }
+
+  const auto folds = assign_folds(n_rows, groups, seed);
+  std::array<std::vector<Request>, kFolds> requests;
+  for (std::size_t a = 0; a < anchors.size(); ++a) {
+    const auto order = shuffled(usable.size(), {seed, kRowStream, a});
+    for (std::size_t t = 0; t < per_anchor; ++t) {
+      const Index row = usable[static_cast<std::size_t>(order[t % order.size()])];
+      const double real = real_cells(row);
+      const double observed =
+          std::clamp(std::round(anchors[a].count * real / usual), 1.0, real - 1.0);
+      requests[folds[static_cast<std::size_t>(row)]].push_back(
+          {row, static_cast<std::size_t>(observed), a * per_anchor + t, &anchors[a].trials[t]});
+    }
+  }
+  const Examiner examiner(scale, rows, seed);
+  for (std::size_t fold = 0; fold < kFolds; ++fold) {
+    std::vector<Index> training;
+    for (std::size_t i = 0; i < n_rows; ++i) {
+      if (folds[i] != fold) training.push_back(static_cast<Index>(i));
+    }
+    examiner.examine(training, requests[fold], execution);
+  }
+  for (Anchor& anchor : anchors)
+    std::erase_if(anchor.trials, [](const Trial& t) { return t.empty(); });
+  return anchors;
+}
+
+}  // namespace skillinfer::adaptive

@@ -1,0 +1,27 @@
+// Inner validation: the predictors tried on training rows that they were not fitted on.
+#pragma once
+
+#include "adaptive/query.hpp"
+
+namespace skillinfer::adaptive {
+
+struct TrialCell {
+  Opinions opinions;
+  double truth;
+  bool is_binary;
+};
+
+/// One entity's hidden cells.
+using Trial = std::vector<TrialCell>;
+
+/// The trials with about this many observed features. Errors are calibrated at each such count.
+struct Anchor {
+  double count;
+  std::vector<Trial> trials;
+};
+
+std::vector<Anchor> run_trials(const Scale& scale, const RowMatrix& rows,
+                               std::span<const std::int64_t> groups, std::uint64_t seed,
+                               const Execution& execution);
+
+}  // namespace skillinfer::adaptive

@@ -1,0 +1,76 @@
+"""Global and local predictors, stacked and calibrated on the training rows. See docs/methods.md."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from skillinfer._arrays import Floats
+from skillinfer._native import core
+from skillinfer.methods.prediction import CellScores, Prediction
+from skillinfer.methods.protocol import Context
+
+_STATE = ("plain", "warped", "calibration", "shape")
+
+
+class Adaptive:
+    def __init__(self, rows: Floats, state: Mapping[str, Floats], *, context: Context) -> None:
+        self._rows, self._state, self.context = rows, dict(state), context
+        arrays = [state[name] for name in _STATE]
+        self.native = core.AdaptiveModel(*_table(rows, context), arrays, context.threads)
+        self.is_discrete = core.discrete_columns(rows)
+
+    @classmethod
+    def fit(cls, rows: Floats, *, context: Context) -> Adaptive:
+        groups = np.empty(0, dtype=np.int64) if context.groups is None else context.groups
+        arrays = core.learn_adaptive(*_table(rows, context), groups, context.seed, context.threads)
+        return cls(rows, dict(zip(_STATE, arrays, strict=True)), context=context)
+
+    def state(self) -> dict[str, Floats]:
+        """What the constructor needs beside the rows, to do without a refit."""
+        return dict(self._state)
+
+    def predict(self, observed: Floats, noise: Floats) -> Prediction:
+        return _Forecast(self, observed, noise)
+
+    def __reduce__(self) -> tuple[Callable[..., Adaptive], tuple[Any, ...]]:
+        return partial(Adaptive, context=self.context), (self._rows, self._state)
+
+
+def _table(rows: Floats, context: Context) -> tuple[Floats, Floats, Floats, Floats]:
+    return rows, context.columns.summary, context.lower, context.upper
+
+
+class _Forecast(Prediction):
+    """A heavy-tailed distribution for a continuous cell, masses on the levels for a discrete one."""
+
+    def __init__(self, model: Adaptive, observed: Floats, noise: Floats) -> None:
+        self._model, self._noise, self._threads = model, noise, model.context.threads
+        mean, scale = model.native.predict(observed, noise, self._threads)
+        super().__init__(mean)
+        self._cells = [observed, mean, scale]
+        self.is_mass = model.is_discrete
+
+    @cached_property
+    def std(self) -> Floats:
+        return self._model.native.std(self._cells, self._threads)
+
+    def quantile(self, p: float | Floats) -> Floats:
+        quantiles = self._model.native.quantile(self._cells, self._spread_out(p), self._threads)
+        return np.clip(quantiles, self._model.context.lower, self._model.context.upper)
+
+    def cdf(self, values: Floats) -> Floats:
+        return self._model.native.cdf(self._cells, self._spread_out(values), self._threads)
+
+    def cell_scores(self, truth: Floats, threads: int) -> CellScores:
+        return CellScores(*self._model.native.cell_scores(self._cells, truth, threads))
+
+    def covariance(self, row: int) -> Floats:
+        correlation = self._model.native.correlation(self._cells[0][row], self._noise)
+        return correlation * np.outer(self.std[row], self.std[row])
+
+    def _spread_out(self, values: float | Floats) -> Floats:
+        return np.broadcast_to(values, np.broadcast_shapes(np.shape(values), self.mean.shape))
