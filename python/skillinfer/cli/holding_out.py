@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from skillinfer import validation
-from skillinfer._errors import require
+from skillinfer._errors import require, warn
 from skillinfer.cli.messages import counted
 from skillinfer.cli.shared_options import HoldingOut
 from skillinfer.evaluation.checklist import Checklist, Finding
@@ -62,7 +62,7 @@ def _cluster(address: str) -> Iterator[Any]:
             raise OSError(f"the cluster at {address} dropped a split: {error}") from None
 
 
-def splits_text(attrs: Mapping[str, Any], options: HoldingOut) -> str:
+def splits_text(attrs: Mapping[Any, Any], options: HoldingOut) -> str:
     """Such as "10 random 80/20 splits (seed 42)"."""
     kind = "fold" if attrs["folds"] else "random 80/20 split"
     together = "twins" if options.group_twins else f"each {options.groups!r}"
@@ -70,9 +70,19 @@ def splits_text(attrs: Mapping[str, Any], options: HoldingOut) -> str:
     return f"{counted(attrs['n_splits'], kind)} (seed {attrs['seed']}){grouped}"
 
 
-def twins_text(attrs: Mapping[str, Any]) -> str:
+def twins_text(attrs: Mapping[Any, Any]) -> str:
     twins, tested = sum(attrs["n_twins"]), sum(attrs["n_test"])
     return f"{twins:,} of {tested:,} held-out entities had an identical twin in training."
+
+
+def warn_if_outliers_rule(results: pd.DataFrame) -> None:
+    """On a 0–1 scale, an error above 1 needs a value far outside all that training has seen."""
+    if results.attrs["normalize"] and results.groupby("split")["rmse"].mean().max() > 1:
+        warn(
+            "Errors exceed the 0–1 scale: a few held-out values lie far outside their feature's "
+            "training range, and rule these scores. Look for mixed units with `skillinfer "
+            "inspect`, and leave such columns out with --exclude."
+        )
 
 
 def spreads(summary: pd.DataFrame, rival: str, metrics: list[str]) -> pd.DataFrame:
@@ -84,7 +94,7 @@ def spreads(summary: pd.DataFrame, rival: str, metrics: list[str]) -> pd.DataFra
 
 
 def checklist_for(
-    attrs: Mapping[str, Any], *, baseline: str, gaps: Finding, errors_shown: bool
+    attrs: Mapping[Any, Any], *, baseline: str, gaps: Finding, errors_shown: bool
 ) -> Checklist:
     """The ten points, from what the command really did."""
     count = attrs["n_splits"]
@@ -95,8 +105,9 @@ def checklist_for(
     if not attrs["folds"]:
         folds = (None, "Repeated random splits stand in for folds; --folds tests every entity.")
     repeated: Finding = (True, f"Each of {count} splits draws its own entities and noise.")
+    noise: Finding = (True, "Scores come with their spread, and gaps with an interval.")
     if count < 2:
-        folds = repeated = (False, "One split says nothing about noise.")
+        folds = repeated = noise = (False, "One split says nothing about noise.")
     elsewhere: Finding = (False, "Run evaluate with --observe and --report to see them.")
     return Checklist(
         test_set_untouched=(
@@ -112,5 +123,5 @@ def checklist_for(
         errors_sliced=(True, "The slices are below.") if errors_shown else elsewhere,
         confusion_matrix_read=(None, "This is a regression."),
         worst_predictions_read=(True, "They are listed below.") if errors_shown else elsewhere,
-        uncertainty_reported=(count > 1, "Spreads and intervals need two splits or more."),
+        uncertainty_reported=noise,
     )

@@ -63,7 +63,7 @@ def load(options: Reading) -> Source:
         table = _table_of(fitted, options)
     for note in table.left_out:
         warn(note)
-    features = table.values.columns.tolist()
+    features: list[Hashable] = list(table.values.columns)
     facts = files.read_facts(options.features, features)
     attributes = files.with_side_attributes(table.attributes, options.attributes)
     declared = _declared_bounds(fitted)

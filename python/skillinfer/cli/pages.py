@@ -10,6 +10,7 @@ import pandas as pd
 from skillinfer import validation
 from skillinfer import visualization as plots
 from skillinfer.cli.holding_out import checklist_for, spreads
+from skillinfer.cli.notes import notes_so_far
 from skillinfer.cli.output import Block
 from skillinfer.cli.verdicts import Conclusion
 from skillinfer.evaluation import worst
@@ -65,7 +66,9 @@ def write_evaluation_page(
         errors_shown=True,
     )
     verdict = [conclusion.sentence for conclusion in conclusions]
-    write_report(path, title=title, verdict=verdict, checklist=checklist, sections=sections)
+    write_report(
+        path, title=title, verdict=verdict, checklist=checklist, sections=_after_notes(sections)
+    )
 
 
 def write_selection_page(
@@ -83,7 +86,9 @@ def write_selection_page(
         items += block if isinstance(block, list) else [block]
     sections = {"The plan and its test": items}
     if len(gaps):
-        sections["The gap against noise"] = [draw(plots.plot_gaps, gaps, metric=metric)]
+        sections["The gap against noise"] = [
+            draw(plots.plot_gaps, gaps.drop(columns="step"), metric=metric)
+        ]
     if curve["step"].nunique() > 1 and curve[metric].notna().any():
         sections["What each further feature buys"] = [
             draw(plots.plot_learning_curve, curve, metric=metric)
@@ -95,4 +100,12 @@ def write_selection_page(
         gaps=(is_better, f"The choice {'beats' if is_better else 'does not beat'} a random one."),
         errors_shown=False,
     )
-    write_report(path, title=title, verdict=verdict, checklist=checklist, sections=sections)
+    write_report(
+        path, title=title, verdict=verdict, checklist=checklist, sections=_after_notes(sections)
+    )
+
+
+def _after_notes(sections: Mapping[str, Sequence[Item]]) -> Mapping[str, Sequence[Item]]:
+    """A page is passed on without the terminal, so it must carry the caveats itself."""
+    notes = notes_so_far()
+    return {"Notes on the data": notes, **sections} if notes else sections

@@ -73,11 +73,17 @@ class Interviewer:
             candidates = [name for name in candidates if self._costs.get(name, math.inf) <= budget]
         if not candidates:
             return None
-        wishes = self._wishes | {"budget": budget, "candidates": candidates, "required": None}
         # Under a budget the whole remainder is planned, or one dear feature would spend it all.
-        count = 1 if budget is None else (self.options.k or len(self._pop.feature_names))
-        answered = 0 if budget is None or self.options.k is None else len(self.answers.values)
-        return next(iter(self._current().suggest(count - answered, **wishes).features), None)
+        most = self.options.k
+        remaining = None if most is None else most - len(self.answers.values)
+        plan = self._current().suggest(
+            1 if budget is None else remaining,
+            budget=budget,
+            costs=self._costs,
+            candidates=candidates,
+            targets=self._targets,
+        )
+        return next(iter(plan.features), None)
 
     def question(self, feature: Hashable) -> str:
         expected = self._current().predict(feature, self.options.level)

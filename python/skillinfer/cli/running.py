@@ -4,15 +4,14 @@ import dataclasses
 import importlib
 import os
 import sys
-import warnings
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 import typer
 
-from skillinfer._errors import DataWarning
 from skillinfer.cli import INTERRUPTED
 from skillinfer.cli.messages import cause_of, with_flags
+from skillinfer.cli.notes import collecting_notes, notes_so_far
 from skillinfer.cli.shared_options import Common
 from skillinfer.cli.terminal import say
 
@@ -22,12 +21,12 @@ _PIPE_CLOSED = 141  # as if SIGPIPE had ended the process
 
 def execute(command: str, options: Common) -> None:
     arguments = [field.name for field in dataclasses.fields(options)]
-    with guarded(arguments), _collected_notes(arguments) as notes:
+    with guarded(arguments), collecting_notes(arguments):
         from skillinfer.cli.output import show, show_json
 
         result = importlib.import_module(f"skillinfer.cli.commands.{command}").run(options)
         if options.json:
-            show_json(result.facts | {"notes": notes})
+            show_json(result.facts | {"notes": notes_so_far()})
         else:
             show(result.blocks, sys.stdout)
 
@@ -39,7 +38,8 @@ def guarded(arguments: Collection[str] = ()) -> Iterator[None]:
         yield
         sys.stdout.flush()
     except KeyboardInterrupt:
-        say("Interrupted.", sys.stderr)
+        # On a terminal, the line already holds the echoed ^C.
+        print("\n" * sys.stderr.isatty() + "Interrupted.", file=sys.stderr)
         raise typer.Exit(INTERRUPTED) from None
     except BrokenPipeError:
         # Python flushes stdout once more as it exits, and would complain of the same pipe.
@@ -48,20 +48,3 @@ def guarded(arguments: Collection[str] = ()) -> Iterator[None]:
     except (ValueError, KeyError, OSError, ImportError, OverflowError, MemoryError) as error:
         say(f"Error: {with_flags(cause_of(error), arguments)}", sys.stderr)
         raise typer.Exit(_FAILED) from None
-
-
-@contextmanager
-def _collected_notes(arguments: Collection[str]) -> Iterator[list[str]]:
-    """Show each warning once, as it comes, and keep it for the JSON."""
-    notes: list[str] = []
-
-    def note(message: Warning | str, *_: object, **__: object) -> None:
-        text = with_flags(str(message), arguments)
-        if text not in notes:
-            notes.append(text)
-            say(f"Note: {text}", sys.stderr, indent=len("Note: "))
-
-    with warnings.catch_warnings():
-        warnings.simplefilter("always", DataWarning)
-        warnings.showwarning = note
-        yield notes

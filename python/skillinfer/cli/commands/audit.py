@@ -31,11 +31,15 @@ def run(options: Audit) -> Result:
         test_fraction=options.test_fraction,
         seed=options.seed,
     )
+    checklist = findings.checklist()
+    shown_last = (findings.verdict, str(checklist))
     blocks: list[Block] = [
-        block.split("\n") if isinstance(block, str) and "\n" in block else block
+        block.split("\n") if isinstance(block, str) else block
         for block in findings._blocks()
-        if not (isinstance(block, str) and block == findings.verdict)
+        if not (isinstance(block, str) and block in shown_last)
     ]
+    points = checklist.table.itertuples(index=False)
+    blocks.append([f"[{status}] {point}: {reason}" for point, status, reason in points])
     if options.report is not None:
         findings.report(options.report, title=f"Audit of {options.file.name}")
         blocks.append(f"Wrote {options.report}.")

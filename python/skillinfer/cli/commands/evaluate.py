@@ -11,7 +11,13 @@ import pandas as pd
 from skillinfer import validation
 from skillinfer._errors import listed, unknown_label
 from skillinfer.cli.destinations import check_destinations
-from skillinfer.cli.holding_out import split_settings, splits_text, spreads, twins_text
+from skillinfer.cli.holding_out import (
+    split_settings,
+    splits_text,
+    spreads,
+    twins_text,
+    warn_if_outliers_rule,
+)
 from skillinfer.cli.loading import load
 from skillinfer.cli.messages import counted
 from skillinfer.cli.options import Evaluate
@@ -47,6 +53,7 @@ def run(options: Evaluate) -> Result:
             **revealed,
             **settings,
         )
+        warn_if_outliers_rule(results)
         if options.output is not None:
             write_table(results, options.output, index=False)
         conclusions = conclude(results, options.metric)
@@ -111,7 +118,7 @@ def _slice_keys(options: Evaluate, pop: Population) -> dict[str, Any]:
     return {name: known[name] for name in names}
 
 
-def _procedure(attrs: Mapping[str, Any], options: Evaluate) -> list[str]:
+def _procedure(attrs: Mapping[Any, Any], options: Evaluate) -> list[str]:
     shares = ", ".join(f"{100 * share:g}%" for share in attrs["frac_observed"])
     revealed = listed(attrs["observe"]) if attrs["observe"] else f"{shares} of its features"
     units = "on a 0–1 scale" if attrs["normalize"] else "in the table's units"

@@ -70,12 +70,10 @@ def _tally(answers: Answers) -> str:
 def _converse(interviewer: Interviewer, screen: TextIO) -> str:
     """Ask until there is a reason to stop, and return that reason."""
     shown = None
-    while True:
+    while (reason := interviewer.reason_to_stop()) is None:
         if shown != interviewer.answers.values:
             shown = interviewer.answers.values
             _show_progress(interviewer, screen)
-        if reason := interviewer.reason_to_stop():
-            return reason
         feature = interviewer.next_feature()
         if feature is None:
             return "Nothing is left to ask."
@@ -86,6 +84,7 @@ def _converse(interviewer: Interviewer, screen: TextIO) -> str:
             _take(reply, feature, interviewer.answers, screen)
         except ValueError as error:
             say(f"Not taken: {error}. {_HOW_TO_ANSWER}", screen)
+    return reason
 
 
 def _ask(question: str, screen: TextIO) -> str | None:

@@ -9,7 +9,13 @@ import pandas as pd
 from skillinfer import validation
 from skillinfer._errors import listed, warn
 from skillinfer.cli.destinations import check_destinations
-from skillinfer.cli.holding_out import split_settings, splits_text, spreads, twins_text
+from skillinfer.cli.holding_out import (
+    split_settings,
+    splits_text,
+    spreads,
+    twins_text,
+    warn_if_outliers_rule,
+)
 from skillinfer.cli.loading import Source, load
 from skillinfer.cli.options import Select
 from skillinfer.cli.output import Block, Result, percent, records
@@ -76,6 +82,7 @@ def _tested(planned: Result, options: Select, source: Source, wishes: dict[str, 
             )
             agreement = found.groupby("target", sort=False)[_AGREEMENT].mean()
 
+    warn_if_outliers_rule(curve)
     last = curve[curve["step"] == curve["step"].max()]
     metric = "target_rmse" if has_targets else "profile_rmse"
     summary, gaps = validation.summarize(last), validation.compare(last, metric)
@@ -158,4 +165,7 @@ def _verdict(gaps: pd.DataFrame, last: pd.DataFrame, metric: str) -> str:
     sentence = sentence[0].upper() + sentence[1:]
     if gap["verdict"] == "no result" or not means["random"] > 0:
         return sentence
-    return f"{sentence} Its {metric} is {means['chosen'] / means['random']:.2f} of a random one's."
+    change = means["chosen"] / means["random"] - 1
+    return (
+        f"{sentence} Its {metric} is {percent(abs(change))} {'higher' if change > 0 else 'lower'}."
+    )

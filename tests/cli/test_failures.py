@@ -1,0 +1,67 @@
+import sys
+from pathlib import Path
+
+import pytest
+
+from skillinfer import validation
+from skillinfer.cli.messages import with_flags
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("inspect nothing.csv", "there is no file 'nothing.csv'"),
+        ("inspect t.csv --features nothing.csv", "nothing.csv"),
+        ("inspect t.csv --bounds 100", "--bounds takes LOWER,UPPER"),
+        ("inspect t.csv --bounds 0,1", "outside its bounds"),
+        ("inspect t.csv --where a", "--where takes COLUMN=VALUE"),
+        ("inspect t.csv --duplicates mean", "--duplicates applies to long tables: pass --long too"),
+        ("evaluate t.csv --frac-observed 30", "--frac-observed must lie strictly between"),
+        ("evaluate t.csv --frac-observed some", "--frac-observed takes shares"),
+        ("evaluate t.csv --threads 0", "--threads must be"),
+        ("evaluate t.csv --method kalmann", "unknown method 'kalmann'"),
+        ("evaluate t.csv --metric rsme", "unknown --metric"),
+        ("evaluate t.csv --groups family", "--attributes FILE"),
+        ("evaluate t.csv --folds 3 --n-splits 3", "not both"),
+        ("predict t.csv", "NAME=VALUE"),
+        ("predict t.csv a", "'a' is not NAME=VALUE"),
+        ("predict t.csv a=nan", "the value of 'a' must be a number"),
+        ("predict t.csv a=1 a=2", "given twice"),
+        ("predict t.csv aa=1", "Error: unknown feature 'aa'; nearest: 'a'"),
+        ("predict t.csv a=50 --level 95", "--level must lie"),
+        ("select t.csv", "-k or --budget"),
+        ("select t.csv -k 0", "-k must be"),
+        ("select t.csv --budget 5", "--features FILE"),
+        ("interview t.csv --until 5", "--until must lie"),
+        ("audit t.csv --truth a --prediction bb", "'bb'"),
+    ],
+)
+def test_bad_input_names_its_cause(cli, table, line, cause):
+    assert cause in cli.error(line)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("-o ./t.csv", "would overwrite an input"),
+        ("-o link.csv", "would overwrite an input"),
+        ("--attributes meta.csv --report meta.csv", "would overwrite an input"),
+        ("-o x.csv --report x.csv", "would overwrite the file of --output"),
+        ("-o nowhere/x.csv", "there is no folder"),
+        ("-o .", "it is a folder"),
+        ("-o x.doc", "cannot tell a format from x.doc"),
+        ("--report x.html", ".[plot]"),
+    ],
+)
+def test_outputs_are_checked_before_the_work(cli, side_files, monkeypatch, options, cause):
+    Path("link.csv").symlink_to("t.csv")
+    monkeypatch.setitem(sys.modules, "jinja2", None)
+    monkeypatch.setattr(validation, "held_out_evaluation", lambda *_, **__: pytest.fail("began"))
+    assert cause in cli.error(f"evaluate t.csv {options}")
+
+
+def test_arguments_become_flags_but_labels_stay():
+    message = "the median feature's 'sep=' is odd: pass sep=, header_row=0 or decimal=',' or n=1"
+    assert with_flags(message, ["sep", "header_row", "decimal"]) == (
+        "the median feature's 'sep=' is odd: pass --sep, --header-row 0 or --decimal ',' or n=1"
+    )
