@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
 from skillinfer import Population
 
@@ -64,3 +65,11 @@ def test_side_attributes_are_matched_by_label(cli, side_files):
     family = Population.load("saved").attributes["family"]
     assert pd.isna(family["m0"])
     assert family.iloc[1:].tolist() == side_files["family"].iloc[1:].tolist()
+
+
+def test_correlations_are_over_the_shared_rows(cli, sparse):
+    pairs, expected = cli.json("inspect holes.csv --top 28")["correlations"], sparse.corr()
+    assert len(pairs) == 28
+    for pair in pairs:
+        assert pair["r"] == pytest.approx(expected.loc[pair["a"], pair["b"]])
+        assert pair["n"] == len(sparse[[pair["a"], pair["b"]]].dropna())

@@ -125,15 +125,19 @@ def _twins_text(twins: dict[str, Any]) -> str:
 
 
 def _correlations(pop: Population, top: int) -> pd.DataFrame:
-    """Pairs are ranked by the model's shrunk estimate, which a few shared rows cannot inflate."""
+    """Pearson's r of each pair over the rows that have both, by products so as to be quick."""
     data = pop._data
-    real = (~np.isnan(data.values)).astype(np.float32)
-    enough = real.T @ real >= min(_FEWEST_SHARED_ROWS, len(real))
-    strength = np.triu(np.nan_to_num(np.abs(pop.correlation)) * enough, 1)
-    best = np.argsort(-strength, axis=None, kind="stable")[:top]
-    rows = []
-    for a, b in zip(*np.unravel_index(best[strength.flat[best] > 0], strength.shape), strict=True):
-        both = pd.DataFrame(data.values[:, [a, b]]).dropna()
-        rows.append((*data.features.at([int(a), int(b)]), both.corr().iloc[0, 1], len(both)))
-    pairs = pd.DataFrame(rows, columns=["a", "b", "r", "n"])
-    return pairs.sort_values("r", key=abs, ascending=False, ignore_index=True)
+    real = (~np.isnan(data.values) & data.columns.varies).astype(np.float64)
+    z = np.where(real, (data.values - data.columns.mean) / data.columns.range, 0.0)
+    n, sums = real.T @ real, z.T @ real
+    with np.errstate(divide="ignore", invalid="ignore"):
+        squares = (z**2).T @ real
+        spread = squares - sums**2 / n
+        r = ((z.T @ z - sums * sums.T / n) / np.sqrt(spread * spread.T)).clip(-1, 1)
+    # A feature can be constant on the shared rows, where only rounding would be left of it.
+    varies = spread > 1e-12 * squares
+    usable = varies & varies.T & (n >= min(_FEWEST_SHARED_ROWS, len(real)))
+    a, b = np.nonzero(np.triu(usable, 1))
+    best = np.argsort(-np.abs(r[a, b]), kind="stable")[:top]
+    a, b, names = a[best], b[best], data.features.flat
+    return pd.DataFrame({"a": names[a], "b": names[b], "r": r[a, b], "n": n[a, b].astype(int)})
