@@ -38,7 +38,7 @@ struct Model::Parts {
       const std::size_t c = scale.column(j);
       const Opinions opinions = query.opinions(j);
       if (std::isnan(observed[c]) && query.n_observed() > 0) {
-        mean[c] = scale.restore(j, blend.mean(opinions));
+        mean[c] = scale.restore(j, blend.stack.mean(opinions));
         std[c] = scale.range(j) * blend.half_width(opinions) * std_per_half_width;
       } else if (std::isnan(observed[c]) || noise[c] > 0.0) {
         // The trials say nothing of these cells, so the Gaussian posterior stands.

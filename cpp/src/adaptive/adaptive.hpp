@@ -1,4 +1,4 @@
-// The adaptive method: four predictors, stacked and calibrated on inner held-out rows.
+// The adaptive method: several predictors, stacked and calibrated on inner held-out rows.
 // docs/methods.md describes it.
 #pragma once
 

@@ -9,69 +9,26 @@
 namespace skillinfer::adaptive {
 namespace {
 
-using Weights = Eigen::Matrix<double, kMembers, 1>;
-using Gram = Eigen::Matrix<double, kMembers, kMembers>;
 using Slopes = Eigen::Matrix<double, kSlopes, 1>;
 
-constexpr std::size_t kAnchorSize = 1 + kMembers + kSlopes;
+constexpr std::size_t kAnchorSize = 1 + 2 * kMembers + kSlopes;
+constexpr double kSlopeRidge = 20.0;  // in cells
 
 Slopes regressors(const Opinions& opinions) {
-  const Eigen::Map<const Eigen::Array<double, kMembers, 1>> means(opinions.means.data());
+  const Eigen::Map<const Eigen::Array<double, kRegressions, 1>> means(opinions.means.data());
   const auto [posterior, scatter, spread, from_noise] = opinions.clues;
   const double floor = 0.02 * posterior;
   const double disagreement = (means - means.mean()).square().mean();
   const Eigen::Array4d others(scatter, spread, disagreement, from_noise);
   Slopes logs;
-  logs << 1.0, 0.5 * std::log(posterior), 0.5 * (others + floor).log();
+  logs << 1.0, 0.5 * std::log(posterior), 0.5 * (others + floor).log(), opinions.log_relative_noise;
   return logs;
-}
-
-/// Minimises wᵀ A w − 2 bᵀ w on the simplex, by moving weight between pairs of members.
-void descend_on_simplex(const Gram& a, const Weights& b, Weights& w) {
-  for (int sweep = 0; sweep < 30; ++sweep) {
-    for (Index i = 0; i < w.size(); ++i) {
-      for (Index j = 0; j < i; ++j) {
-        const double slope = (a.row(j) - a.row(i)).dot(w) - b[j] + b[i];
-        const double step = std::clamp(slope / (a(i, i) + a(j, j) - 2.0 * a(i, j)), -w[i], w[j]);
-        w[i] += step;
-        w[j] -= step;
-      }
-    }
-  }
-}
-
-/// The weights with the least mean RMSE per entity, by reweighted least squares, pulled toward
-/// equal weights by one trial's worth.
-Weights stack(std::span<const Trial> trials) {
-  const Weights equal = Weights::Constant(1.0 / kMembers);
-  std::vector<Gram, Eigen::aligned_allocator<Gram>> grams;
-  Gram mean_gram = Gram::Zero();
-  const auto count = static_cast<double>(trials.size());
-  for (const Trial& trial : trials) {
-    Gram gram = Gram::Zero();
-    for (const TrialCell& cell : trial) {
-      const Weights errors = Weights(cell.opinions.means.data()).array() - cell.truth;
-      gram += errors * errors.transpose();
-    }
-    grams.emplace_back(gram / static_cast<double>(trial.size()));
-    mean_gram += grams.back() / count;
-  }
-  Weights weights = equal;
-  for (int round = 0; round < 4 && !trials.empty(); ++round) {
-    const double floor = 0.01 * weights.dot(mean_gram * weights) + 1e-18;
-    Gram sum = Gram::Zero();
-    for (const Gram& gram : grams)
-      sum += gram / std::sqrt(std::max(weights.dot(gram * weights), 0.0) + floor);
-    const double pull = std::max(weights.dot(sum * weights) / count, 1e-9 * sum.trace()) + 1e-18;
-    descend_on_simplex(sum + pull * Gram::Identity(), pull * equal, weights);
-  }
-  return weights;
 }
 
 /// Fits E|error| = exp(slopes · regressors) by Fisher scoring, with a ridge toward the geometric
 /// mean of the posterior's and the votes' spread. Then moves the constant until 90% of the errors
 /// lie within, and appends the errors on that scale to `standardised`.
-Slopes fit_slopes(std::span<const Trial> trials, const Blend& blend,
+Slopes fit_slopes(std::span<const Trial> trials, const Stack& stack,
                   std::vector<double>& standardised) {
   const bool only_binary = std::all_of(trials.begin(), trials.end(), [](const Trial& trial) {
     return std::all_of(trial.begin(), trial.end(), [](const TrialCell& c) { return c.is_binary; });
@@ -82,18 +39,21 @@ Slopes fit_slopes(std::span<const Trial> trials, const Blend& blend,
     for (const TrialCell& cell : trial) {
       if (cell.is_binary && !only_binary) continue;  // its mean fixes its whole distribution
       inputs.push_back(regressors(cell.opinions));
-      errors.push_back(std::abs(blend.mean(cell.opinions) - cell.truth) + 1e-12);
+      errors.push_back(std::abs(stack.mean(cell.opinions) - cell.truth) + 1e-12);
     }
   }
-  if (errors.size() < 10) return {std::log(1.645), 1.0, 0.0, 0.0, 0.0, 0.0};  // the Gaussian's own
+  if (errors.size() < 10) {  // the Gaussian's own
+    return std::log(1.645) * Slopes::Unit(0) + Slopes::Unit(1);
+  }
 
-  const Slopes usual(0.0, 0.5, 0.5, 0.0, 0.0, 0.0);
-  const Slopes ridge = 20.0 * Slopes(1e-6, 1.0, 1.0, 1.0, 1.0, 1.0);
+  const Slopes usual = 0.5 * (Slopes::Unit(1) + Slopes::Unit(2));
+  Slopes ridge = Slopes::Constant(kSlopeRidge);
+  ridge[0] *= 1e-6;
   Eigen::Matrix<double, kSlopes, kSlopes> information = ridge.asDiagonal();
   for (const Slopes& input : inputs) information += input * input.transpose();
   const auto solver = information.llt();
   Slopes slopes = usual;
-  for (int round = 0; round < 15; ++round) {
+  for (int round = 0; round < 10; ++round) {
     Slopes score = ridge.cwiseProduct(usual - slopes);
     for (std::size_t i = 0; i < errors.size(); ++i) {
       score += (std::min(errors[i] * std::exp(-slopes.dot(inputs[i])), 6.0) - 1.0) * inputs[i];
@@ -137,10 +97,6 @@ std::vector<double> fit_shape(std::span<const double> errors) {
 
 }  // namespace
 
-double Blend::mean(const Opinions& opinions) const {
-  return (weights * Eigen::Array<double, kMembers, 1>(opinions.means.data())).sum();
-}
-
 double Blend::half_width(const Opinions& opinions) const {
   return std::exp(regressors(opinions).dot(slopes.matrix()));
 }
@@ -148,11 +104,13 @@ double Blend::half_width(const Opinions& opinions) const {
 void calibrate(std::span<const Anchor> anchors, State& state) {
   std::vector<double> standardised;
   for (const Anchor& anchor : anchors) {
-    Blend blend{stack(anchor.trials), {}};
-    blend.slopes = fit_slopes(anchor.trials, blend, standardised);
-    state.calibration.push_back(anchor.count);
-    state.calibration.insert(state.calibration.end(), blend.weights.begin(), blend.weights.end());
-    state.calibration.insert(state.calibration.end(), blend.slopes.begin(), blend.slopes.end());
+    const Stack stack = fit_stack(anchor);
+    const Slopes slopes = fit_slopes(anchor.trials, stack, standardised);
+    std::vector<double>& packed = state.calibration;
+    packed.push_back(anchor.count);
+    packed.insert(packed.end(), stack.quiet.begin(), stack.quiet.end());
+    packed.insert(packed.end(), stack.loud.begin(), stack.loud.end());
+    packed.insert(packed.end(), slopes.begin(), slopes.end());
   }
   state.shape = fit_shape(standardised);
 }
@@ -170,7 +128,7 @@ Blend blend_for(std::span<const double> calibration, std::size_t n_observed) {
     row += share * (above - row);
     if (share < 1.0) break;
   }
-  return {row.segment<kMembers>(1), row.tail<kSlopes>()};
+  return {{row.segment<kMembers>(1), row.segment<kMembers>(1 + kMembers)}, row.tail<kSlopes>()};
 }
 
 }  // namespace skillinfer::adaptive

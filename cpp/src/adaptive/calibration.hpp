@@ -1,18 +1,17 @@
 // From the predictors' opinions to one mean and one width, with settings learnt from the trials.
 #pragma once
 
-#include "adaptive/trials.hpp"
+#include "adaptive/stack.hpp"
 
 namespace skillinfer::adaptive {
 
-/// A constant, the clues, and the predictors' disagreement.
-inline constexpr std::size_t kSlopes = kClues + 2;
+/// A constant, the clues, the predictors' disagreement, and the noise level.
+inline constexpr std::size_t kSlopes = kClues + 3;
 
 struct Blend {
-  Eigen::Array<double, kMembers, 1> weights;
+  Stack stack;
   Eigen::Array<double, kSlopes, 1> slopes;
 
-  [[nodiscard]] double mean(const Opinions& opinions) const;
   /// Half the width of the 90% interval: exp(slopes · log standard deviations).
   [[nodiscard]] double half_width(const Opinions& opinions) const;
 };

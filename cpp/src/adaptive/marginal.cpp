@@ -78,7 +78,7 @@ Masses::Masses(const Levels& levels, double mean, double scale)
     : levels_(levels), size_(levels.values.size()), mean_(mean) {
   for (const double count : levels.counts) rows_ += count;
   if (size_ > 2) {
-    tilt(scale);
+    narrow(scale);
     return;
   }
   masses_[1] =
@@ -87,11 +87,12 @@ Masses::Masses(const Levels& levels, double mean, double scale)
 }
 
 // mass ∝ frequency × exp(−precision u² / 2 + t u), u = (level − mean) / range. The precision is
-// what takes the training variance down to scale², and t, found by Newton's method, makes E[u]
-// zero.
-void Masses::tilt(double scale) {
+// what would take a Gaussian from the training variance down to scale². Levels are not Gaussian, so
+// it is corrected by what it has missed.
+void Masses::narrow(double scale) {
+  constexpr int kRounds = 3;
   const double range = levels_.values.back() - levels_.values.front();
-  std::array<double, kMostLevels> u{};
+  Offsets u{};
   double first = 0.0;
   double second = 0.0;
   double width = scale / range;
@@ -101,7 +102,18 @@ void Masses::tilt(double scale) {
     second += levels_.counts[l] / rows_ * u[l] * u[l];
     if (l > 0) width = std::max(width, 0.4 * (u[l] - u[l - 1]));
   }
-  const double precision = std::max(1.0 / (width * width) - 1.0 / (second - first * first), 0.0);
+  double precision = std::max(1.0 / (width * width) - 1.0 / (second - first * first), 0.0);
+  for (int round = 0; round < kRounds; ++round) {
+    const double variance = tilt(u, precision);
+    if (precision == 0.0 || variance >= width * width) break;
+    precision = std::max(precision + 1.0 / (width * width) - 1.0 / std::max(variance, 1e-300), 0.0);
+  }
+}
+
+// Newton's method finds the t that makes E[u] zero. Returns E[u²].
+double Masses::tilt(const Offsets& u, double precision) {
+  double first = 0.0;
+  double second = 0.0;
   double t = 0.0;
   double too_low = -std::numeric_limits<double>::infinity();
   double too_high = std::numeric_limits<double>::infinity();
@@ -127,6 +139,7 @@ void Masses::tilt(double scale) {
     t -= std::clamp(first / std::max(second - first * first, 1e-300), -limit, limit);
     if (t <= too_low || t >= too_high) t = (too_low + too_high) / 2.0;
   }
+  return second;
 }
 
 double Masses::std() const {

@@ -44,7 +44,10 @@ class Masses {
   [[nodiscard]] double crps(double value) const;
 
  private:
-  void tilt(double scale);
+  using Offsets = std::array<double, kMostLevels>;
+
+  void narrow(double scale);
+  double tilt(const Offsets& u, double precision);
 
   const Levels& levels_;
   std::size_t size_;

@@ -95,6 +95,7 @@ Memory::Memory(const Scale& rows_scale, const RowMatrix& rows, const State& stat
   RowMatrix spread;
   if (scale.any_warped()) logit = complete(warp_rows(scale, rows), state.warped, spread, execution);
   plain = complete(rows, state.plain, spread, execution);
+  mixture = Mixture(plain.rows, execution);
   tiles = as_tiles(plain.rows);
   if (spread.size() == 0) return;
   doubts = as_tiles(spread.cwiseAbs2());

@@ -1,6 +1,7 @@
-// The training rows as the four predictors need them: with holes filled, and laid out for search.
+// The training rows as the predictors need them: with holes filled, and laid out for search.
 #pragma once
 
+#include "adaptive/mixture.hpp"
 #include "adaptive/scale.hpp"
 #include "simd.hpp"
 
@@ -28,6 +29,7 @@ struct Memory {
   const Scale& scale;
   Completed plain;
   Completed logit;
+  Mixture mixture;
   std::vector<std::uint8_t> real;  ///< empty without holes
   AlignedVector<double> tiles;     ///< plain.rows as [tile][feature][row in tile]
   AlignedVector<double> doubts;    ///< likewise the filled cells' variances; empty without holes

@@ -1,43 +1,22 @@
 #include "adaptive/query.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "parallel.hpp"
 
 namespace skillinfer::adaptive {
 namespace {
 
-enum Member : std::uint8_t { kPosterior, kNear, kWide, kVote };
-enum Clue : std::uint8_t { kPosteriorVariance, kVoteScatter, kNeighbourSpread, kFromNoise };
+// A feature counts half in a distance when its noise variance is this share of the mean variance.
+constexpr double kNoiseTolerance = 0.3;
+constexpr double kLeastDistance = 1e-4;
+// Keeps the logarithm of the relative noise finite.
+constexpr double kLeastShare = 1e-3;
 
-Index row_of(const Neighbour& neighbour) { return static_cast<Index>(neighbour.row); }
+/// Drops the last bits, so that the order of the columns cannot decide between equal distances.
+double rounded(double distance) { return static_cast<float>(std::min(distance, 1e30)); }
 
 }  // namespace
-
-void Shortlist::reset(std::size_t size) {
-  rows_.clear();
-  size_ = size;
-  bound_ = kInfinity;
-}
-
-void Shortlist::add(Neighbour neighbour) {
-  rows_.push_back(neighbour);
-  if (rows_.size() >= 3 * size_) trim();
-}
-
-void Shortlist::trim() {
-  if (rows_.size() <= size_) return;
-  std::nth_element(rows_.begin(), rows_.begin() + static_cast<Index>(size_) - 1, rows_.end());
-  rows_.resize(size_);
-  bound_ = rows_.back().squared_distance;
-}
-
-std::span<const Neighbour> Shortlist::sorted() {
-  trim();
-  std::sort(rows_.begin(), rows_.end());
-  return rows_;
-}
 
 void Query::solve_gain(const RowMatrix& covariance, const RowArray& noise,
                        const Execution& execution) {
@@ -59,10 +38,16 @@ void Query::start(const Memory& memory, const RowArray& row, const RowArray& noi
   const Indices observed = split_.observed();
   values_ = row_(observed);
   noise_variances_ = noise_(observed).square();
-  least_distance_ = observed.empty() ? 1.0 : std::max(noise_variances_.mean(), 1e-4);
-  const std::size_t neighbours = row_.size() <= 64 ? 128 : 64;
-  near_.reset(neighbours);
-  wide_.reset(neighbours);
+  noise_distance_ = 0.0;
+  if (!observed.empty()) {
+    const double tolerance = kNoiseTolerance * memory.plain.covariance.diagonal().mean() + 1e-12;
+    metric_ = (noise_variances_ + tolerance).inverse();
+    metric_ /= metric_.sum();
+    noise_distance_ = (metric_ * noise_variances_).sum();
+    least_distance_ = rounded(std::max(noise_distance_, kLeastDistance));
+  }
+  near_.reset(list_size());
+  wide_.reset(list_size());
 
   const Completed& plain = memory.plain;
   solve_gain(plain.covariance, noise_, execution);
@@ -86,8 +71,8 @@ bool Query::adds_nothing(Index row) const {
                       [&](Index j) { return memory_->is_real(row, j); });
 }
 
-// "Near" is the mean squared gap on the observed features; "wide" adds half of that between a row
-// and the whole posterior mean.
+// "Near" is the weighted mean squared gap on the observed features; "wide" adds half of that
+// between a row and the whole posterior mean.
 void Query::search_tile(Index first_row) {
   if (split_.observed().empty()) return;
   using Lanes = Eigen::Array<double, Memory::kTileRows, 1>;
@@ -95,12 +80,12 @@ void Query::search_tile(Index first_row) {
     return Eigen::Map<const Lanes>(tiles.data() + first_row * row_.size() +
                                    feature * Memory::kTileRows);
   };
-  Lanes near = Lanes::Zero();
-  for (const Index j : split_.observed()) near += (lanes(memory_->tiles, j) - row_[j]).square();
-  if (memory_->has_holes()) {
-    for (const Index j : split_.observed()) near += lanes(memory_->doubts, j);
+  Lanes near = Lanes::Constant(least_distance_);
+  for (Index k = 0; k < values_.size(); ++k) {
+    const Index j = split_.observed().begin()[k];
+    near += metric_[k] * (lanes(memory_->tiles, j) - values_[k]).square();
+    if (memory_->has_holes()) near += metric_[k] * lanes(memory_->doubts, j);
   }
-  near = near / static_cast<double>(values_.size()) + least_distance_;
   if (near.minCoeff() >= std::max(near_.bound(), wide_.bound())) return;
   Lanes wide = Lanes::Zero();
   for (Index j = 0; j < row_.size(); ++j)
@@ -108,132 +93,24 @@ void Query::search_tile(Index first_row) {
   wide = near + wide * (0.5 / static_cast<double>(row_.size()));
 
   for (Index r = 0; r < std::min(Memory::kTileRows, memory_->plain.rows.rows() - first_row); ++r) {
-    const bool is_near = near[r] < near_.bound();
-    const bool is_wide = wide[r] < wide_.bound();
+    const bool is_near = rounded(near[r]) < near_.bound();
+    const bool is_wide = rounded(wide[r]) < wide_.bound();
     if ((!is_near && !is_wide) || adds_nothing(first_row + r)) continue;
-    if (is_near) near_.add({near[r], static_cast<std::size_t>(first_row + r)});
-    if (is_wide) wide_.add({wide[r], static_cast<std::size_t>(first_row + r)});
+    if (is_near) near_.add({rounded(near[r]), static_cast<std::size_t>(first_row + r)});
+    if (is_wide) wide_.add({rounded(wide[r]), static_cast<std::size_t>(first_row + r)});
   }
-}
-
-// Ridge regression of every feature on the observed ones, over rows weighted by 1 / distance⁴, with
-// a share of the global covariance added to the local one.
-RowArray Query::regress(std::span<const Neighbour> rows, double ridge, double global_share,
-                        RowArray& spread, const Execution& execution) {
-  const Completed& plain = memory_->plain;
-  const Indices observed = split_.observed();
-  const Index count = std::ssize(rows);
-  Eigen::ArrayXd weights(count);
-  for (Index i = 0; i < count; ++i) {
-    weights[i] = rows.front().squared_distance / rows.begin()[i].squared_distance;
-  }
-  weights = weights.square() / weights.square().sum();
-  RowArray centre = RowArray::Zero(row_.size());
-  for (Index i = 0; i < count; ++i)
-    centre += weights[i] * plain.rows.row(row_of(rows.begin()[i])).array();
-  const RowArray observed_centre = centre(observed);
-  RowMatrix design(count, values_.size());
-  for (Index i = 0; i < count; ++i) {
-    design.row(i) = std::sqrt(weights[i]) *
-                    (plain.rows(row_of(rows.begin()[i]), observed).array() - observed_centre);
-  }
-
-  RowMatrix normal;
-  multiply_transposed(view_of(design), view_of(design), normal);
-  // Without the global covariance to lean on, few effective rows call for more ridge.
-  if (global_share == 0.0) ridge *= std::sqrt(20.0 * weights.square().sum());
-  const double penalty = ridge * normal.diagonal().mean() + 1e-10;
-  if (global_share > 0.0) normal += global_share * observed_rows_(Eigen::all, observed);
-  normal.diagonal().array() += noise_variances_.transpose() + penalty;
-  std::vector<std::int32_t> every(observed.size());
-  std::iota(every.begin(), every.end(), 0);
-  cholesky_.factor(view_of(normal), every, {}, execution);
-  RowArray alpha = RowArray::Zero(static_cast<Index>(cholesky_.padded_size()));
-  alpha.head(values_.size()) = values_ - observed_centre;
-  cholesky_.solve(alpha.data());
-  cholesky_.solve_transposed(alpha.data());
-
-  RowArray prediction = centre;
-  spread.setZero(row_.size());
-  for (Index i = 0; i < count; ++i) {
-    const auto deviation = plain.rows.row(row_of(rows.begin()[i])).array() - centre;
-    prediction += std::sqrt(weights[i]) *
-                  (design.row(i).array() * alpha.head(values_.size())).sum() * deviation;
-    spread += weights[i] * deviation.square();
-  }
-  for (Index k = 0; global_share > 0.0 && k < values_.size(); ++k) {
-    prediction += global_share * alpha[k] * observed_rows_.row(k).array();
-  }
-  return prediction;
-}
-
-// Each neighbour votes its own value, moved most of the way along the Gaussian's regression. Each
-// hidden feature weighs the neighbours by their gaps in the observed features that predict it.
-void Query::vote(std::span<const Neighbour> rows, const Execution& execution) {
-  const Scale& scale = memory_->scale;
-  const Completed& warped = memory_->warped();
-  const Indices observed = split_.observed();
-  RowArray values = values_;
-  RowArray noise = noise_;
-  if (&warped != &memory_->plain) {
-    for (Index k = 0; k < values.size(); ++k) {
-      const Index j = observed.begin()[k];
-      values[k] = scale.warp(j, values_[k]);
-      noise[j] *= scale.warp_slope(j, values_[k]);
-    }
-    solve_gain(warped.covariance, noise, execution);
-  }
-  const Index count = std::ssize(rows);
-  RowMatrix gaps(values.size(), count);
-  RowMatrix distances(values.size(), count);
-  RowMatrix relevance(values.size(), row_.size());
-  RowArray total = RowArray::Zero(row_.size());
-  for (Index k = 0; k < values.size(); ++k) {
-    const Index j = observed.begin()[k];
-    const double variance = std::max(warped.covariance(j, j), 1e-6);
-    for (Index i = 0; i < count; ++i)
-      gaps(k, i) = values[k] - warped.rows(row_of(rows.begin()[i]), j);
-    distances.row(k) = (gaps.row(k).array().square() + noise[j] * noise[j]) * (1.0 / variance);
-    relevance.row(k) = gain_.row(k).array().square() * variance + 1e-30;
-    total += relevance.row(k).array();
-  }
-  RowMatrix weights;
-  RowMatrix votes;
-  multiply_transposed(view_of(distances), view_of(relevance), weights);
-  multiply_transposed(view_of(gaps), view_of(gain_), votes);
-
-  const RowArray inverse_total = total.inverse();
-  RowArray& mean = means_[kVote].setZero(row_.size());
-  total.setZero();
-  for (Index i = 0; i < count; ++i) {
-    const Index row = row_of(rows.begin()[i]);
-    auto weight = weights.row(i).array();
-    weight = (weight * inverse_total + 0.02).square().inverse();
-    for (Index j = 0; memory_->has_holes() && j < row_.size(); ++j) {
-      weight[j] *= memory_->is_real(row, j) ? 1.0 : 0.02;
-    }
-    votes.row(i) = warped.rows.row(row) + 0.8 * votes.row(i);
-    mean += weight * votes.row(i).array();
-    total += weight;
-  }
-  mean /= total;
-  RowArray& scatter = clues_[kVoteScatter].setZero(row_.size());
-  for (Index i = 0; i < count; ++i) {
-    scatter += weights.row(i).array() * (votes.row(i).array() - mean).square();
-  }
-  scatter /= total;
-  scale.unwarp(mean, scatter);
 }
 
 void Query::finish(const Execution& execution) {
-  const auto near = near_.sorted();
   means_.fill(posterior_);
   clues_[kVoteScatter] = clues_[kNeighbourSpread] = clues_[kPosteriorVariance];
-  if (!near.empty()) {
-    RowArray unused;
-    means_[kNear] = regress(near, 1.0, 0.0, clues_[kNeighbourSpread], execution);
-    means_[kWide] = regress(wide_.sorted(), 0.3, 0.3, unused, execution);
-    vote(near.first(std::min<std::size_t>(near.size(), row_.size() <= 64 ? 64 : 32)), execution);
+  if (n_observed() > 0) {
+    means_[kMixture] =
+        memory_->mixture.predict(split_.observed(), values_, noise_, cholesky_, execution);
+    const RowArray variances = memory_->plain.covariance.diagonal().transpose();
+    const double usual = (variances(split_.observed()) * metric_).sum() + 1e-12;
+    log_relative_noise_ = 0.5 * std::log(noise_distance_ / usual + kLeastShare);
+    if (!near_.sorted().empty()) consult_neighbours(execution);
   }
   for (RowArray& mean : means_) mean = memory_->scale.clip(mean);
 }
@@ -242,6 +119,8 @@ Opinions Query::opinions(Index feature) const {
   Opinions opinions{};
   for (std::size_t m = 0; m < kMembers; ++m) opinions.means[m] = means_[m][feature];
   for (std::size_t c = 0; c < kClues; ++c) opinions.clues[c] = clues_[c][feature];
+  opinions.log_relative_noise = log_relative_noise_;
+  opinions.noise = std::sqrt(noise_distance_);
   return opinions;
 }
 
@@ -250,7 +129,7 @@ RowMatrix Query::error_covariance() {
   RowMatrix explained;
   multiply_transposed(view_of(gain_), view_of(observed_rows_), explained);
   RowMatrix covariance = plain.covariance - explained;
-  const auto rows = wide_.sorted();
+  const auto rows = near_.sorted();
   const Index count = std::ssize(rows);
   if (count < 2) return covariance;
   // What the Gaussian's regression leaves unexplained in the neighbours, about their own mean.

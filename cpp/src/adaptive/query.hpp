@@ -1,40 +1,29 @@
-// The four predictors on one row, and the clues to their error.
+// The predictors on one row, and the clues to their error.
 #pragma once
 
 #include <array>
 
 #include "adaptive/memory.hpp"
+#include "adaptive/shortlist.hpp"
 #include "conditioner.hpp"
-#include "nearest.hpp"
 
 namespace skillinfer::adaptive {
 
-inline constexpr std::size_t kMembers = 4;
-inline constexpr std::size_t kClues = 4;
+/// The predictors. The regressions come first.
+enum Member : std::uint8_t { kPosterior, kNear, kWide, kVote, kMixture, kNearestTen, kTwins };
+inline constexpr std::size_t kMembers = kTwins + 1;
+inline constexpr std::size_t kRegressions = kMixture + 1;
+
+/// Variances that hint at the size of one cell's error.
+enum Clue : std::uint8_t { kPosteriorVariance, kVoteScatter, kNeighbourSpread, kFromNoise };
+inline constexpr std::size_t kClues = kFromNoise + 1;
 
 /// What the predictors say of one cell.
 struct Opinions {
-  /// The Gaussian posterior, two local regressions, and the neighbours' vote.
   std::array<double, kMembers> means;
-  /// Variances: the posterior's, the votes', the neighbours' own, and the part due to noise.
   std::array<double, kClues> clues;
-};
-
-/// The best rows offered so far, by a distance.
-class Shortlist {
- public:
-  void reset(std::size_t size);
-  [[nodiscard]] double bound() const { return bound_; }
-  void add(Neighbour neighbour);
-  /// Nearest first.
-  std::span<const Neighbour> sorted();
-
- private:
-  void trim();
-
-  std::vector<Neighbour> rows_;
-  std::size_t size_ = 0;
-  double bound_ = kInfinity;
+  double log_relative_noise;  ///< of the noise against the observed features' spread
+  double noise;               ///< the observations' typical standard deviation
 };
 
 /// Used in three steps, so that a block of queries can share each tile of rows in the cache.
@@ -54,7 +43,12 @@ class Query {
  private:
   /// gain = (Σ[O, O] + noise²)⁻¹ Σ[O, :]
   void solve_gain(const RowMatrix& covariance, const RowArray& noise, const Execution& execution);
+  /// Each neighbour of a wide table costs more, so there are fewer.
+  [[nodiscard]] std::size_t list_size() const { return row_.size() <= 64 ? 128 : 64; }
   [[nodiscard]] bool adds_nothing(Index row) const;
+
+  // The local predictors, in neighbours.cpp.
+  void consult_neighbours(const Execution& execution);
   RowArray regress(std::span<const Neighbour> rows, double ridge, double global_share,
                    RowArray& spread, const Execution& execution);
   void vote(std::span<const Neighbour> rows, const Execution& execution);
@@ -65,7 +59,9 @@ class Query {
   RowArray noise_;
   RowArray values_;  // of the observed features, as are the noise variances
   RowArray noise_variances_;
-  double least_distance_ = 0.0;
+  RowArray metric_;              // the observed features' weights in a distance; they sum to 1
+  double noise_distance_ = 0.0;  // what noise alone adds to a squared distance, on average
+  double least_distance_ = 0.0;  // added to every squared distance
   Shortlist near_;
   Shortlist wide_;
   Cholesky cholesky_;
@@ -74,6 +70,7 @@ class Query {
   RowArray posterior_;
   std::array<RowArray, kMembers> means_;
   std::array<RowArray, kClues> clues_;
+  double log_relative_noise_ = 0.0;
 };
 
 /// Queries that share each tile.

@@ -13,6 +13,7 @@ class Scale {
   [[nodiscard]] Index size() const { return std::ssize(columns_); }
   [[nodiscard]] std::size_t column(Index j) const { return columns_[static_cast<std::size_t>(j)]; }
   [[nodiscard]] const std::vector<Levels>& levels() const { return levels_; }
+  [[nodiscard]] bool is_discrete(Index j) const { return !levels_[column(j)].empty(); }
   [[nodiscard]] bool is_binary(Index j) const { return levels_[column(j)].values.size() == 2; }
 
   [[nodiscard]] RowMatrix read(ConstMatrix rows) const;

@@ -13,12 +13,20 @@ namespace {
 
 constexpr std::size_t kFolds = 5;
 // A fit cannot know the noise of later observations, so its trials take these in turn.
-constexpr std::array kTrialNoise{0.02, 0.0, 0.02, 0.05};
+constexpr std::array kTrialNoise{kQuietNoise, 0.0,        kQuietNoise, kLoudNoise / 2,
+                                 kQuietNoise, kLoudNoise, 0.0};
 
 // Trials for each anchor: enough to give this many cells, within these limits.
 constexpr double kTrialCells = 12000.0;
 constexpr double kLeastTrials = 100.0;
-constexpr double kMostTrials = 600.0;
+constexpr double kMostTrials = 1000.0;
+// A trial's time grows with the cube of its observed cells. Past this count, there are fewer.
+constexpr double kCostlyCount = 64.0;
+constexpr double kCostlyShare = 0.6;
+// The least number of rows to draw from, for each of an anchor's trials.
+constexpr double kRowsPerTrial = 2.5;
+// One entity's errors are correlated, so that more of its cells would add little but time.
+constexpr std::size_t kMostCellsPerTrial = 48;
 
 enum Stream : std::uint8_t { kFoldStream, kRowStream, kCellStream };
 
@@ -102,8 +110,8 @@ class Examiner {
                     queries[q].finish(inner);
                     for (const Index j : hidden[q]) {
                       if (!summary.varies(static_cast<std::size_t>(j))) continue;
-                      rest[q].result->push_back(
-                          {queries[q].opinions(j), rows_(rest[q].row, j), scale_.is_binary(j)});
+                      rest[q].result->push_back({queries[q].opinions(j), rows_(rest[q].row, j),
+                                                 scale_.is_discrete(j), scale_.is_binary(j)});
                     }
                   }
                 };
@@ -111,7 +119,7 @@ class Examiner {
   }
 
  private:
-  /// Starts the query on random noisy cells of the row, and returns its other real cells.
+  /// Starts the query on random noisy cells of the row, and returns others to score.
   std::vector<Index> pose(const Request& request, const Memory& memory, Query& query,
                           const Execution& execution) const {
     std::vector<Index> cells;
@@ -123,6 +131,10 @@ class Examiner {
     for (std::size_t k = 0; k < request.n_observed; ++k) {
       std::swap(cells[random.below(cells.size())], cells.back());
       observed[cells.back()] = rows_(request.row, cells.back()) + noise * random.normal();
+      cells.pop_back();
+    }
+    while (cells.size() > kMostCellsPerTrial) {
+      std::swap(cells[random.below(cells.size())], cells.back());
       cells.pop_back();
     }
     query.start(memory, observed, RowArray::Constant(rows_.cols(), noise), execution);
@@ -151,30 +163,40 @@ std::vector<Anchor> run_trials(const Scale& scale, const RowMatrix& rows,
     usable.push_back(i);
     sizes.push_back(real_cells(i));
   }
-  if (usable.empty()) return {{1.0, {}}};
+  if (usable.empty()) return {{1.0, 0, {}}};
   std::sort(sizes.begin(), sizes.end());
   const double usual = sizes[sizes.size() / 2];
 
+  const double per_anchor = std::clamp(kTrialCells / usual, kLeastTrials, kMostTrials);
   std::vector<Anchor> anchors;
-  const auto per_anchor =
-      static_cast<std::size_t>(std::clamp(kTrialCells / usual, kLeastTrials, kMostTrials));
-  for (const double share : {0.0, 0.1, 0.3, 0.75}) {
+  for (const double share : {0.0, 0.1, 0.3, 0.7}) {
     const double count = std::max(1.0, std::floor(share * usual));
-    if (anchors.empty() || count > anchors.back().count)
-      anchors.push_back({count, std::vector<Trial>(per_anchor)});
+    if (!anchors.empty() && count <= anchors.back().count) continue;
+    const double trials = per_anchor * (count > kCostlyCount ? kCostlyShare : 1.0);
+    anchors.push_back({count, usable.size(), std::vector<Trial>(static_cast<std::size_t>(trials))});
   }
 
+  // Each fold costs a fit, so a long table uses only as many as its trials need. Groups differ too
+  // much for that.
   const auto folds = assign_folds(n_rows, groups, seed);
+  const double folds_needed =
+      kRowsPerTrial * per_anchor * kFolds / static_cast<double>(usable.size());
+  if (groups.empty()) {
+    std::erase_if(usable, [&](Index row) {
+      return static_cast<double>(folds[static_cast<std::size_t>(row)]) >= folds_needed;
+    });
+  }
   std::array<std::vector<Request>, kFolds> requests;
-  for (std::size_t a = 0; a < anchors.size(); ++a) {
+  std::uint64_t number = 0;
+  for (std::size_t a = 0; a < anchors.size() && !usable.empty(); ++a) {
     const auto order = shuffled(usable.size(), {seed, kRowStream, a});
-    for (std::size_t t = 0; t < per_anchor; ++t) {
+    for (std::size_t t = 0; t < anchors[a].trials.size(); ++t) {
       const Index row = usable[static_cast<std::size_t>(order[t % order.size()])];
       const double real = real_cells(row);
       const double observed =
           std::clamp(std::round(anchors[a].count * real / usual), 1.0, real - 1.0);
       requests[folds[static_cast<std::size_t>(row)]].push_back(
-          {row, static_cast<std::size_t>(observed), a * per_anchor + t, &anchors[a].trials[t]});
+          {row, static_cast<std::size_t>(observed), number++, &anchors[a].trials[t]});
     }
   }
   const Examiner examiner(scale, rows, seed);

@@ -5,9 +5,14 @@
 
 namespace skillinfer::adaptive {
 
+/// Standard deviations of noise, as shares of a feature's range. Each has its own stack weights.
+inline constexpr double kQuietNoise = 0.02;
+inline constexpr double kLoudNoise = 0.1;
+
 struct TrialCell {
   Opinions opinions;
   double truth;
+  bool is_discrete;
   bool is_binary;
 };
 
@@ -17,6 +22,7 @@ using Trial = std::vector<TrialCell>;
 /// The trials with about this many observed features. Errors are calibrated at each such count.
 struct Anchor {
   double count;
+  std::size_t n_rows;  ///< that the trials were drawn from
   std::vector<Trial> trials;
 };
 
