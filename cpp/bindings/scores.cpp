@@ -12,11 +12,12 @@ py::tuple point_scores(const Array& true_values, const std::vector<Array>& array
   predictions.reserve(arrays.size());
   for (const Array& array : arrays) predictions.push_back(matrix(array));
   const Scaling scaling{vector(offset), vector(scale)};
-  const Output scores(truth.rows, predictions.size() * kPointScores);
+  const Output scores(truth.rows, predictions.size() * kScores);
   const ScoringFacts facts = run(threads, [&](const auto& e) {
     return score_points(truth, predictions, scaling, scores.view, e);
   });
-  return py::make_tuple(scores.array, facts.rows_with_negative_gain);
+  return py::make_tuple(Array(scores.array).reshape({truth.rows, predictions.size(), kScores}),
+                        facts.rows_with_negative_gain, facts.unfinished);
 }
 
 Array errors(const Array& true_values, const Array& predicted, const Array& scale) {
@@ -37,6 +38,18 @@ py::tuple gaussian_cell_scores(const Array& true_values, const Array& means, con
   });
 }
 
+Array mean_gaussian_scores(const Array& true_values, const Array& means, const Array& stds,
+                           const Array& scale, int threads) {
+  const ConstMatrix truth = matrix(true_values);
+  const ConstMatrix mean = matrix(means);
+  const ConstMatrix std = matrix(stds);
+  const auto scales = vector(scale);
+  const Output result(truth.rows, 3);
+  run(threads,
+      [&](const auto& e) { average_gaussian_scores(truth, mean, std, scales, result.view, e); });
+  return result.array;
+}
+
 Array mean_cell_scores(const Array& true_values, const Array& covered, const Array& log_likelihood,
                        const Array& crps, const Array& scale, const Array& log_shift, int threads) {
   const ConstMatrix truth = matrix(true_values);
@@ -55,6 +68,7 @@ void register_scores(py::module_& module) {
   module.def("point_scores", point_scores);
   module.def("mean_errors", errors);
   module.def("gaussian_cell_scores", gaussian_cell_scores);
+  module.def("mean_gaussian_scores", mean_gaussian_scores);
   module.def("mean_cell_scores", mean_cell_scores);
 }
 

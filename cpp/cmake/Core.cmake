@@ -32,7 +32,7 @@ function(skillinfer_add_core target avx2)
     # NaN marks an unseen cell, so fast-math must stay off even under a parent project that uses it.
     # Fused multiply-adds are written out, so that vector loops and their tails round alike.
     target_compile_options(${target} PRIVATE
-      -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math
+      -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math -funroll-loops
       "$<$<BOOL:${avx2}>:-mavx2;-mfma>")
   endif()
 endfunction()

@@ -3,19 +3,18 @@
 #include <algorithm>
 #include <array>
 
+#include "corner.hpp"
+
 namespace skillinfer {
 
-void gather_panel(ConstMatrix matrix, Indices rows, Indices columns, double* panel) {
-  std::array<std::size_t, kPanel> column{};
-  for (std::size_t c = 0; c < kPanel; ++c) {
-    column[c] = static_cast<std::size_t>(columns[std::min(c, columns.size() - 1)]);
-  }
-  for (const std::int32_t row : rows) {
-    const double* source = matrix.data + static_cast<std::size_t>(row) * matrix.cols;
+void Cholesky::gather(std::size_t rows, Indices columns, double* panel) const {
+  std::array<std::ptrdiff_t, kPanel> column{};
+  for (std::size_t c = 0; c < kPanel; ++c) column[c] = columns[std::min(c, columns.size() - 1)];
+  for (const double* source : std::span(sources_).first(rows)) {
     for (std::size_t c = 0; c < kPanel; ++c) panel[c] = source[column[c]];
     panel += kPanel;
   }
-  std::fill_n(panel, (round_up(rows.size(), kBlock) - rows.size()) * kPanel, 0.0);
+  std::fill_n(panel, (round_up(rows, kBlock) - rows) * kPanel, 0.0);
 }
 
 EIGEN_ALWAYS_INLINE void Cholesky::solve_block(std::size_t first_row, std::size_t first_nonzero,
@@ -28,16 +27,7 @@ EIGEN_ALWAYS_INLINE void Cholesky::solve_block(std::size_t first_row, std::size_
     tile.load(rows);
     tile.add_products<kBlock>(block + first_nonzero * kBlock, panel + first_nonzero * kPanel + part,
                               first_row - first_nonzero);
-    for (std::size_t r = 0; r < kBlock; ++r) {
-      const simd::Doubles inverse = simd::broadcast(corner[r * kBlock + r]);
-      for (auto& cell : tile.cell[r]) cell = simd::pmul(cell, inverse);
-      for (std::size_t s = r + 1; s < kBlock; ++s) {
-        const simd::Doubles factor = simd::broadcast(corner[r * kBlock + s]);
-        for (std::size_t c = 0; c < Tile::kRegisters; ++c) {
-          tile.cell[s][c] = simd::pmadd(factor, tile.cell[r][c], tile.cell[s][c]);
-        }
-      }
-    }
+    solve_corner(corner, tile);
     tile.store(rows);
   }
 }
@@ -50,17 +40,21 @@ void Cholesky::factor(ConstMatrix covariance, Indices observed, std::span<const 
     blocks_.resize(block_offset(padded_size()));
     panel_.resize(padded_size() * kPanel);
   }
+  sources_.resize(size_);
+  for (std::size_t k = 0; k < size_; ++k) {
+    sources_[k] = covariance.row(static_cast<std::size_t>(observed[k])).data();
+  }
   double* panel = panel_.data();
   for (std::size_t first = 0; first < size_; first += kPanel) {
     poll_if_large(execution);
     const std::size_t width = std::min(kPanel, size_ - first);
-    gather_panel(covariance, observed.first(first + width), observed.subspan(first, width), panel);
+    gather(first + width, observed.subspan(first, width), panel);
     std::array<double, kPanel> floors{};
     floors.fill(kInfinity);  // padding rows count as redundant
     for (std::size_t c = 0; c < width; ++c) {
       double& diagonal = panel[(first + c) * kPanel + c];
       const double std = noise.empty() ? 0.0 : noise[static_cast<std::size_t>(observed[first + c])];
-      floors[c] = diagonal > 0.0 ? kRedundantPivot * diagonal : kInfinity;
+      floors[c] = pivot_floor(diagonal);
       diagonal += std * std;
     }
     for (std::size_t row = 0; row < first; row += kBlock) solve_block(row, 0, panel);
@@ -72,8 +66,10 @@ void Cholesky::factor_block(std::size_t first_row, std::size_t column, const dou
                             double* panel) {
   double* block = blocks_.data() + block_offset(first_row);
   for (std::size_t k = 0; k < first_row; ++k) {
-    for (std::size_t r = 0; r < kBlock; ++r)
-      block[k * kBlock + r] = -panel[k * kPanel + column + r];
+    for (std::size_t r = 0; r < kBlock; r += simd::kDoubles) {
+      simd::store(block + k * kBlock + r,
+                  simd::pnegate(simd::load(panel + k * kPanel + column + r)));
+    }
   }
   double* rows = panel + first_row * kPanel;
   for (std::size_t part = 0; part < kPanel; part += Tile::kWidth) {
@@ -83,22 +79,12 @@ void Cholesky::factor_block(std::size_t first_row, std::size_t column, const dou
     tile.store(rows + part);
   }
   double* corner = block + first_row * kBlock;
-  for (std::size_t r = 0; r < kBlock; ++r) {
-    double* row = rows + r * kPanel;
-    const double pivot = row[column + r];
-    const double inverse = pivot > floors[r] ? 1.0 / std::sqrt(pivot) : 0.0;
-    corner[r * kBlock + r] = inverse;
-    for (std::size_t s = r + 1; s < kBlock; ++s)
-      corner[r * kBlock + s] = -row[column + s] * inverse;
-    for (std::size_t c = 0; c < kPanel; c += simd::kDoubles) {
-      const simd::Doubles solved = simd::pmul(simd::load(row + c), simd::broadcast(inverse));
-      simd::store(row + c, solved);
-      for (std::size_t s = r + 1; s < kBlock; ++s) {
-        double* below = rows + s * kPanel + c;
-        simd::store(
-            below, simd::pmadd(simd::broadcast(corner[r * kBlock + s]), solved, simd::load(below)));
-      }
-    }
+  factor_corner(rows + column, kPanel, floors, corner);
+  for (std::size_t part = 0; part < kPanel; part += Tile::kWidth) {
+    Tile tile{};
+    tile.load(rows + part);
+    solve_corner(corner, tile);
+    tile.store(rows + part);
   }
 }
 
@@ -117,13 +103,7 @@ void Cholesky::solve(double* vector) const {
       }
       simd::store(rows + r, sum);
     }
-    const double* corner = block + first * kBlock;
-    for (std::size_t r = 0; r < kBlock; ++r) {
-      rows[r] *= corner[r * kBlock + r];
-      for (std::size_t s = r + 1; s < kBlock; ++s) {
-        rows[s] = simd::madd(corner[r * kBlock + s], rows[r], rows[s]);
-      }
-    }
+    solve_corner(block + first * kBlock, rows);
   }
 }
 

@@ -16,6 +16,13 @@ inline constexpr double kRedundantPivot = 1e-11;
 
 using Indices = std::span<const std::int32_t>;
 
+/// y − μ for an observed feature; 0 for one that the model knows nothing of.
+inline double residual(std::span<const double> row, std::span<const double> mean,
+                       std::int32_t feature) {
+  const double difference = row.data()[feature] - mean.data()[feature];
+  return std::isnan(difference) ? 0.0 : difference;
+}
+
 /// L with L Lᵀ = Σ[O, O] + diag(noise[O]²). Buffers are reused from one factorisation to the next.
 class Cholesky {
  public:
@@ -26,6 +33,10 @@ class Cholesky {
   [[nodiscard]] std::size_t size() const { return size_; }
   /// The rows of a panel or vector that the solves read: size() and then zeros.
   [[nodiscard]] std::size_t padded_size() const { return round_up(size_, kBlock); }
+
+  /// panel[k][c] = Σ[O[k], columns[c]] for the first `rows` of O and up to kPanel columns. Rows are
+  /// padded with zeros, and spare columns repeat the last one.
+  void gather(std::size_t rows, Indices columns, double* panel) const;
 
   /// vector ← L⁻¹ vector
   void solve(double* vector) const;
@@ -55,14 +66,11 @@ class Cholesky {
   void factor_block(std::size_t first_row, std::size_t column, const double* floors, double* panel);
 
   std::size_t size_ = 0;
+  std::vector<const double*> sources_;  // the rows O of Σ
   AlignedVector<double> blocks_;
   AlignedVector<double> panel_;
   AlignedVector<double> inverse_factor_;
   AlignedVector<double> inverse_;
 };
-
-/// panel[k][c] = matrix[rows[k]][columns[c]] for up to kPanel columns, with rows padded by zeros
-/// to a multiple of kBlock. Spare columns repeat the last one.
-void gather_panel(ConstMatrix matrix, Indices rows, Indices columns, double* panel);
 
 }  // namespace skillinfer

@@ -29,37 +29,29 @@ void Conditioner::factor(std::span<const double> mean, ConstMatrix covariance, I
 }
 
 void Conditioner::whiten(std::span<const double> row) {
-  for (std::size_t k = 0; k < observed_.size(); ++k) z_[k] = residual(row, k);
+  for (std::size_t k = 0; k < observed_.size(); ++k) z_[k] = residual(row, mean_, observed_[k]);
   cholesky_.solve(z_.data());
 }
 
 void Conditioner::solve_targets(Indices targets, double* panel) const {
   cholesky_.poll_if_large(*execution_);
-  gather_panel(covariance_, observed_, targets, panel);
+  cholesky_.gather(observed_.size(), targets, panel);
   cholesky_.solve_panel(panel);
 }
 
 void Conditioner::project(Indices targets, double* mean, double* variance) {
-  constexpr std::size_t kRegisters = kPanel / simd::kDoubles;
   for (std::size_t first = 0; first < targets.size(); first += kPanel) {
     const Indices columns = panel_of(targets, first);
     solve_targets(columns, panel_.data());
-    simd::Doubles shifts[kRegisters];
-    simd::Doubles squares[kRegisters];
-    for (std::size_t c = 0; c < kRegisters; ++c) shifts[c] = squares[c] = simd::broadcast(0.0);
-    for (std::size_t k = 0; k < observed_.size(); ++k) {
-      const simd::Doubles z = simd::broadcast(z_[k]);
-      for (std::size_t c = 0; c < kRegisters; ++c) {
-        const simd::Doubles v = simd::load(&panel_[k * kPanel + c * simd::kDoubles]);
-        shifts[c] = simd::pmadd(z, v, shifts[c]);
-        squares[c] = simd::pmadd(v, v, squares[c]);
-      }
-    }
     std::array<double, kPanel> shift{};
     std::array<double, kPanel> explained{};
-    for (std::size_t c = 0; c < kRegisters; ++c) {
-      simd::store(&shift[c * simd::kDoubles], shifts[c]);
-      simd::store(&explained[c * simd::kDoubles], squares[c]);
+    for (std::size_t part = 0; part < kPanel && !observed_.empty(); part += Tile::kWidth) {
+      Projection sums{};
+      sums.add(z_.data(), &panel_[part], observed_.size(), kPanel);
+      for (std::size_t c = 0; c < Tile::kRegisters; ++c) {
+        simd::store(&shift[part + c * simd::kDoubles], sums.shift[c]);
+        simd::store(&explained[part + c * simd::kDoubles], sums.explained[c]);
+      }
     }
     for (std::size_t c = 0; c < columns.size(); ++c) {
       const auto feature = static_cast<std::size_t>(columns[c]);

@@ -28,13 +28,6 @@ class Conditioner {
   void factor(std::span<const double> mean, ConstMatrix covariance, Indices observed,
               std::span<const double> noise, const Execution& execution);
 
-  /// y − μ for the k-th observed feature; 0 for a feature that the model knows nothing of.
-  [[nodiscard]] double residual(std::span<const double> row, std::size_t k) const {
-    const auto feature = static_cast<std::size_t>(observed_[k]);
-    const double difference = row[feature] - mean_[feature];
-    return std::isnan(difference) ? 0.0 : difference;
-  }
-
   /// Takes in one row's observed values.
   void whiten(std::span<const double> row);
 

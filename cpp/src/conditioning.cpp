@@ -7,6 +7,7 @@
 #include "gram.hpp"
 #include "parallel.hpp"
 #include "require.hpp"
+#include "sweep.hpp"
 
 namespace skillinfer {
 namespace {
@@ -28,16 +29,25 @@ class Group {
  public:
   explicit Group(const Batch& batch) : batch_(batch) {}
 
-  /// Factorises, and finishes the pattern's standard deviations and its first row.
-  void start(std::size_t pattern, std::size_t row, const Execution& execution) {
+  /// Finishes the pattern's standard deviations and its first row, and prepares for its others.
+  void start(std::size_t pattern, std::span<const std::size_t> rows, const Execution& execution) {
+    const GaussianView& prior = batch_.prior;
+    const std::size_t row = rows.front();
     const auto values = batch_.observed.row(row);
     split_.assign(values);
-    conditioner_.factor(batch_.prior.mean, batch_.prior.covariance, split_.observed(), batch_.noise,
-                        execution);
-    conditioner_.whiten(values);
+    const Indices observed = split_.observed();
+    double* mean = batch_.mean.row(row).data();
     Eigen::Map<Eigen::ArrayXd> spread(batch_.std.row(pattern).data(), std::ssize(values));
-    spread.setZero();
-    conditioner_.project(targets(), batch_.mean.row(row).data(), spread.data());
+    if (rows.size() == 1 && Sweep::is_faster(observed.size(), targets().size(), values.size())) {
+      sweep_.condition(prior.mean, prior.covariance, observed, values, batch_.noise, mean,
+                       spread.data());
+    } else {
+      conditioner_.factor(prior.mean, prior.covariance, observed, batch_.noise, execution);
+      conditioner_.whiten(values);
+      spread.setZero();
+      conditioner_.project(targets(), mean, spread.data());
+      if (rows.size() > 1) keep_panels();
+    }
     if (!batch_.prior.inflation.empty()) {
       spread *= Eigen::Map<const Eigen::ArrayXd>(batch_.prior.inflation.data(), spread.size());
     }
@@ -54,15 +64,6 @@ class Group {
     copy_given(row);
   }
 
-  /// Keeps V for the pattern's other rows.
-  void keep_panels() {
-    const std::size_t depth = conditioner_.cholesky().padded_size();
-    panels_.resize(round_up(targets().size(), kPanel) * depth);
-    for (std::size_t first = 0; first < targets().size(); first += kPanel) {
-      conditioner_.solve_targets(panel_of(targets(), first), panels_.data() + first * depth);
-    }
-  }
-
   /// Means for further rows, twelve at a time, rounded exactly as the first row's were.
   void finish(std::span<const std::size_t> rows, AlignedVector<double>& whitened) const {
     const Cholesky& cholesky = conditioner_.cholesky();
@@ -72,7 +73,7 @@ class Group {
       for (std::size_t r = 0; r < some.size(); ++r) {
         const auto values = batch_.observed.row(some[r]);
         for (std::size_t k = 0; k < cholesky.size(); ++k) {
-          whitened[k * kPanel + r] = conditioner_.residual(values, k);
+          whitened[k * kPanel + r] = residual(values, batch_.prior.mean, split_.observed()[k]);
         }
       }
       cholesky.solve_panel(whitened.data());
@@ -86,6 +87,15 @@ class Group {
  private:
   [[nodiscard]] Indices targets() const {
     return batch_.hidden_only ? split_.hidden() : split_.all();
+  }
+
+  /// Keeps V for the pattern's other rows.
+  void keep_panels() {
+    const std::size_t depth = conditioner_.cholesky().padded_size();
+    panels_.resize(round_up(targets().size(), kPanel) * depth);
+    for (std::size_t first = 0; first < targets().size(); first += kPanel) {
+      conditioner_.solve_targets(panel_of(targets(), first), panels_.data() + first * depth);
+    }
   }
 
   void copy_given(std::size_t row) const {
@@ -117,6 +127,7 @@ class Group {
 
   const Batch& batch_;
   RowSplit split_;
+  Sweep sweep_;
   Conditioner conditioner_;
   std::vector<std::size_t> as_given_;
   AlignedVector<double> panels_;
@@ -157,10 +168,8 @@ void condition_patterns(GaussianView prior, ConstMatrix observed, std::span<cons
       for (std::size_t p = index * block; p < std::min(patterns.size(), (index + 1) * block); ++p) {
         const auto rows = patterns.rows(p);
         if (rows.size() > kLargeGroup) continue;
-        group.start(p, rows.front(), inner);
-        if (rows.size() == 1) continue;
-        group.keep_panels();
-        group.finish(rows.subspan(1), whitened);
+        group.start(p, rows, inner);
+        if (rows.size() > 1) group.finish(rows.subspan(1), whitened);
       }
     };
   });
@@ -168,8 +177,7 @@ void condition_patterns(GaussianView prior, ConstMatrix observed, std::span<cons
   for (std::size_t p = 0; p < patterns.size(); ++p) {
     const auto rows = patterns.rows(p);
     if (rows.size() <= kLargeGroup) continue;
-    group.start(p, rows.front(), execution);
-    group.keep_panels();
+    group.start(p, rows, execution);
     for_blocks(
         rows.size() - 1, round_up(block_size(size * size / 4), kPanel), execution,
         [] { return AlignedVector<double>(); },

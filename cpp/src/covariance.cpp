@@ -70,8 +70,12 @@ Gaussian fit_ledoit_wolf(const Standardised& table, const Execution& execution) 
   std::vector<double> fourth_powers(table.rows());
   const auto read = [&](std::size_t i, std::span<double> row) {
     table.read(i, row);
-    for (double& value : row) value = std::isnan(value) ? 0.0 : value;
-    const double squares = Eigen::Map<Eigen::VectorXd>(row.data(), std::ssize(row)).squaredNorm();
+    Eigen::Map<Eigen::VectorXd> values(row.data(), std::ssize(row));
+    double squares = values.squaredNorm();
+    if (std::isnan(squares)) {
+      for (double& value : row) value = std::isnan(value) ? 0.0 : value;
+      squares = values.squaredNorm();
+    }
     fourth_powers[i] = squares * squares;
   };
   Gaussian fitted =

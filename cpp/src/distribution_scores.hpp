@@ -26,4 +26,9 @@ void average_cell_scores(ConstMatrix truth, CellScores<ConstMatrix> cells,
                          std::span<const double> scale, std::span<const double> log_shift,
                          Matrix means, const Execution& execution);
 
+/// The same means for Gaussians, without keeping each cell's scores.
+void average_gaussian_scores(ConstMatrix truth, ConstMatrix mean, ConstMatrix std,
+                             std::span<const double> scale, Matrix means,
+                             const Execution& execution);
+
 }  // namespace skillinfer

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "conditioner.hpp"
+#include "dense.hpp"
 #include "parallel.hpp"
 #include "require.hpp"
 
@@ -15,26 +16,38 @@ double weight_of(const Neighbour& neighbour, double nearest_squared_distance) {
   return neighbour.squared_distance == 0.0 ? 1.0 : 0.0;
 }
 
+/// Falls back on the mean, and keeps observed cells. Clamping undoes rounding, and so makes a
+/// constant column exact. The restrict qualifier lets the compiler vectorise.
 void finish_row(const ColumnSummary& summary, std::span<const double> observed,
-                std::span<double> prediction) {
-  for (std::size_t j = 0; j < prediction.size(); ++j) {
-    // Clamping undoes rounding, and makes a constant column exact.
-    const double inferred = std::min(std::max(prediction[j], summary.min[j]), summary.max[j]);
-    const double mean = summary.mean[j];
+                double* __restrict prediction) {
+  const double* low = summary.min.data();
+  const double* high = summary.max.data();
+  const double* mean = summary.mean.data();
+  for (std::size_t j = 0; j < observed.size(); ++j) {
+    const double least = low[j];
+    const double most = high[j];
+    const double fallback = mean[j];
     const double given = observed[j];
-    const double filled = std::isnan(inferred) ? mean : inferred;
-    prediction[j] = std::isnan(given) ? filled : given;
+    double value = prediction[j];
+    value = value < least ? least : value;
+    value = value > most ? most : value;
+    value = std::isnan(value) ? fallback : value;
+    prediction[j] = std::isnan(given) ? value : given;
   }
 }
 
 void average_rows(ConstMatrix rows, std::span<const Neighbour> nearest, std::span<double> out) {
-  Eigen::Map<Eigen::ArrayXd> sum(out.data(), std::ssize(out));
+  Eigen::Map<RowArray> sum(out.data(), std::ssize(out));
   sum.setConstant(nearest.empty() ? kNaN : 0.0);
   double total = 0.0;
-  for (const Neighbour& neighbour : nearest) {
-    const double weight = weight_of(neighbour, nearest.front().squared_distance);
-    sum += weight * Eigen::Map<const Eigen::ArrayXd>(rows.row(neighbour.row).data(), sum.size());
-    total += weight;
+  // Two rows to a pass over the sum; an odd one out is paired with no weight.
+  for (std::size_t n = 0; n < nearest.size(); n += 2) {
+    const Neighbour& other = nearest[std::min(n + 1, nearest.size() - 1)];
+    const double first = weight_of(nearest[n], nearest.front().squared_distance);
+    const double second =
+        n + 1 < nearest.size() ? weight_of(other, nearest.front().squared_distance) : 0.0;
+    sum += first * as_eigen(rows.row(nearest[n].row)) + second * as_eigen(rows.row(other.row));
+    total += first + second;
   }
   sum /= total;
 }
@@ -136,7 +149,7 @@ void predict_from_neighbours(const SearchTable& table, ConstMatrix observed, std
   if (table.summary.is_complete(rows.rows)) {
     const auto average = [&](std::size_t query, std::span<const Neighbour> nearest) {
       average_rows(rows, nearest, prediction.row(query));
-      finish_row(table.summary, observed.row(query), prediction.row(query));
+      finish_row(table.summary, observed.row(query), prediction.row(query).data());
     };
     find_nearest(table, observed, k, average, execution);
     return;
@@ -153,7 +166,7 @@ void predict_from_neighbours(const SearchTable& table, ConstMatrix observed, std
       [&](DonorSearch& search, std::size_t begin, std::size_t end) {
         for (std::size_t i = begin; i < end; ++i) {
           search.predict(observed.row(i), prediction.row(i));
-          finish_row(table.summary, observed.row(i), prediction.row(i));
+          finish_row(table.summary, observed.row(i), prediction.row(i).data());
         }
       });
 }

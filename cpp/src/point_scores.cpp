@@ -5,6 +5,7 @@
 #include <atomic>
 
 #include "conditioner.hpp"
+#include "dense.hpp"
 #include "parallel.hpp"
 #include "ranks.hpp"
 #include "require.hpp"
@@ -42,16 +43,20 @@ struct Side {
   double spread = 0.0;  // squares about the mean: exactly 0 for a constant
   double rank_spread = 0.0;
   Ranks ranks;
-  std::vector<std::size_t> leaders;  // the cells that hold or share a place in the top five
+  std::vector<std::uint32_t> places;
+  std::span<const std::uint32_t> leaders;  // the cells that hold or share a place in the top five
 
   [[nodiscard]] auto values() const { return buffer.head(size); }
   [[nodiscard]] auto centred_ranks() const { return rank_buffer.head(size); }
   [[nodiscard]] std::int32_t above(std::size_t i) const {
-    return static_cast<std::int32_t>(size) - ranks.below(i) - ranks.tied(i);
+    return static_cast<std::int32_t>(size) - ranks.up_to()[i];
+  }
+  [[nodiscard]] std::int32_t tied(std::size_t i) const {
+    return ranks.up_to()[i] - ranks.below()[i];
   }
   /// The places in the top five that cell i's group of ties ends at.
   [[nodiscard]] std::int32_t through(std::size_t i) const {
-    return std::min(kTop, above(i) + ranks.tied(i));
+    return std::min(kTop, above(i) + tied(i));
   }
 
   /// Returns false if a value is not finite.
@@ -60,9 +65,10 @@ struct Side {
     rank_buffer.resize(std::ssize(row));
     size = std::ssize(cells);
     double* value = buffer.data();
-    for (const std::int32_t cell : cells) {
-      const auto j = static_cast<std::size_t>(cell);
-      *value++ = scaling.scale.empty() ? row[j] : (row[j] - scaling.offset[j]) / scaling.scale[j];
+    for (const std::int32_t cell : cells) *value++ = row.data()[cell];
+    if (!scaling.scale.empty()) {
+      buffer.head(size) = (values() - as_eigen(scaling.offset)(cells).transpose()) /
+                          as_eigen(scaling.scale)(cells).transpose();
     }
     mean = values().mean();
     if (!std::isfinite(mean)) return false;
@@ -71,16 +77,18 @@ struct Side {
     squares = values().square().sum();
     spread = low < high ? (values() - mean).square().sum() : 0.0;
     ranks.assign({buffer.data(), cells.size()}, low, high);
-    leaders.resize(cells.size());
     const auto count = static_cast<std::int32_t>(size);
+    const std::int32_t* below = ranks.below();
+    const std::int32_t* up_to = ranks.up_to();
+    // Twice the centred average rank.
+    for (std::int32_t i = 0; i < count; ++i) rank_buffer.data()[i] = below[i] + up_to[i] - count;
+    places.resize(row.size());
     std::size_t n_leaders = 0;
     for (std::size_t i = 0; i < cells.size(); ++i) {
-      const std::int32_t up_to = ranks.below(i) + ranks.tied(i);
-      rank_buffer.data()[i] = ranks.below(i) + up_to - count;  // twice the centred average rank
-      leaders[n_leaders] = i;
-      n_leaders += count - up_to < kTop ? 1 : 0;
+      places[n_leaders] = static_cast<std::uint32_t>(i);
+      n_leaders += up_to[i] > count - kTop ? 1 : 0;
     }
-    leaders.resize(n_leaders);
+    leaders = std::span(places).first(n_leaders);
     rank_spread = centred_ranks().square().sum();
     return true;
   }
@@ -93,7 +101,7 @@ double discounted_gain(const Side& truth, const Side& ranking) {
   for (const std::size_t i : ranking.leaders) {
     const double discount = discounts[static_cast<std::size_t>(ranking.through(i))] -
                             discounts[static_cast<std::size_t>(ranking.above(i))];
-    gain += std::max(truth.buffer.data()[i], 0.0) * discount / ranking.ranks.tied(i);
+    gain += std::max(truth.buffer.data()[i], 0.0) * discount / ranking.tied(i);
   }
   return gain;
 }
@@ -107,8 +115,8 @@ double precision_at_top(const Side& truth, const Side& prediction) {
     const std::int32_t above = truth.above(i);
     if (above >= kTop) continue;
     const double share =
-        static_cast<double>(prediction.through(i) - prediction.above(i)) / prediction.ranks.tied(i);
-    if (above + truth.ranks.tied(i) <= kTop) {
+        static_cast<double>(prediction.through(i) - prediction.above(i)) / prediction.tied(i);
+    if (above + truth.tied(i) <= kTop) {
       certain += share;
     } else {
       at_cut += share;
@@ -150,14 +158,17 @@ struct Scratch {
 ScoringFacts score_points(ConstMatrix truth, std::span<const ConstMatrix> predictions,
                           Scaling scaling, Matrix scores, const Execution& execution) {
   for (const ConstMatrix& prediction : predictions) {
-    require(same_shape(prediction, truth), "truth and prediction differ in shape");
+    require(
+        prediction.cols == truth.cols && (prediction.rows == truth.rows || prediction.rows == 1),
+        "truth and prediction differ in shape");
   }
-  require(scores.rows == truth.rows && scores.cols == predictions.size() * kPointScores,
+  require(scores.rows == truth.rows && scores.cols == predictions.size() * kScores,
           "scores has the wrong shape");
   require(scaling.offset.size() == scaling.scale.size() &&
               (scaling.scale.empty() || scaling.scale.size() == truth.cols),
           "scaling needs a value for each feature");
   std::atomic<std::size_t> negative{0};
+  std::vector<std::atomic<bool>> is_unfinished(predictions.size());
   const auto score_block = [&](Scratch& scratch, std::size_t begin, std::size_t end) {
     for (std::size_t i = begin; i < end; ++i) {
       std::fill_n(scores.row(i).begin(), scores.cols, kNaN);
@@ -168,16 +179,23 @@ ScoringFacts score_points(ConstMatrix truth, std::span<const ConstMatrix> predic
       if (has_negative_gain) ++negative;
       const double ideal = has_negative_gain ? 0.0 : discounted_gain(scratch.truth, scratch.truth);
       for (std::size_t m = 0; m < predictions.size(); ++m) {
-        if (!scratch.prediction.assign(predictions[m].row(i), cells, scaling)) continue;
+        const auto predicted = predictions[m].row(predictions[m].rows == 1 ? 0 : i);
+        if (!scratch.prediction.assign(predicted, cells, scaling)) {
+          is_unfinished[m] = true;
+          continue;
+        }
         const auto values = compare(scratch.truth, scratch.prediction, ideal);
-        std::copy(values.begin(), values.end(), &scores(i, m * kPointScores));
+        std::copy(values.begin(), values.end(), &scores(i, m * kScores));
       }
     }
   };
   for_blocks(
       truth.rows, block_size(64 * truth.cols * predictions.size()), execution,
       [] { return Scratch{}; }, score_block);
-  return {negative};
+  for (std::size_t m = 0; m < predictions.size(); ++m) {
+    if (is_unfinished[m]) return {negative, m};
+  }
+  return {negative, std::nullopt};
 }
 
 void mean_errors(ConstMatrix truth, ConstMatrix prediction, std::span<const double> scale,

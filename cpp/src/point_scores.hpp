@@ -1,6 +1,7 @@
 // The metrics that need only a point prediction.
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "skillinfer/execution.hpp"
@@ -10,6 +11,7 @@ namespace skillinfer {
 
 /// The first members of Scores, in their order.
 inline constexpr std::size_t kPointScores = 9;
+inline constexpr std::size_t kScores = 12;
 
 /// Scores are taken on (value − offset) / scale, with NDCG's gains floored at 0. Empty for none.
 struct Scaling {
@@ -19,10 +21,13 @@ struct Scaling {
 
 struct ScoringFacts {
   std::size_t rows_with_negative_gain = 0;
+  /// The first prediction that is not finite in a scored cell, if any.
+  std::optional<std::size_t> unfinished;
 };
 
-/// Scores each prediction where the truth is not NaN. Row i of `scores` gets kPointScores values
-/// for each prediction in turn; all are NaN for a prediction that is not finite there.
+/// Scores each prediction where the truth is not NaN. Row i of `scores` gets kScores values for
+/// each prediction in turn, those past kPointScores NaN. A prediction of one row stands for every
+/// row.
 ScoringFacts score_points(ConstMatrix truth, std::span<const ConstMatrix> predictions,
                           Scaling scaling, Matrix scores, const Execution& execution);
 

@@ -3,13 +3,15 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <utility>
 
 #include "simd.hpp"
 
 namespace skillinfer {
 namespace {
 
-constexpr std::size_t kLanes = 48;
+constexpr std::size_t kLanes =
+    6 * std::max<std::size_t>(sizeof(simd::Doubles), 16) / sizeof(std::int16_t);
 // Counting is quadratic but has no branches, and beats sorting up to about this length.
 constexpr std::size_t kLongestCounted = 1024;
 
@@ -17,15 +19,19 @@ constexpr std::size_t kLongestCounted = 1024;
 
 void Ranks::assign(std::span<const double> values, double low, double high) {
   below_.resize(round_up(values.size(), kLanes));
-  example_.resize(values.size());
+  up_to_.resize(below_.size());
   if (values.size() > kLongestCounted) {
     sort(values);
   } else {
     count_coarsely(values, low, high);
   }
-  if (count_ties(values)) return;
-  split_false_ties(values);
-  count_ties(values);
+  std::size_t total = 0;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    total += static_cast<std::uint32_t>(below_[i]);
+    up_to_[i] = below_[i] + 1;
+  }
+  // Each pair that is not tied adds one to the counts.
+  if (total < values.size() * (values.size() - 1) / 2) settle_ties(values);
 }
 
 // Compares 16-bit keys, four times as many to a register as doubles. The map to keys is monotone,
@@ -64,30 +70,34 @@ void Ranks::sort(std::span<const double> values) {
   }
 }
 
-bool Ranks::count_ties(std::span<const double> values) {
-  tied_.assign(values.size(), 0);
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    const auto count = static_cast<std::size_t>(below_[i]);
-    ++tied_[count];
-    example_[count] = values[i];
+// Values that share a count are chained together, and only those chains are looked at again.
+void Ranks::settle_ties(std::span<const double> values) {
+  latest_.assign(values.size(), -1);
+  earlier_.resize(values.size());
+  order_.resize(values.size() + 1);
+  const double* value = values.data();
+  std::int32_t* below = below_.data();
+  std::int32_t* earlier = earlier_.data();
+  std::size_t n_chains = 0;
+  for (std::int32_t i = 0; i < std::ssize(values); ++i) {
+    const std::int32_t before = earlier[i] = std::exchange(latest_.data()[below[i]], i);
+    order_[n_chains] = static_cast<std::size_t>(below[i]);
+    n_chains += before >= 0 && earlier[before] < 0 ? 1 : 0;
   }
-  std::size_t unequal = 0;
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    unequal += example_[static_cast<std::size_t>(below_[i])] != values[i] ? 1 : 0;
-  }
-  return unequal == 0;
-}
-
-void Ranks::split_false_ties(std::span<const double> values) {
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    const auto count = static_cast<std::size_t>(below_[i]);
-    if (example_[count] != values[i]) example_[count] = kNaN;
-  }
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    if (!std::isnan(example_[static_cast<std::size_t>(below_[i])])) continue;
-    const double value = values[i];
-    below_[i] = static_cast<std::int32_t>(
-        std::count_if(values.begin(), values.end(), [value](double x) { return x < value; }));
+  for (const std::size_t count : std::span(order_).first(n_chains)) {
+    const std::int32_t last = latest_[count];
+    std::int32_t length = 0;
+    bool all_equal = true;
+    for (std::int32_t i = last; i >= 0; i = earlier[i], ++length)
+      all_equal &= value[i] == value[last];
+    for (std::int32_t i = last; i >= 0; i = earlier[i]) {
+      std::int32_t larger = 0;
+      for (std::int32_t other = all_equal ? -1 : last; other >= 0; other = earlier[other]) {
+        below[i] += value[other] < value[i] ? 1 : 0;
+        larger += value[other] > value[i] ? 1 : 0;
+      }
+      up_to_.data()[i] = static_cast<std::int32_t>(count) + length - larger;
+    }
   }
 }
 

@@ -43,19 +43,18 @@ using Floats = Eigen::internal::find_best_packet<float, 8>::type;
 inline constexpr std::size_t kDoubles = sizeof(Doubles) / sizeof(double);
 inline constexpr std::size_t kFloats = sizeof(Floats) / sizeof(float);
 
-using Eigen::internal::pabs;
 using Eigen::internal::padd;
 using Eigen::internal::pand;
+using Eigen::internal::pandnot;
 using Eigen::internal::pcmp_eq;
 using Eigen::internal::pcmp_le;
 using Eigen::internal::pdiv;
 using Eigen::internal::pexp;
-using Eigen::internal::plog;
 using Eigen::internal::pmadd;
 using Eigen::internal::pmin;
 using Eigen::internal::pmul;
+using Eigen::internal::pnegate;
 using Eigen::internal::predux_any;
-using Eigen::internal::pselect;
 using Eigen::internal::psub;
 
 inline Doubles load(const double* from) { return Eigen::internal::ploadu<Doubles>(from); }

@@ -17,13 +17,12 @@ struct Tile {
 
   simd::Doubles cell[kBlock][kRegisters];
 
-  /// Reads rows that lie `stride` apart.
+  EIGEN_ALWAYS_INLINE void load_row(std::size_t r, const double* row) {
+    for (std::size_t c = 0; c < kRegisters; ++c) cell[r][c] = simd::load(row + c * simd::kDoubles);
+  }
+
   EIGEN_ALWAYS_INLINE void load(const double* rows, std::size_t stride = kPanel) {
-    for (std::size_t r = 0; r < kBlock; ++r) {
-      for (std::size_t c = 0; c < kRegisters; ++c) {
-        cell[r][c] = simd::load(rows + r * stride + c * simd::kDoubles);
-      }
-    }
+    for (std::size_t r = 0; r < kBlock; ++r) load_row(r, rows + r * stride);
   }
 
   EIGEN_ALWAYS_INLINE void store(double* rows, std::size_t stride = kPanel) const {
@@ -36,9 +35,9 @@ struct Tile {
 
   /// tile[r][c] += sum over k < depth of left[k][r] * panel[k][c]
   template <std::size_t LeftStride>
-  EIGEN_ALWAYS_INLINE void add_products(const double* left, const double* panel,
-                                        std::size_t depth) {
-    for (std::size_t k = 0; k < depth; ++k, left += LeftStride, panel += kPanel) {
+  EIGEN_ALWAYS_INLINE void add_products(const double* left, const double* panel, std::size_t depth,
+                                        std::size_t stride = kPanel) {
+    for (std::size_t k = 0; k < depth; ++k, left += LeftStride, panel += stride) {
       simd::Doubles right[kRegisters];
       for (std::size_t c = 0; c < kRegisters; ++c) {
         right[c] = simd::load(panel + c * simd::kDoubles);
@@ -48,6 +47,24 @@ struct Tile {
         for (std::size_t c = 0; c < kRegisters; ++c) {
           cell[r][c] = simd::pmadd(factor, right[c], cell[r][c]);
         }
+      }
+    }
+  }
+};
+
+/// Vᵀ z and the diagonal of Vᵀ V, for a tile's width of V's columns.
+struct Projection {
+  simd::Doubles shift[Tile::kRegisters];
+  simd::Doubles explained[Tile::kRegisters];
+
+  EIGEN_ALWAYS_INLINE void add(const double* z, const double* v, std::size_t depth,
+                               std::size_t stride) {
+    for (std::size_t k = 0; k < depth; ++k, v += stride) {
+      const simd::Doubles factor = simd::broadcast(z[k]);
+      for (std::size_t c = 0; c < Tile::kRegisters; ++c) {
+        const simd::Doubles entry = simd::load(v + c * simd::kDoubles);
+        shift[c] = simd::pmadd(factor, entry, shift[c]);
+        explained[c] = simd::pmadd(entry, entry, explained[c]);
       }
     }
   }

@@ -46,6 +46,12 @@ class Columns:
         return self.std > 0
 
     @cached_property
+    def unvarying(self) -> list[int]:
+        """The positions of the constant and the empty columns."""
+        positions: list[int] = (~self.varies).nonzero()[0].tolist()
+        return positions
+
+    @cached_property
     def range(self) -> Floats:
         """max − min, or 1 for a column that does not vary."""
         return np.where(self.varies, self.max - self.min, 1.0)

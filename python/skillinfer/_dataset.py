@@ -131,6 +131,10 @@ class Dataset:
         return np.unique(hashes, return_inverse=True)[1].astype(np.int64, copy=False)
 
     @cached_property
+    def has_twins(self) -> bool:
+        return bool(self.twin_codes.max() + 1 < len(self.entities))
+
+    @cached_property
     def wide(self) -> Bools:
         """The features whose scale would swamp the others' if they were pooled as they are."""
         std, varies = self.columns.std, self.columns.varies

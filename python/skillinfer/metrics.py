@@ -73,7 +73,7 @@ def score(
         spread = _like(truth, true, np.full(true.shape, std) if np.ndim(std) == 0 else std, "std")
         _refuse(spread < 0, "std is negative")
         predicted = GaussianPrediction(predicted.mean, np.atleast_2d(spread))
-    scores, n_negative = score_batch(np.atleast_2d(true), [predicted], None, count_threads())
+    scores, n_negative, _ = score_batch(np.atleast_2d(true), [predicted], None, count_threads())
     if n_negative:
         warn(NEGATIVE_GAINS)
     if true.ndim == 1:
@@ -82,29 +82,27 @@ def score(
     return pd.DataFrame(scores[:, 0], index=index, columns=list(METRICS))
 
 
+class BatchScores(NamedTuple):
+    #: Entities × predictions × metrics.
+    scores: Floats
+    n_negative: int
+    #: The first prediction that is not finite in a scored cell, if any.
+    unfinished: int | None
+
+
 def score_batch(
     truth: Floats, predictions: Sequence[Prediction], scaling: Columns | None, threads: int
-) -> tuple[Floats, int]:
-    """Scores as entities × predictions × metrics, and the count of rows with negative gains.
-
-    With `scaling`, every feature is first min–max scaled by those columns.
-    """
+) -> BatchScores:
+    """With `scaling`, every feature is first min–max scaled by those columns."""
     offset, scale = (NOTHING, NOTHING) if scaling is None else (scaling.min, scaling.range)
-    means = [prediction.mean for prediction in predictions]
-    points, n_negative = core.point_scores(truth, means, offset, scale, threads)
-    scores = np.full((len(truth), len(predictions), len(METRICS)), np.nan)
-    scores[:, :, :_N_POINT] = points.reshape(len(truth), len(predictions), _N_POINT)
+    # A broadcast row crosses as one row.
+    means = [p.mean if p.mean.strides[0] else p.mean[:1] for p in predictions]
+    result = BatchScores(*core.point_scores(truth, means, offset, scale, threads))
+    divisor = np.ones(truth.shape[1]) if scaling is None else scale
     for index, prediction in enumerate(predictions):
-        cells = prediction.cell_scores(truth, threads)
-        if cells is None:
-            continue
-        divisor = np.ones(truth.shape[1]) if scaling is None else scale
-        # Scaling stretches a density, but leaves a probability mass as it is.
-        log_shift = np.log(divisor) * (1 if prediction.is_mass is None else ~prediction.is_mass)
-        scores[:, index, _N_POINT:] = core.mean_cell_scores(
-            truth, *cells, divisor, log_shift, threads
-        )
-    return scores, n_negative
+        if (averages := prediction._mean_scores(truth, divisor, threads)) is not None:
+            result.scores[:, index, _N_POINT:] = averages
+    return result
 
 
 def _like(truth: Any, true: Floats, other: Any, name: str) -> Floats:

@@ -29,5 +29,5 @@ def esco() -> Population:
 
 def _load(name: str) -> Population:
     with (files(__name__) / f"{name}.csv.gz").open("rb") as packed:
-        table = pd.read_csv(packed, compression="gzip", index_col=0, float_precision="round_trip")
+        table = pd.read_csv(packed, compression="gzip", index_col=0)
     return Population.from_dataframe(table.rename_axis("occupation"), bounds=(0, 1))

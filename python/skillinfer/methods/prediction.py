@@ -45,6 +45,15 @@ class Prediction:
         """None for a point prediction."""
         return None
 
+    def _mean_scores(self, truth: Floats, scale: Floats, threads: int) -> Floats | None:
+        """Each entity's mean cell scores, as they would be on value / scale."""
+        cells = self.cell_scores(truth, threads)
+        if cells is None:
+            return None
+        # Scaling stretches a density, but leaves a probability mass as it is.
+        log_shift = np.log(scale) * (1 if self.is_mass is None else ~self.is_mass)
+        return core.mean_cell_scores(truth, *cells, scale, log_shift, threads)
+
     def covariance(self, row: int) -> Floats:
         """One entity's joint covariance, features × features."""
         _lacks("joint distribution")
@@ -80,6 +89,11 @@ class GaussianPrediction(Prediction):
 
     def cell_scores(self, truth: Floats, threads: int) -> CellScores:
         return CellScores(*core.gaussian_cell_scores(truth, self.mean, self.std, threads))
+
+    def _mean_scores(self, truth: Floats, scale: Floats, threads: int) -> Floats | None:
+        if type(self).cell_scores is not GaussianPrediction.cell_scores:
+            return super()._mean_scores(truth, scale, threads)
+        return core.mean_gaussian_scores(truth, self.mean, self.std, scale, threads)
 
     def covariance(self, row: int) -> Floats:
         return super().covariance(row) if self._covariance is None else self._covariance(row)

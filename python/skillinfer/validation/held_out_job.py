@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +23,6 @@ from skillinfer.validation.splits import Purpose, Splits
 
 # Test entities are taken in chunks of this many cells, which bounds the working memory.
 _CHUNK_CELLS = 1_000_000
-_RMSE = list(METRICS).index("rmse")
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +63,7 @@ class HeldOutJob:
         )
         models = [method.fit(rows, context=context) for method in self.methods.values()]
         noise = self.noise * columns.range if self.data.normalize else self.noise
-        facts = split_facts(self.data, train, test, columns.varies) | {
+        facts = split_facts(self.data, train, test, columns) | {
             "n_skipped": 0,
             "n_negative": 0,
             "warnings": [text for model in models for text in getattr(model, "warnings", [])],
@@ -82,7 +81,7 @@ class HeldOutJob:
                 else:
                     part = self._scores(case, predictions, columns, facts, threads)
                 parts.append(part | {"fraction": np.full(len(part["entity"]), index)})
-                facts["n_skipped"] += len(entities) - int(np.count_nonzero(case.usable))
+                facts["n_skipped"] += case.n_skipped
                 facts["is_mass"] = [
                     p.is_mass is not None and bool(p.is_mass.any()) for p in predictions
                 ]
@@ -121,10 +120,12 @@ class HeldOutJob:
             threads,
         )
         usable = counts < real
-        if self.observe is not None or not columns.varies.all():
-            truth[:, ~columns.varies] = np.nan
+        if self.observe is not None or columns.unvarying:
+            truth[:, columns.unvarying] = np.nan
             usable = ~np.isnan(truth).all(axis=1) & ~np.isnan(observed).all(axis=1)
-        return _Case(entities, frozen(observed), truth, usable)
+        return _Case(
+            entities, frozen(observed), truth, usable, len(usable) - int(np.count_nonzero(usable))
+        )
 
     def _scores(
         self,
@@ -135,21 +136,30 @@ class HeldOutJob:
         threads: int,
     ) -> dict[str, NDArray[Any]]:
         scaling = columns if self.data.normalize else None
-        scores, n_negative = score_batch(case.truth, predictions, scaling, threads)
+        scores, n_negative, unfinished = score_batch(case.truth, predictions, scaling, threads)
+        if unfinished is not None:
+            self._refuse_gaps(unfinished)
         facts["n_negative"] += n_negative
-        scores, entities = scores[case.usable], case.entities[case.usable]
-        self._refuse_gaps(np.isnan(scores[:, :, _RMSE]).any(axis=0))
+        n_methods = len(predictions)
+        rows = np.arange(scores.size // len(METRICS))
+        metrics = scores.reshape(len(rows), len(METRICS)).T
+        if case.n_skipped:
+            rows = rows[case.usable.repeat(n_methods)]
+            metrics = metrics[:, rows]
+        entity, method = np.divmod(rows, n_methods)
         return {
-            "entity": entities.repeat(len(predictions)),
-            "method": np.tile(np.arange(len(predictions)), len(entities)),
-            **dict(zip(METRICS, scores.reshape(-1, len(METRICS)).T, strict=True)),
+            "entity": case.entities[entity],
+            "method": method,
+            **dict(zip(METRICS, metrics, strict=True)),
         }
 
     def _cells(
         self, case: _Case, predictions: Sequence[Prediction], columns: Columns, threads: int
     ) -> dict[str, NDArray[Any]]:
         hidden = ~np.isnan(case.truth)
-        self._refuse_gaps(np.array([not np.isfinite(p.mean[hidden]).all() for p in predictions]))
+        for index, prediction in enumerate(predictions):
+            if not np.isfinite(prediction.mean[hidden]).all():
+                self._refuse_gaps(index)
         shown = (hidden | ~np.isnan(case.observed)) & case.usable[:, None]
         row, method, feature = np.nonzero(shown[:, None].repeat(len(predictions), axis=1))
         described = [_describe(prediction, case.truth, threads) for prediction in predictions]
@@ -169,12 +179,11 @@ class HeldOutJob:
             cells |= {"offset": columns.min[feature], "scale": columns.range[feature]}
         return cells
 
-    def _refuse_gaps(self, has_gaps: Any) -> None:
+    def _refuse_gaps(self, method: int) -> NoReturn:
         # Skipping such cells would let a method choose which cells it is scored on.
-        for index in np.flatnonzero(has_gaps)[:1]:
-            raise ValueError(
-                f"method {list(self.methods)[index]!r} left a hidden cell NaN or infinite"
-            )
+        raise ValueError(
+            f"method {list(self.methods)[method]!r} left a hidden cell NaN or infinite"
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -185,6 +194,7 @@ class _Case:
     truth: Floats
     #: The entities that have something to observe and something to score.
     usable: Bools
+    n_skipped: int
 
 
 def _describe(prediction: Prediction, truth: Floats, threads: int) -> dict[str, Floats]:

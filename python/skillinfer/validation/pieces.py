@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skillinfer._arrays import Ints
+from skillinfer._columns import Columns
 from skillinfer._dataset import Dataset
 from skillinfer._errors import listed, warn
 from skillinfer.validation.splits import Splits
@@ -54,16 +55,17 @@ def joined(parts: Sequence[dict[str, NDArray[Any]]]) -> dict[str, NDArray[Any]]:
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
-def split_facts(
-    data: Dataset, train: Ints, test: Ints, varies: NDArray[np.bool_]
-) -> dict[str, Any]:
-    in_training = np.zeros(len(data.entities), dtype=bool)
-    in_training[data.twin_codes[train]] = True
+def split_facts(data: Dataset, train: Ints, test: Ints, training: Columns) -> dict[str, Any]:
+    n_twins = 0
+    if data.has_twins:
+        in_training = np.zeros(len(data.entities), dtype=bool)
+        in_training[data.twin_codes[train]] = True
+        n_twins = int(np.count_nonzero(in_training[data.twin_codes[test]]))
     return {
         "n_train": len(train),
         "n_test": len(test),
-        "n_twins": int(np.count_nonzero(in_training[data.twin_codes[test]])),
-        "unscored": np.flatnonzero(~varies).tolist(),
+        "n_twins": n_twins,
+        "unscored": training.unvarying,
     }
 
 

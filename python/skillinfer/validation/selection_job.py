@@ -92,7 +92,7 @@ class SelectionJob:
                 rows += [shared | scores for scores in scorer.targets(asked, prediction, step)]
                 chosen.append(_usual_set(asked, step))
                 tick(1 / len(self.steps) / len(self.strategies))
-        facts = split_facts(self.data, train, test, known.columns.varies)
+        facts = split_facts(self.data, train, test, known.columns)
         facts |= {"warnings": gaussian.warnings, "chosen": chosen}
         return Piece({name: np.array([row[name] for row in rows]) for name in rows[0]}, facts)
 
@@ -198,5 +198,5 @@ def _correlation(truth: Floats, estimate: Floats) -> float:
     both = ~np.isnan(truth + estimate)
     if both.sum() < 3:
         return np.nan
-    scores, _ = score_batch(truth[None, both], [Prediction(estimate[None, both])], None, 1)
+    scores = score_batch(truth[None, both], [Prediction(estimate[None, both])], None, 1).scores
     return float(scores[0, 0, _PEARSON])

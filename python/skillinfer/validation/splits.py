@@ -63,12 +63,12 @@ class Splits:
     def split(self, index: int) -> tuple[Ints, Ints]:
         """Positions of the training and the test entities, in the table's order."""
         is_test = self._fold(index) if self.are_folds else self._random_fifth(index)
-        train = np.flatnonzero(~is_test)
+        train = (~is_test).nonzero()[0]
         if len(train) < 2:
             raise ValueError(
                 f"split {index} leaves 1 entity to fit: use more folds, or more groups"
             )
-        return train, np.flatnonzero(is_test)
+        return train, is_test.nonzero()[0]
 
     def method_seed(self, index: int) -> int:
         return hash((self.seed, int(Purpose.METHOD), index)) % 2**32
