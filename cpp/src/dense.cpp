@@ -33,6 +33,7 @@ void multiply_transposed(ConstMatrix left, ConstMatrix right, RowMatrix& product
     product.setZero();
     return;
   }
+  const bool is_symmetric = left.data == right.data && left.cols == right.cols;
   const Matrix out = writable_view_of(product);
   Eigen::VectorXd packed(depth * (round_up(left.cols, kBlock) + kPanel));
   double* panel = packed.data();
@@ -42,7 +43,8 @@ void multiply_transposed(ConstMatrix left, ConstMatrix right, RowMatrix& product
   }
   for (std::size_t col = 0; col < right.cols; col += kPanel) {
     pack_strip<kPanel>(right, col, panel);
-    for (std::size_t row = 0; row < left.cols; row += kBlock) {
+    const std::size_t rows = is_symmetric ? std::min(left.cols, col + kPanel) : left.cols;
+    for (std::size_t row = 0; row < rows; row += kBlock) {
       const bool is_whole = row + kBlock <= out.rows && col + kPanel <= out.cols;
       std::array<double, kBlock * kPanel> edge;  // NOLINT(*-member-init): the tiles fill it
       for (std::size_t part = 0; part < kPanel; part += Tile::kWidth) {
@@ -54,6 +56,9 @@ void multiply_transposed(ConstMatrix left, ConstMatrix right, RowMatrix& product
         std::copy_n(&edge[r * kPanel], std::min(kPanel, out.cols - col), &out(row + r, col));
       }
     }
+  }
+  for (std::size_t i = kPanel; is_symmetric && i < out.rows; ++i) {
+    for (std::size_t j = 0; j < i - i % kPanel; ++j) out(i, j) = out(j, i);
   }
 }
 

@@ -12,6 +12,12 @@ using Eigen::Index;
 using RowMatrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 using RowArray = Eigen::Array<double, 1, Eigen::Dynamic>;
 
+#if EIGEN_VERSION_AT_LEAST(3, 4, 90)
+static const auto& kAll = Eigen::placeholders::all;
+#else
+static const auto& kAll = Eigen::all;
+#endif
+
 inline Eigen::Map<const RowMatrix> as_eigen(ConstMatrix matrix) {
   return {matrix.data, static_cast<Index>(matrix.rows), static_cast<Index>(matrix.cols)};
 }

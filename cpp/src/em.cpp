@@ -107,9 +107,9 @@ Gaussian fit_em(const Standardised& table, std::size_t max_iterations, const Exe
 
   fitted.mean.assign(current.mean.begin(), current.mean.end());
   fitted.covariance.assign(current.covariance.data(), current.covariance.data() + size * size);
-  // A feature's regression on the others rests on its own rows: each of about three effective
-  // coefficients adds 1 / count to the predictive variance.
-  for (const double count : counts) fitted.inflation.push_back(1.0 + 3.0 / count);
+  // A feature's regression on the others rests on its own rows. The prior shrinks it to about two
+  // free coefficients, a level and a slope, and each adds 1 / count to the predictive variance.
+  for (const double count : counts) fitted.inflation.push_back(1.0 + 2.0 / count);
   return fitted;
 }
 

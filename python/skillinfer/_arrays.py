@@ -22,6 +22,14 @@ def frozen(array: _Array) -> _Array:
     return array
 
 
+def lend(frame: pd.DataFrame) -> pd.DataFrame:
+    """A frame that a user may edit without touching `frame`, which the caller must keep alive.
+
+    From pandas 3 on, the cells are copied only when they are written to.
+    """
+    return frame.copy(deep=pd.__version__.startswith("2."))
+
+
 def as_floats(values: object, name: str) -> Floats:
     """Numbers of any NumPy or pandas type as float64, with NaN for what is missing."""
     if isinstance(values, pd.DataFrame):

@@ -113,6 +113,14 @@ class Dataset:
         return self.columns.range if self.normalize else np.ones(len(self.features))
 
     @cached_property
+    def frame(self) -> pd.DataFrame:
+        return pd.DataFrame(self.values, self.entities.index, self.features.index, copy=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The frame would be a second copy of the values.
+        return {name: value for name, value in vars(self).items() if name != "frame"}
+
+    @cached_property
     def real_counts(self) -> Ints:
         """How many cells each entity has."""
         if (self.columns.count == len(self.entities)).all():

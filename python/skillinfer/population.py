@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from skillinfer._arrays import Floats, frozen
+from skillinfer._arrays import Floats, frozen, lend
 from skillinfer._bounds import BoundsLike
 from skillinfer._checks import check_share
 from skillinfer._dataset import Dataset, lay_out
@@ -127,9 +127,8 @@ class Population:
 
     @property
     def matrix(self) -> pd.DataFrame:
-        """The table, read-only."""
-        data = self._data
-        return pd.DataFrame(data.values, data.entities.index, data.features.index, copy=False)
+        """The table. Editing it does not change the population."""
+        return lend(self._data.frame)
 
     @property
     def attributes(self) -> pd.DataFrame:
@@ -249,7 +248,7 @@ class Population:
     ) -> Predictions:
         """Predict the table's own empty cells from its real ones."""
         self._data.require_rows("complete")
-        return self.predict(self.matrix, level, noise, method)
+        return self.predict(self._data.frame, level, noise, method)
 
     def select(
         self,

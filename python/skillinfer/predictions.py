@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skillinfer._arrays import Bools, Floats
+from skillinfer._arrays import Bools, Floats, lend
 from skillinfer._bounds import Bounds
 from skillinfer._dataset import Dataset
 from skillinfer.methods.prediction import GaussianPrediction, Prediction, weighted_sums
@@ -31,6 +31,7 @@ class Predictions:
     ) -> None:
         self.level = level
         self._entities = entities
+        self._originals: list[pd.DataFrame] = []
         self._distribution: Callable[[], Prediction] = lambda: prediction
         self._mean, self._columns = prediction.mean, data.features.index
         self._bounds: Bounds = data.bounds
@@ -80,6 +81,5 @@ class Predictions:
         return values if self._unknown is None else np.where(self._unknown, np.nan, values)
 
     def _frame(self, values: Floats) -> pd.DataFrame:
-        # The distribution's own arrays are copied: editing one frame must not move another.
-        shared = values is self._mean or not values.flags.owndata or not values.flags.writeable
-        return pd.DataFrame(values, self._entities, self._columns, copy=shared)
+        self._originals.append(pd.DataFrame(values, self._entities, self._columns, copy=False))
+        return lend(self._originals[-1])

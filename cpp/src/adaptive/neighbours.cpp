@@ -85,7 +85,7 @@ RowArray Query::regress(std::span<const Neighbour> rows, double ridge, double gl
   // Without the global covariance to lean on, few effective rows call for more ridge.
   if (global_share == 0.0) ridge *= std::sqrt(20.0 * weights.square().sum());
   const double penalty = ridge * normal.diagonal().mean() + 1e-10;
-  if (global_share > 0.0) normal += global_share * observed_rows_(Eigen::all, observed);
+  if (global_share > 0.0) normal += global_share * observed_rows_(kAll, observed);
   normal.diagonal().array() += noise_variances_.transpose() + penalty;
   std::vector<std::int32_t> every(observed.size());
   std::iota(every.begin(), every.end(), 0);

@@ -21,7 +21,7 @@ double rounded(double distance) { return static_cast<float>(std::min(distance, 1
 void Query::solve_gain(const RowMatrix& covariance, const RowArray& noise,
                        const Execution& execution) {
   const Indices observed = split_.observed();
-  observed_rows_ = covariance(observed, Eigen::all);
+  observed_rows_ = covariance(observed, kAll);
   cholesky_.factor(view_of(covariance), observed, {noise.data(), view_of(covariance).cols},
                    execution);
   const Index count = std::ssize(observed);
@@ -136,7 +136,7 @@ RowMatrix Query::error_covariance() {
   RowMatrix deviations(count, row_.size());
   for (Index i = 0; i < count; ++i) deviations.row(i) = plain.rows.row(row_of(rows.begin()[i]));
   deviations.rowwise() -= deviations.colwise().mean().eval();
-  const RowMatrix inputs = deviations(Eigen::all, split_.observed()).transpose();
+  const RowMatrix inputs = deviations(kAll, split_.observed()).transpose();
   multiply_transposed(view_of(inputs), view_of(gain_), explained);
   deviations -= explained;
   multiply_transposed(view_of(deviations), view_of(deviations), explained);

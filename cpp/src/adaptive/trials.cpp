@@ -93,7 +93,7 @@ class Examiner {
   void examine(const std::vector<Index>& training, std::span<const Request> requests,
                const Execution& execution) const {
     if (training.size() < 2 || requests.empty()) return;
-    const RowMatrix known = rows_(training, Eigen::all);
+    const RowMatrix known = rows_(training, kAll);
     const ColumnSummary summary = summarize_columns(view_of(known), execution);
     const Memory memory(scale_, known, fit_gaussians(scale_, known, execution), execution);
     run_tasks((requests.size() + kQueriesPerBlock - 1) / kQueriesPerBlock, execution,

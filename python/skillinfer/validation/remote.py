@@ -10,7 +10,6 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from pathlib import Path
 from typing import Any
 
-from skillinfer._threads import count_threads
 from skillinfer.validation.pieces import Job, Piece, Tick
 from skillinfer.validation.runner import ignore
 
@@ -75,13 +74,14 @@ def _on_any_executor(
 
         # The number of tasks in flight grows only while nobody asks for the job. Otherwise one
         # worker without it could ask on behalf of every split at once.
-        window = count_threads()
+        window = 1
         try:
             while pending or waiting:
                 while waiting and len(pending) < window:
                     submit(waiting.pop(), None)
                 done = wait(pending, _PATIENCE_SECONDS, FIRST_COMPLETED).done
-                window += max(1, len(done)) if all(f.result() is not None for f in done) else 0
+                if all(future.result() is not None for future in done):
+                    window = min(window + 1 + window // 4, len(todo))
                 for future in done:
                     split, piece = pending.pop(future), future.result()
                     if piece is None:

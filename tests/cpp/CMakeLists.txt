@@ -1,0 +1,13 @@
+foreach(name conditioning fit kernels metrics model_file profile selection)
+  add_executable(test_${name} test_${name}.cpp)
+  skillinfer_set_options(test_${name})
+  target_link_libraries(test_${name} PRIVATE skillinfer::core)
+  add_test(NAME ${name} COMMAND test_${name})
+endforeach()
+target_include_directories(test_kernels PRIVATE ${PROJECT_SOURCE_DIR}/cpp/src)
+target_compile_definitions(test_model_file PRIVATE
+  FIXTURES="${PROJECT_SOURCE_DIR}/tests/storage/fixtures")
+
+add_executable(latency ${PROJECT_SOURCE_DIR}/benchmarks/latency.cpp)
+skillinfer_set_options(latency)
+target_link_libraries(latency PRIVATE skillinfer::core)
