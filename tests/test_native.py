@@ -11,7 +11,8 @@ from skillinfer import _native
 EVALUATE = """
 import skillinfer as s
 from skillinfer._native import INSTRUCTION_SET
-results = s.validation.held_out_evaluation(s.datasets.onet(), n_splits=1, methods=["kalman", "knn", "adaptive"])
+methods = ["kalman", "knn", "adaptive"]
+results = s.validation.held_out_evaluation(s.datasets.onet(), n_splits=1, methods=methods)
 print(results.assign(build=INSTRUCTION_SET).to_csv())
 """
 

@@ -34,7 +34,7 @@ def as_floats(values: object, name: str) -> Floats:
     """Numbers of any NumPy or pandas type as float64, with NaN for what is missing."""
     if isinstance(values, pd.DataFrame):
         return _frame_as_floats(values, name)
-    if np.iscomplexobj(values):  # type: ignore[call-overload]
+    if np.iscomplexobj(values):  # type: ignore[arg-type]
         raise ValueError(f"{name} must hold real numbers")
     try:
         if isinstance(values, pd.Series):

@@ -1,4 +1,4 @@
-"""A checked table with its labels and settings: everything about a population that is not fitted."""
+"""A checked table with its labels and settings: all of a population that is not fitted."""
 
 from __future__ import annotations
 

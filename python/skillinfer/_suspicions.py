@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from skillinfer._arrays import Floats
+from skillinfer._arrays import Bools, Floats
 from skillinfer._dataset import Dataset
 from skillinfer._errors import listed, warn
 
@@ -39,7 +39,7 @@ def warn_if_other_unit(data: Dataset, least: Floats, most: Floats) -> None:
     low, high = data.columns.min, data.columns.max
     margin = (high - low) / 2
 
-    def ordinary(values: Floats) -> Floats:
+    def ordinary(values: Floats) -> Bools:
         return np.asarray((low - margin <= values) & (values <= high + margin))
 
     fraction = (least > 0) & (least <= 1) & (least < low / 8) & ordinary(least * 100)
@@ -50,6 +50,7 @@ def warn_if_other_unit(data: Dataset, least: Floats, most: Floats) -> None:
     ):
         for j in np.flatnonzero(suspects)[:3]:
             warn(
-                f"{data.features.names[j]!r} is given as {values[j]:g}, but runs from {low[j]:g} to "
-                f"{high[j]:g} in the table: if that is {unit}, pass {values[j] * factor:g}"
+                f"{data.features.names[j]!r} is given as {values[j]:g}, but runs from "
+                f"{low[j]:g} to {high[j]:g} in the table: if that is {unit}, "
+                f"pass {values[j] * factor:g}"
             )

@@ -201,7 +201,7 @@ class Population:
         if prior_entity is not None and prior_mean is not None:
             raise ValueError("give prior_entity or prior_mean, not both")
         if prior_entity is not None:
-            row = self.entity(prior_entity).to_numpy()
+            row = self._data.values[self._data.entities.position(prior_entity)]
             inferred = self._gaussian.predict(row[None], self._noise(None)).mean[0]
             start = np.where(np.isnan(row), inferred, row)
         elif prior_mean is not None:

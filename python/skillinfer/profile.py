@@ -79,7 +79,7 @@ class Profile:
         return self._prediction.covariance(0)
 
     @overload
-    def mean(self, feature: None = None) -> pd.Series[float]: ...
+    def mean(self, feature: None = None) -> pd.Series[float]: ...  # type: ignore[overload-overlap]
     @overload
     def mean(self, feature: Hashable) -> float: ...
     def mean(self, feature: Hashable = None) -> pd.Series[float] | float:
@@ -87,7 +87,7 @@ class Profile:
         return self._pick(self._shown().mean, feature, "mean")
 
     @overload
-    def std(self, feature: None = None) -> pd.Series[float]: ...
+    def std(self, feature: None = None) -> pd.Series[float]: ...  # type: ignore[overload-overlap]
     @overload
     def std(self, feature: Hashable) -> float: ...
     def std(self, feature: Hashable = None) -> pd.Series[float] | float:

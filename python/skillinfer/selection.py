@@ -69,7 +69,7 @@ class Wishes:
         prices = features.align(np.nan if costs is None else costs, "costs", absent=np.nan)
         if (bad := (prices < 0) | np.isinf(prices)).any():
             raise ValueError(
-                f"costs must be finite and not negative, unlike that of {listed(features.where(bad))}"
+                f"costs must be finite and not negative: see {listed(features.where(bad))}"
             )
         allowed = np.full(len(features), candidates is None)
         if candidates is not None:

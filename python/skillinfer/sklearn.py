@@ -58,7 +58,9 @@ class ProfileImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # 
         values: Floats = table.to_numpy(copy=True)
         holes = np.isnan(values)
         rows = holes.any(axis=1)
-        inferred = self.population_.predict(table[rows], noise=self.noise, method=self.method).mean
+        inferred = self.population_.predict(
+            table.iloc[np.flatnonzero(rows)], noise=self.noise, method=self.method
+        ).mean
         values[holes] = np.nan_to_num(inferred.to_numpy()[holes[rows]])
         return values
 

@@ -63,7 +63,7 @@ def test_a_worker_that_cannot_see_the_file_is_sent_the_table_once(pop, monkeypat
 
 def test_a_dask_cluster_survives_the_death_of_a_worker(pop, tmp_path):
     class Fatal:
-        """The training mean. It kills its worker on the third fit overall, and logs its arrivals."""
+        """The training mean. It kills its worker on the third fit, and logs its arrivals."""
 
         def __reduce__(self):
             return arrive, (type(self),)
@@ -151,7 +151,8 @@ from skillinfer.validation import held_out_job as job
 pop = skillinfer.Population.from_dataframe(pandas.DataFrame(numpy.random.rand(2_000_000, 2)))
 reveal = job.core.reveal
 job.core.reveal = lambda *a: (reveal(*a), print("searching", flush=True))[0]
-skillinfer.validation.held_out_evaluation(pop, n_splits=int(sys.argv[1]), methods=["knn"], n_threads=2)
+n_splits = int(sys.argv[1])
+skillinfer.validation.held_out_evaluation(pop, n_splits=n_splits, methods=["knn"], n_threads=2)
 """
 
 

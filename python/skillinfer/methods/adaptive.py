@@ -45,7 +45,7 @@ def _table(rows: Floats, context: Context) -> tuple[Floats, Floats, Floats, Floa
 
 
 class _Forecast(Prediction):
-    """A heavy-tailed distribution for a continuous cell, masses on the levels for a discrete one."""
+    """A heavy-tailed density for a continuous cell; masses on the levels for a discrete one."""
 
     def __init__(self, model: Adaptive, observed: Floats, noise: Floats) -> None:
         self._model, self._noise, self._threads = model, noise, model.context.threads
@@ -70,7 +70,8 @@ class _Forecast(Prediction):
 
     def covariance(self, row: int) -> Floats:
         correlation = self._model.native.correlation(self._cells[0][row], self._noise)
-        return correlation * np.outer(self.std[row], self.std[row])
+        std: Floats = self.std[row]
+        return correlation * np.outer(std, std)
 
     def _spread_out(self, values: float | Floats) -> Floats:
         return np.broadcast_to(values, np.broadcast_shapes(np.shape(values), self.mean.shape))

@@ -110,7 +110,8 @@ def normal_quantile(p: float | Floats) -> float | Floats:
 
 
 def std_of_sums(weights: Floats, covariance: Floats) -> Floats:
-    return np.sqrt(np.maximum(((weights @ covariance) * weights).sum(axis=1), 0.0))
+    variances: Floats = ((weights @ covariance) * weights).sum(axis=1)
+    return np.sqrt(np.maximum(variances, 0.0))
 
 
 def weighted_sums(values: Floats, weights: Floats) -> Floats:

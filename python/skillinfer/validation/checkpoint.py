@@ -94,6 +94,7 @@ def _identity(job: Job) -> dict[str, Any]:
 
 def _digest(value: Any) -> str:
     """Stands for what JSON cannot hold: an array, or a user's method with its settings."""
+    content: bytes | memoryview
     if isinstance(value, np.ndarray):
         content = np.ascontiguousarray(value).data
     elif isinstance(value, bytes):

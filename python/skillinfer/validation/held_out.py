@@ -1,4 +1,4 @@
-"""Held-out evaluation: refit on some entities, and infer the others from a few of their features."""
+"""Held-out evaluation: refit on some entities, and infer the others from a few features."""
 
 from __future__ import annotations
 
@@ -174,7 +174,7 @@ def _frame(job: HeldOutJob, pieces: list[Piece]) -> pd.DataFrame:
     if any(piece.facts["n_negative"] for piece in pieces):
         warn(NEGATIVE_GAINS)
     is_mass = np.any([piece.facts["is_mass"] for piece in pieces], axis=0)
-    frame.attrs = {
+    attrs: dict[Any, Any] = {
         "frac_observed": job.fractions,
         "observe": None if job.observe is None else data.features.at(job.observe),
         "obs_noise": float(job.noise[0]) if np.ptp(job.noise) == 0 else job.noise.tolist(),
@@ -183,6 +183,7 @@ def _frame(job: HeldOutJob, pieces: list[Piece]) -> pd.DataFrame:
         "n_skipped": skipped,
         "mass_methods": [name for name, mass in zip(job.methods, is_mass, strict=True) if mass],
     }
+    frame.attrs = attrs
     return frame
 
 

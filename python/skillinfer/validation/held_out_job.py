@@ -63,7 +63,7 @@ class HeldOutJob:
         )
         models = [method.fit(rows, context=context) for method in self.methods.values()]
         noise = self.noise * columns.range if self.data.normalize else self.noise
-        facts = split_facts(self.data, train, test, columns) | {
+        facts: dict[str, Any] = split_facts(self.data, train, test, columns) | {
             "n_skipped": 0,
             "n_negative": 0,
             "warnings": [text for model in models for text in getattr(model, "warnings", [])],
@@ -122,7 +122,7 @@ class HeldOutJob:
         usable = counts < real
         if self.observe is not None or columns.unvarying:
             truth[:, columns.unvarying] = np.nan
-            usable = ~np.isnan(truth).all(axis=1) & ~np.isnan(observed).all(axis=1)
+            usable = np.asarray(~np.isnan(truth).all(axis=1) & ~np.isnan(observed).all(axis=1))
         return _Case(
             entities, frozen(observed), truth, usable, len(usable) - int(np.count_nonzero(usable))
         )

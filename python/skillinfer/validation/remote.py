@@ -1,4 +1,4 @@
-"""Splits on an executor. Tasks are small: the table travels to each worker once, apart from them."""
+"""Splits on an executor. The table travels to each worker once, apart from the tasks."""
 
 from __future__ import annotations
 

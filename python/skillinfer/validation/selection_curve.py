@@ -82,7 +82,8 @@ def selection_curve(
         frame = frame.drop(columns=["target", *_TARGET_COLUMNS]).drop_duplicates(_KEYS)
         frame = frame.join(means, on=_KEYS).reset_index(drop=True)
     chosen = [piece.facts["chosen"] for piece in pieces]
-    frame["features"] = [tuple(job.data.features.at(each)) for split in chosen for each in split]
+    sets = [tuple(job.data.features.at(each)) for split in chosen for each in split]
+    frame["features"] = pd.Series(sets, dtype=object)
     frame["stability"] = np.transpose(
         [_overlaps(sets) for sets in zip(*chosen, strict=True)]
     ).ravel()
@@ -156,7 +157,7 @@ def _run(
     frame = pd.DataFrame(joined([piece.columns for piece in pieces]))
     frame.insert(0, "split", np.arange(len(pieces)).repeat(len(frame) // len(pieces)))
     frame["strategy"] = pd.Index(list(job.strategies)).take(frame["strategy"].to_numpy())
-    frame.attrs = {"method": name_of(method), **report_facts(job, pieces)}
+    frame.attrs.update(method=name_of(method), **report_facts(job, pieces))
     return job, pieces, frame
 
 

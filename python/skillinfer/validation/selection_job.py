@@ -167,7 +167,7 @@ class _Scorer:
             return weighted_sums(values, weights[None])[:, 0]
 
         def keyed_mean(values: Floats, items: Bools) -> Floats:
-            # Centring on the training means puts reversed items, and different subsets, on one scale.
+            # Centring on the training means puts reversed items, and any subset, on one scale.
             with np.errstate(invalid="ignore"):
                 return total(np.where(items, values - self._prior, 0.0)) / (items @ np.abs(weights))
 
