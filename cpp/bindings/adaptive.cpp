@@ -74,7 +74,7 @@ Array cell_by_cell(const Model& model, const Cells& cells, const Array& array, i
 py::tuple forecast_scores(const Model& model, const Cells& cells, const Array& array, int threads) {
   const Forecast forecast = forecast_of(model, cells);
   return cell_scores(matrix(array), threads,
-                     [&](auto... arguments) { forecast.score(arguments...); });
+                     [&](const auto&... arguments) { forecast.score(arguments...); });
 }
 
 }  // namespace

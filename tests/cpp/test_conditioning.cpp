@@ -31,7 +31,7 @@ int main() {
   for (std::size_t cell = 0; cell < shared.cells.size(); cell += 2) shared.cells[cell] = kHole;
   check_batch(model, shared);
 
-  struct Stop {};
+  struct Stop : std::exception {};
   Table batch = random_table(400, 50, 0.5);
   Table out = batch;
   Table spread = batch;

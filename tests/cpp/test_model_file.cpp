@@ -32,7 +32,7 @@ int main() {
   for (const std::size_t place :
        {std::size_t{0}, std::size_t{9}, std::size_t{55}, std::size_t{61}}) {
     std::string changed = whole;  // the magic, the version, a length, the first section's content
-    changed[place] ^= 0x40;
+    changed[place] = '@';
     CHECK(is_refused(changed));
   }
   CHECK(throws<std::runtime_error>([] { load_model("no such file"); }));
