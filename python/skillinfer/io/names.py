@@ -16,6 +16,9 @@ _SUMMARY = re.compile(
     rf"(?:(?:grand|global|weighted|macro|micro|row|column) )?{_SUMMARY_WORD}"
     rf"(?: (?:{_SUMMARY_WORD}|scores?|acc|accuracy|results?|points))?"
 )
+_SPREAD = re.compile(
+    r"std|sd|st ?dev|std dev|standard deviation|variance|min(?:imum)?|max(?:imum)?|count"
+)
 _SUMMARY_HINT = re.compile(f"{_SUMMARY_WORD}|score", re.IGNORECASE)
 
 
@@ -45,6 +48,11 @@ def names_summary(name: str) -> bool:
     """Whether this is `Average ⬆️` or `Overall Acc`, as against `Total Cost`."""
     # The first test is a quick way past the labels of a large table.
     return hints_at_summary(name) and _SUMMARY.fullmatch(_words(name)) is not None
+
+
+def names_spread(name: str) -> bool:
+    """Whether a row called this may stand beside a row of means: `Std`, `Max`."""
+    return _SPREAD.fullmatch(_words(name)) is not None
 
 
 def hints_at_summary(name: str) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
@@ -9,11 +10,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from skillinfer._errors import warn
 from skillinfer.io import cells
 from skillinfer.io.grid import Grid
 
 Kind = Literal["number", "truth", "text"]
 NaValues = str | float | Iterable[str | float] | None
+
+_FRACTIONAL = re.compile(r"-?\d*[.,]\d*[1-9]\d*%?")
+_MOST_STATUS_WORDS = 3
 
 OR_MISSING = ", or pass na_values= to read it as missing"
 
@@ -44,7 +49,12 @@ class Numbers:
             return "truth"
         # One word, such as "pending", may fill most of a sparse column of scores.
         most_cells = 2 * np.array(words)[which].sum() <= present[which].sum()
-        return "number" if most_cells or 2 * sum(words) <= present.sum() else "text"
+        if most_cells or 2 * sum(words) <= present.sum():
+            return "number"
+        # So may a few words, if what stands between them is too precise to be a name.
+        numbers = [c for c, is_word in zip(distinct, words, strict=True) if c and not is_word]
+        is_precise = any(_FRACTIONAL.fullmatch(str(cell)) for cell in numbers)
+        return "number" if is_precise and sum(words) <= _MOST_STATUS_WORDS else "text"
 
     def are_whole(self, name: str) -> bool:
         """Whether every number in a column is an integer, as ids and ranks are."""
@@ -115,6 +125,14 @@ class Numbers:
                 place = self._grid.place(int(np.argmax(which == position)), name)
                 raise ValueError(f"{place}: {_complaint(cell, decimal, advice)}")
             numbers[position] = number
+        in_percent = np.array([isinstance(cell, str) and "%" in cell for cell in distinct])
+        bare = ~in_percent & (np.abs(numbers) > 0)
+        if in_percent.any() and bare.any() and (np.abs(numbers[bare]) < 1).all():
+            first = int(np.argmax(bare[which]))
+            warn(
+                f"{self._grid.place(first, name)} is {numbers[which][first]:g} without the percent "
+                "sign of other cells, and was read as it stands: correct it if it is a fraction"
+            )
         return numbers[which]
 
     def _is_ambiguous(self, text: str) -> bool:

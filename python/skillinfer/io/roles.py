@@ -104,6 +104,16 @@ def assign_roles(
         for reason, found in reasons.items()
         if found
     ]
+    guessed = request.index_col is None and len(labels) == 1 and labels[0] in counters
+    if guessed and not (
+        names.names_entities(labels[0])
+        or names.names_row_numbers(labels[0])
+        or labels[0] in grid.unnamed
+    ):
+        roles.notes.append(
+            f"Took {labels[0]!r}, which counts the rows, for the labels; "
+            "pass keep= to read it as a feature."
+        )
     return roles
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Literal, TypedDict
 
 import numpy as np
@@ -175,6 +176,10 @@ def _assemble(grid: Grid, request: Request, na_values: NaValues) -> Table:
         for label in labels
         if names.names_summary(label) and label not in request.keep + excluded
     ]
+    if summaries:
+        # Alone, Max may be someone's name; in the closing rows, beside a mean, it is not.
+        closing = takewhile(lambda row: row in summaries or names.names_spread(row), labels[::-1])
+        summaries += [row for row in closing if row not in summaries + request.keep + excluded]
     if excluded or summaries:
         wanted = ~pd.Index(labels).isin(excluded + summaries)
         notes = [_summary_note(summaries)] if summaries else []
