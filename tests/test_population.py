@@ -155,7 +155,9 @@ def test_constant_and_empty_columns_are_reported_and_change_nothing_else(frame, 
 def test_one_value_gives_no_interval(frame):
     frame["rare"] = [5.0] + [np.nan] * 79
     with pytest.warns(DataWarning, match="Only one value in 'rare'"):
-        shown = Population.from_dataframe(frame).profile().predict("rare").iloc[0]
+        profile = Population.from_dataframe(frame).profile()
+    shown = profile.predict("rare").iloc[0]
+    assert profile.sample(2)["rare"].isna().all()
     assert shown["mean"] == 5
     assert shown[["std", "ci_lower", "ci_upper"]].isna().all()
 
@@ -187,7 +189,9 @@ def test_a_population_pickles_with_its_fitted_methods(pop, frame):
 def test_bundled_tables(onet):
     esco = skillinfer.datasets.esco()
     assert (onet.matrix.shape, esco.matrix.shape) == ((894, 120), (2999, 134))
-    assert (onet.bounds == [0, 1]).all(axis=None)
+    assert (Population.from_dataframe(onet.matrix, bounds=onet.bounds).bounds == [0, 1]).all(
+        axis=None
+    )
     assert (
         skillinfer.validation.twins(esco)["exact"].sum() == esco.matrix.duplicated(keep=False).sum()
     )

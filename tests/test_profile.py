@@ -77,6 +77,7 @@ def test_priors(pop, holey):
         (lambda p: p.profile(prior_mean=[1, 2]), "one value for each of the 12 features"),
         (lambda p: p.profile(method="magic"), "unknown method 'magic'"),
         (lambda p: p.profile(method="knn").predict(), "no intervals"),
+        (lambda p: rank_agents({"f0": 1}, p.profile()), "list of Profiles"),
         (lambda p: p.profile().most_uncertain(0), "k must be a whole number"),
         (lambda p: p.profile().match_score({"f0": 0}), "not all zero"),
         (lambda p: p.predict(pd.DataFrame({"f1": [1, -np.inf]})), "'f1' is -inf in row 1"),

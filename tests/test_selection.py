@@ -129,3 +129,11 @@ def test_exact_duplicates_without_noise(frame):
 def test_bad_options(pop, options, message):
     with pytest.raises(ValueError, match=message):
         pop.select(**options)
+
+
+@pytest.mark.parametrize("value", [np.nan, 1.0])
+def test_a_target_that_nothing_can_tell_about_is_refused(frame, value):
+    with pytest.warns(DataWarning):
+        pop = Population.from_dataframe(frame.assign(odd=value))
+    with pytest.raises(ValueError, match="target 'odd'"):
+        pop.select(2, targets=["f0", "odd"])

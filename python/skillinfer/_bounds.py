@@ -8,12 +8,13 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 
 from skillinfer._arrays import Floats, frozen
 from skillinfer._labels import Labels
 
 Pair: TypeAlias = Sequence[float | None]
-BoundsLike: TypeAlias = Pair | Mapping[Any, Pair] | None
+BoundsLike: TypeAlias = Pair | Mapping[Any, Pair] | pd.DataFrame | None
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,9 @@ class Bounds:
     @classmethod
     def of(cls, bounds: BoundsLike, features: Labels) -> Bounds:
         pairs = np.tile([-np.inf, np.inf], (len(features), 1))
+        if isinstance(bounds, pd.DataFrame) and {"lower", "upper"} <= set(bounds.columns):
+            sides = bounds["lower"].fillna(-np.inf), bounds["upper"].fillna(np.inf)
+            bounds = dict(zip(bounds.index, zip(*sides, strict=True), strict=True))
         if isinstance(bounds, Mapping):
             for feature, pair in bounds.items():
                 pairs[features.position(feature)] = _checked(pair, f"bounds of {feature!r}")

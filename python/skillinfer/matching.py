@@ -43,9 +43,10 @@ def rank_agents(
     Returns the columns agent, score, std, ci_lower, ci_upper, p_above_threshold and p_best: the
     probability of having the highest true score, taking the profiles as independent.
     """
-    named = dict(profiles) if isinstance(profiles, Mapping) else dict(enumerate(profiles))
-    if not named:
-        raise ValueError("profiles is empty")
+    several = profiles if isinstance(profiles, Iterable) else []
+    named = dict(several) if isinstance(several, Mapping) else dict(enumerate(several))
+    if not named or not all(hasattr(profile, "match_score") for profile in named.values()):
+        raise ValueError("profiles must be a list of Profiles, or a mapping from names to Profiles")
     matches = [asdict(p.match_score(weights, threshold, level)) for p in named.values()]
     table = pd.DataFrame(matches, dtype=np.float64)
     table.insert(0, "agent", pd.Index(list(named), tupleize_cols=False))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -10,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from skillinfer._arrays import Bools, Floats, lend
-from skillinfer._bounds import Bounds
 from skillinfer._dataset import Dataset
-from skillinfer.methods.prediction import GaussianPrediction, Prediction, weighted_sums
+from skillinfer.methods.prediction import Prediction
+from skillinfer.methods.weighted import WeightedMeans
 from skillinfer.targets import Targets
 
 
@@ -32,29 +31,27 @@ class Predictions:
         self.level = level
         self._entities = entities
         self._originals: list[pd.DataFrame] = []
-        self._distribution: Callable[[], Prediction] = lambda: prediction
-        self._mean, self._columns = prediction.mean, data.features.index
-        self._bounds: Bounds = data.bounds
+        self._prediction, self._columns, self._bounds = prediction, data.features.index, data.bounds
         # One value says nothing about a feature's spread, and a width of 0 would be a false claim.
         unknown = (data.columns.count < 2) & ~data.is_given
         self._unknown: Bools | None = unknown & np.isnan(observed) if unknown.any() else None
         if targets is not None:
             weights = targets.weights
-            self._mean, self._columns = weighted_sums(prediction.mean, weights), targets.names.index
-            self._bounds = data.bounds.combined(weights)
-            self._distribution = lambda: GaussianPrediction(
-                self._mean, prediction.combined_std(weights)
+            self._prediction, self._columns = (
+                WeightedMeans(prediction, weights),
+                targets.names.index,
             )
+            self._bounds = data.bounds.combined(weights)
             if self._unknown is not None:
                 self._unknown = self._unknown @ (weights != 0).T
 
     @cached_property
     def mean(self) -> pd.DataFrame:
-        return self._frame(self._bounds.clip(self._mean))
+        return self._frame(self._bounds.clip(self._prediction.mean))
 
     @cached_property
     def std(self) -> pd.DataFrame:
-        return self._frame(self._where_known(self._spread.std))
+        return self._frame(self._where_known(self._prediction.std))
 
     @cached_property
     def ci_lower(self) -> pd.DataFrame:
@@ -70,12 +67,8 @@ class Predictions:
     def _repr_html_(self) -> str:
         return self.mean.to_html(max_rows=20, max_cols=20)
 
-    @cached_property
-    def _spread(self) -> Prediction:
-        return self._distribution()
-
     def _quantile(self, p: float) -> pd.DataFrame:
-        return self._frame(self._where_known(self._bounds.clip(self._spread.quantile(p))))
+        return self._frame(self._where_known(self._bounds.clip(self._prediction.quantile(p))))
 
     def _where_known(self, values: Floats) -> Floats:
         return values if self._unknown is None else np.where(self._unknown, np.nan, values)

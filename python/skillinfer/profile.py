@@ -18,9 +18,9 @@ from skillinfer._observations import Observation, merge
 from skillinfer._suspicions import warn_if_other_unit
 from skillinfer.matching import MatchScore
 from skillinfer.methods import Prediction
-from skillinfer.methods.prediction import weighted_sums
 from skillinfer.methods.registry import FittedModel, MethodLike, name_of
 from skillinfer.methods.shifted import Shifted
+from skillinfer.methods.weighted import WeightedMeans
 from skillinfer.predictions import Predictions
 from skillinfer.selection import Plan, Wishes, make_plan
 from skillinfer.targets import Targets, TargetsLike, mean_weights
@@ -152,11 +152,12 @@ class Profile:
         chance = None
         if threshold is not None:
             limit, bounds = check_number(threshold, "threshold"), self._data.bounds.combined(row)
-            margin = float(weighted_sums(self._prediction.mean, row)[0, 0]) - limit
-            if std == 0 or not bounds.lower[0] <= limit < bounds.upper[0]:
-                chance = float(score > limit)
+            if math.isnan(std):
+                chance = math.nan
+            elif bounds.lower[0] <= limit < bounds.upper[0]:
+                chance = float(WeightedMeans(self._prediction, row).chance_above(limit)[0, 0])
             else:
-                chance = math.erfc(-margin / std / math.sqrt(2)) / 2
+                chance = float(score > limit)
         return MatchScore(score, std, lower, upper, chance)
 
     def sample(self, n: int = 1, seed: int | None = None) -> pd.DataFrame:
@@ -172,6 +173,7 @@ class Profile:
         root = (vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T
         shares = ndtr(rng.standard_normal((n, len(root))) @ root).clip(1e-15, 1 - 1e-15)
         draws = self._data.bounds.clip(self._prediction.quantile(shares))
+        draws[:, self.std().isna().to_numpy()] = np.nan
         return pd.DataFrame(draws, columns=self._data.features.index)
 
     def copy(self) -> Self:

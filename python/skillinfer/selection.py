@@ -87,6 +87,19 @@ class Wishes:
     def has_budget(self) -> bool:
         return self.budget < math.inf
 
+    def check_targets(self, data: Dataset) -> None:
+        """Refuse a target that no measurement could say anything about."""
+        if self.targets is None:
+            return
+        uses = self.targets.weights != 0
+        hopeless = ~(uses @ data.columns.varies) | (uses @ np.isnan(data.columns.mean))
+        if hopeless.any():
+            names = listed(self.targets.names.where(hopeless))
+            raise ValueError(
+                f"nothing can be learnt about the target {names}: "
+                "its features are constant, or one is empty"
+            )
+
     def choose(
         self,
         covariance: Floats,
@@ -133,6 +146,7 @@ def make_plan(
     """The plan for a posterior covariance. What has been seen is neither asked nor paid again."""
     if wishes.targets is None or len(wishes.targets.names) > 1:
         data.warn_if_scales_differ()
+    wishes.check_targets(data)
     required = wishes.required[~seen[wishes.required]]
     if len(required) > count:
         raise ValueError(f"{len(required)} features are required, but k is {count}")

@@ -1,3 +1,4 @@
+#include <atomic>
 #include <new>
 #include <skillinfer/profile.hpp>
 #include <skillinfer/selection.hpp>
@@ -11,7 +12,8 @@ using namespace test;
 
 namespace {
 
-thread_local std::size_t allocations = 0;
+// Atomic, since a compiler may assume that new changes no ordinary variable.
+thread_local std::atomic<std::size_t> allocations = 0;
 
 void check_steps(const Gaussian& model, std::span<const double> truth) {
   const auto noise = default_noise(model);

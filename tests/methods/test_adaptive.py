@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -117,3 +119,18 @@ def test_a_table_in_which_nothing_varies():
     with pytest.warns(DataWarning, match="Constant"):
         pop = Population.from_dataframe(pd.DataFrame(np.ones((9, 3))))
     assert pop.profile(method="adaptive").observe(0, 1).mean().tolist() == [1, 1, 1]
+
+
+def test_a_target_of_one_feature_keeps_its_distribution():
+    pop = Population.from_dataframe(ratings(2), bounds=(0, 1))
+    profile = pop.profile(method="adaptive").observe("f0", 1)
+    chance = profile.mean("f1")
+    for weight, threshold, expected in ((1, 0, chance), (2, 0.5, chance), (-1, -1, 1 - chance)):
+        assert profile.match_score({"f1": weight}, threshold).p_above_threshold == pytest.approx(
+            expected
+        )
+    batch = pd.DataFrame({"f0": [0, 1]})
+    whole = pop.predict(batch, 0.6, method="adaptive")
+    one = pop.predict(batch, 0.6, method="adaptive", targets={"up": {"f1": 1}, "down": {"f1": -1}})
+    assert_allclose(one.ci_lower, np.c_[whole.ci_lower["f1"], -whole.ci_upper["f1"]])
+    assert_allclose(pickle.loads(pickle.dumps(one)).ci_upper, one.ci_upper)

@@ -122,3 +122,14 @@ def test_a_curve_with_targets_sums_up_their_agreement(holey, method):
     assert_frame_equal(
         selection_curve(holey, targets=SCALES, n_threads=1, **options), curve, check_exact=True
     )
+
+
+def test_a_method_without_intervals_chooses_by_the_gaussian(pop):
+    strategies = ["variance_reduction", "stepwise", "uncertainty"]
+    knn, kalman = (
+        selection_curve(pop, 2, strategies, n_splits=2, method=m) for m in ("knn", "kalman")
+    )
+    assert knn["features"].equals(kalman["features"])
+    assert (knn["rmse"] != kalman["rmse"]).all()
+    with pytest.raises(TypeError, match=r"unknown option 'noise'.*'obs_noise'"):
+        selection_curve(pop, 2, noise=0.1)

@@ -48,7 +48,8 @@ def conclude(results: pd.DataFrame, metric: str) -> list[Conclusion]:
             rivals = [name for name in texts.index if name != leader]
             tied = [name for name in rivals if not _beats(leader, name, pairs)]
             claim = _claim(leader, rivals, tied, f"{metric} {texts[leader]}")
-        parts = [claim, _removal(leader, removed, rmse_pairs)]
+        removal = _removal(leader, removed, rmse_pairs)
+        parts = [claim, removal.replace("It ", f"{leader} ", 1) if texts.empty else removal]
         if len(fractions) > 1:
             parts.insert(0, f"[{100 * fraction:g}% observed]")
         conclusions.append(Conclusion(fraction, leader, tied, removed, " ".join(parts).strip()))

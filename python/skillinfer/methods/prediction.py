@@ -31,6 +31,10 @@ class Prediction:
         self.mean: Floats = np.asarray(mean, dtype=np.float64)
 
     @property
+    def _has_spread(self) -> bool:
+        return type(self).std is not Prediction.std
+
+    @property
     def std(self) -> Floats:
         _lacks("intervals")
 

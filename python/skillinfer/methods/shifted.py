@@ -20,11 +20,10 @@ class Shifted:
         unseen = np.full((1, len(prior_mean)), np.nan)
         start = model.predict(unseen, np.zeros(len(prior_mean)))
         self._shift = np.nan_to_num(prior_mean - start.mean[0])
-        self._has_spread = start.cell_scores(unseen, 1) is not None
 
     def predict(self, observed: Floats, noise: Floats) -> Prediction:
         inner = self._model.predict(observed - self._shift, noise)
         mean = inner.mean + self._shift
-        if not self._has_spread:
+        if not inner._has_spread:
             return Prediction(mean)
         return GaussianPrediction(mean, inner.std, covariance=inner.covariance)

@@ -22,6 +22,8 @@ _TWINS_SOUGHT = 8
 
 def transfer_delta(results: pd.DataFrame, metric: str = "cosine_similarity") -> pd.DataFrame:
     """The columns frac_observed, kalman, baseline (knn) and delta = kalman − baseline."""
+    if metric in METRICS and not {"frac_observed", "method", metric} <= set(results.columns):
+        raise ValueError("results must come from held_out_evaluation")
     if metric not in METRICS:
         raise ValueError(f"unknown metric {metric!r}; choose from {listed(METRICS, 20)}")
     means = results.groupby(["frac_observed", "method"])[metric].mean().unstack("method")

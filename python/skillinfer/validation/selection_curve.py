@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from skillinfer._checks import check_count
+from skillinfer._errors import listed
 from skillinfer._labels import PerFeature
 from skillinfer.methods.registry import MethodLike, name_of, resolve
 from skillinfer.population import Population
@@ -136,7 +137,11 @@ def _run(
 ) -> tuple[SelectionJob, list[Piece], pd.DataFrame]:
     data = dataset_of(pop)
     splits = Splits.of(data, n_splits, folds, groups, seed)
+    if unknown := [name for name in wanted if name not in CurveOptions.__annotations__]:
+        known = listed(CurveOptions.__annotations__, 20)
+        raise TypeError(f"unknown option {listed(unknown)}; the options are {known}")
     wishes = Wishes.of(data.features, targets=targets, **wanted)
+    wishes.check_targets(data)
     resolve(method)
     usable = wishes.allowed & data.columns.varies & ~(wishes.has_budget & np.isnan(wishes.costs))
     usable[wishes.required] = True

@@ -138,10 +138,9 @@ class _Scorer:
         targets = self._setting.wishes.targets
         if targets is None:
             return [{}]
-        has_spread = prediction.cell_scores(np.full(asked.shape, np.nan), 1) is not None
         stds = (
             prediction.combined_std(targets.weights)
-            if has_spread
+            if prediction._has_spread
             else np.full((len(asked), len(targets.names)), np.nan)
         )
         scales, rows = targets.scale(self._known.scale), []

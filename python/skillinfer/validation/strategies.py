@@ -83,6 +83,14 @@ class Stepwise:
             self._prediction = self.setting.predict(self.asked)
         return self._prediction
 
+    @property
+    def guide(self) -> Prediction:
+        """The uncertainty to choose by: the method's own, or else the Gaussian's."""
+        if self.prediction._has_spread:
+            return self.prediction
+        observed = np.where(self.asked, self.setting.answers, np.nan)
+        return self.setting.pop._gaussian.predict(observed, self.setting.noise)
+
     def ask(self, count: int) -> tuple[Bools, Prediction]:
         setting, wishes = self.setting, self.setting.wishes
         while self._steps < count:
@@ -104,7 +112,7 @@ class Planned:
     """Asks everyone for the best set of each size. One who lacks a feature gets a substitute."""
 
     def __init__(self, setting: Setting) -> None:
-        self._setting, self._covariance = setting, setting.blank.Sigma
+        self._setting, self._covariance = setting, setting.pop.profile().Sigma
 
     def ask(self, count: int) -> tuple[Bools, Prediction]:
         setting = self._setting
@@ -128,16 +136,16 @@ def _at_random(state: Stepwise, is_open: Bools) -> Ints:
 
 
 def _most_uncertain(state: Stepwise, is_open: Bools) -> Ints:
-    spread = state.prediction.std / state.setting.pop._data.scale
+    spread = state.guide.std / state.setting.pop._data.scale
     return np.asarray(np.where(is_open, spread, -1.0).argmax(axis=1))
 
 
 def _most_informative(state: Stepwise, is_open: Bools) -> Ints:
-    setting, nothing = state.setting, np.empty(0, dtype=np.int64)
+    setting, guide, nothing = state.setting, state.guide, np.empty(0, dtype=np.int64)
     columns: Ints = is_open.argmax(axis=1)
     spent = setting.spent(state.asked) if setting.wishes.has_budget else np.zeros(len(columns))
     for row in np.flatnonzero(is_open.any(axis=1)):
-        covariance = state.prediction.covariance(int(row))
+        covariance = guide.covariance(int(row))
         for best in setting.choose(covariance, 1, is_open[row], required=nothing, spent=spent[row]):
             columns[row] = best
     return columns
