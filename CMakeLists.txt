@@ -3,7 +3,7 @@ file(STRINGS pyproject.toml version_line REGEX "^version = ")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(skillinfer VERSION ${version} LANGUAGES CXX)
 
-option(SKILLINFER_PYTHON "Build the Python extension modules instead of the C++ package" ${SKBUILD})
+option(SKILLINFER_PYTHON "Build the Python extension modules instead of the C++ package" OFF)
 option(SKILLINFER_AVX2 "Build skillinfer::core for x86-64 CPUs with AVX2 and FMA" OFF)
 option(SKILLINFER_TESTS "Build the C++ tests and the latency benchmark" OFF)
 option(SKILLINFER_WERROR "Treat compiler warnings as errors" OFF)
