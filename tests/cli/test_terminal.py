@@ -70,6 +70,7 @@ def test_a_closed_pipe_ends_quietly():
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
+@pytest.mark.usefixtures("ctrl_c")
 def test_ctrl_c_stops_an_evaluation(table):
     table.assign(flat=1).to_csv("t.csv")
     with start("evaluate t.csv --n-splits 50000") as process:

@@ -158,6 +158,7 @@ skillinfer.validation.held_out_evaluation(pop, n_splits=n_splits, methods=["knn"
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
 @pytest.mark.parametrize("n_splits", [1, 2])
+@pytest.mark.usefixtures("ctrl_c")
 def test_ctrl_c_interrupts_the_core(n_splits):
     """The one call into the core would otherwise take minutes."""
     command = [sys.executable, "-c", ENDLESS, str(n_splits)]
