@@ -77,10 +77,11 @@ def twins(pop: Population, *, tolerance: float = 0.1) -> pd.DataFrame:
     codes = data.twin_codes
     exact = np.bincount(codes)[codes] > 1
     first_copy = np.unique(codes, return_index=True)[1][codes]
-    ends = (np.append(np.nonzero(linked)[0], me), np.append(others[linked], first_copy))
-    _, group = connected_components(
-        coo_array((np.ones(len(ends[0])), ends), (size, size)), directed=False
-    )
+    starts, ends = np.append(np.nonzero(linked)[0], me), np.append(others[linked], first_copy)
+    # Older SciPy takes only 32-bit indices here.
+    pairs = (starts.astype(np.int32), ends.astype(np.int32))
+    links = coo_array((np.ones(len(starts)), pairs), (size, size))
+    _, group = connected_components(links, directed=False)
     closest = (me[:, 0], distance.argmin(axis=1))
     return pd.DataFrame(
         {
