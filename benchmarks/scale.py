@@ -17,7 +17,7 @@ import skillinfer
 from skillinfer import validation
 from timing import factor_table
 
-ROWS = {"kalman+prior": 10_000, "knn": 2_000, "adaptive": 500}
+ROWS = {"kalman+prior": 10_000, "knn": 1_000, "adaptive": 150}
 GROWTH = {"base": (1, 1), "10× rows": (10, 1), "100× rows": (100, 1), "10× features": (1, 10)}
 
 

@@ -13,6 +13,7 @@ from skillinfer.methods.prediction import GaussianPrediction, std_of_sums
 from skillinfer.methods.protocol import Context
 
 MAX_EM_ITERATIONS = 1000
+_CELLS_WORTH_A_THREAD = 4000
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,8 @@ class _Posterior(GaussianPrediction):
 
     def __init__(self, model: Kalman, observed: Floats, noise: Floats) -> None:
         self._prior = (model.mean, model.covariance, model.inflation)
-        self._observed, self._noise, self._threads = observed, noise, model.context.threads
+        self._observed, self._noise = observed, noise
+        self._threads = model.context.threads if observed.size > _CELLS_WORTH_A_THREAD else 1
         mean, std, self._pattern = core.condition(
             *self._prior, observed, noise, model.context.hidden_only, self._threads
         )
