@@ -20,6 +20,7 @@ from sklearn.impute import KNNImputer
 import batched_numpy
 import skillinfer
 from skillinfer import Population, validation
+from skillinfer._fits import fits_of
 from skillinfer._native import INSTRUCTION_SET
 from timing import factor_table, race, seconds
 
@@ -66,7 +67,7 @@ def against_imputer(onet):
     pop, imputer = Population.from_dataframe(train), KNNImputer(n_neighbors=10, weights="distance")
     cells, noise = np.ascontiguousarray(masked), np.zeros(120)
     theirs = partial(seconds, lambda: imputer.fit(train.to_numpy()).transform(cells))
-    model = pop._model("knn")
+    model = fits_of(pop).model("knn")
     race("knn, arrays / KNNImputer", lambda: model.predict(cells, noise), theirs)
     race("knn, DataFrames / KNNImputer", lambda: pop.predict(masked, method="knn").mean, theirs)
 

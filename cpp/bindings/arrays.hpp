@@ -65,7 +65,7 @@ auto run(int threads, Work work) {
         if (Clock::now() < due) return;
         const py::gil_scoped_acquire held;
         if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-        py::module_::import("skillinfer._threads").attr("raise_if_cancelled")();
+        py::module_::import("skillinfer._support.threads").attr("raise_if_cancelled")();
         due = Clock::now() + kInterval;
       }};
   const py::gil_scoped_release released;

@@ -3,7 +3,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from skillinfer._arrays import Bools, Floats, Ints
+from skillinfer._support.arrays import Bools, Floats, Ints
 
 def cpu_has_avx2_and_fma() -> bool: ...
 def summarize(table: Floats, threads: int, /) -> Floats: ...

@@ -3,32 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any
+from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from skillinfer._arrays import Floats
-from skillinfer._errors import listed
-from skillinfer._labels import PerFeature
+from skillinfer._present.words import listed
+from skillinfer._support.arrays import Floats
+from skillinfer._table.labels import PerFeature
+from skillinfer.profile import MatchScore, Profile
 
-if TYPE_CHECKING:
-    from skillinfer.profile import Profile
+__all__ = ["MatchScore", "rank_agents"]
 
 _GRID_POINTS = 8192
-
-
-@dataclass(frozen=True)
-class MatchScore:
-    """A weighted mean of an entity's features, under the joint posterior."""
-
-    score: float
-    std: float
-    ci_lower: float
-    ci_upper: float
-    #: None without a threshold.
-    p_above_threshold: float | None
 
 
 def rank_agents(

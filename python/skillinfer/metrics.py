@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from skillinfer._arrays import NOTHING, Floats, as_floats
-from skillinfer._columns import Columns
-from skillinfer._errors import warn
-from skillinfer._labels import Labels
 from skillinfer._native import core
-from skillinfer._threads import count_threads
-from skillinfer.methods import GaussianPrediction, Prediction
+from skillinfer._support.arrays import NOTHING, Floats, as_floats
+from skillinfer._support.errors import warn
+from skillinfer._support.threads import count_threads
+from skillinfer._table.columns import Columns
+from skillinfer._table.labels import Labels
+from skillinfer.methods.prediction import PlainGaussian, Prediction
 
-__all__ = ["METRICS", "score"]
+__all__ = ["METRICS", "NOMINAL_COVERAGE", "Metric", "score"]
 
 #: The level of the interval whose coverage is scored.
 NOMINAL_COVERAGE = 0.9
@@ -72,7 +72,7 @@ def score(
     if std is not None:
         spread = _like(truth, true, np.full(true.shape, std) if np.ndim(std) == 0 else std, "std")
         _refuse(spread < 0, "std is negative")
-        predicted = GaussianPrediction(predicted.mean, np.atleast_2d(spread))
+        predicted = PlainGaussian(predicted.mean, np.atleast_2d(spread))
     scores, n_negative, _ = score_batch(np.atleast_2d(true), [predicted], None, count_threads())
     if n_negative:
         warn(NEGATIVE_GAINS)
@@ -100,7 +100,7 @@ def score_batch(
     result = BatchScores(*core.point_scores(truth, means, offset, scale, threads))
     divisor = np.ones(truth.shape[1]) if scaling is None else scale
     for index, prediction in enumerate(predictions):
-        if (averages := prediction._mean_scores(truth, divisor, threads)) is not None:
+        if (averages := prediction.mean_scores(truth, divisor, threads)) is not None:
             result.scores[:, index, _N_POINT:] = averages
     return result
 

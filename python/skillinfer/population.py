@@ -10,38 +10,44 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from skillinfer._arrays import Floats, frozen, lend
-from skillinfer._bounds import BoundsLike
-from skillinfer._checks import check_share
-from skillinfer._dataset import Dataset, lay_out
-from skillinfer._errors import listed, warn
-from skillinfer._labels import PerFeature
-from skillinfer._suspicions import table_notes, warn_if_other_unit
-from skillinfer._threads import count_threads
-from skillinfer.methods.kalman import Kalman
-from skillinfer.methods.prior import Prior
-from skillinfer.methods.registry import FittedModel, MethodLike, name_of, resolve
+from skillinfer._fits import Fits, HasFits
+from skillinfer._present.words import listed
+from skillinfer._support.arrays import Floats, detached, frozen
+from skillinfer._support.checks import check_seed, check_share
+from skillinfer._support.errors import warn
+from skillinfer._support.progress import progress_bar
+from skillinfer._support.threads import count_threads
+from skillinfer._table.bounds import BoundsLike
+from skillinfer._table.dataset import Dataset, Normalize, lay_out
+from skillinfer._table.given_gaussian import given_gaussian
+from skillinfer._table.groups import Groups, group_codes
+from skillinfer._table.labels import PerFeature
+from skillinfer._table.limits import check_size
+from skillinfer._table.suspicions import table_notes, warn_if_other_unit
+from skillinfer.methods.fit import Fit
+from skillinfer.methods.kalman import Gaussian, Kalman
+from skillinfer.methods.prediction import correlation_of
+from skillinfer.methods.protocol import context_for
+from skillinfer.methods.registry import MethodLike
 from skillinfer.predictions import Predictions
-from skillinfer.profile import Profile, correlation_of
+from skillinfer.profile import Profile
 from skillinfer.selection import Plan
+from skillinfer.storage import model_file
+from skillinfer.storage.pickles import unpickled
 from skillinfer.targets import Targets, TargetsLike
 
 if TYPE_CHECKING:
     from skillinfer.io import ReadOptions
 
-_DEFAULT_NOISE = 0.05
+__all__ = ["Population"]
 
 
-class Population:
-    """Made by the `from_` constructors or by `load`. It never changes afterwards."""
+class Population(HasFits):
+    """Made by the `from_` constructors or by `load`. It never changes, and threads may share it."""
 
-    def __init__(self, data: Dataset, gaussian: Kalman, notes: Iterable[str] = ()) -> None:
-        self._data, self._gaussian = data, gaussian
-        # These two need no rows; the others are fitted on first use.
-        self._models: dict[str, FittedModel] = {
-            "kalman": gaussian,
-            "prior": Prior(gaussian.context),
-        }
+    def __init__(self, fits: Fits, notes: Iterable[str] = ()) -> None:
+        super().__init__(fits)
+        self._data = fits.data
         #: What was left out or looked suspicious when the table was read.
         self.notes = tuple(notes)
 
@@ -49,26 +55,29 @@ class Population:
     def from_dataframe(
         cls,
         df: pd.DataFrame,
-        normalize: bool = False,
+        normalize: Normalize = False,
         covariance: str = "ledoit-wolf",
         *,
         bounds: BoundsLike = None,
         attributes: pd.DataFrame | None = None,
+        n_threads: int | None = None,
     ) -> Population:
         """Fit a table with an entity in each row, and NaN for a missing cell.
 
         Args:
             df: Numbers only; text goes in `attributes`.
-            normalize: Min–max scale the features wherever they are pooled.
+            normalize: Min–max scale the features wherever they are pooled. "auto" does so, with
+                a note, if one standard deviation is above 20 times the median.
             covariance: "ledoit-wolf" or "sample". A table with holes is fitted by EM.
             bounds: (lower, upper) for all features, or a mapping for some; None is no bound.
             attributes: Columns that describe the entities, for groups and slices.
+            n_threads: For fitting and predicting; by default every CPU.
         """
         data = Dataset.of(
             df, normalize=normalize, estimator=covariance, bounds=bounds, attributes=attributes
         )
-        gaussian = Kalman.fit(data.values, context=data.context(count_threads()))
-        population = cls(data, gaussian, table_notes(data) + gaussian.warnings)
+        fits = Fits(data, threads=_threads(n_threads))
+        population = cls(fits, [*table_notes(data), *fits.model(Kalman(), quiet=True).warnings])
         for note in population.notes:
             warn(note)
         return population
@@ -78,9 +87,10 @@ class Population:
         cls,
         path: str | os.PathLike[str],
         *,
-        normalize: bool = False,
+        normalize: Normalize = False,
         covariance: str = "ledoit-wolf",
         bounds: BoundsLike = None,
+        n_threads: int | None = None,
         **options: Unpack[ReadOptions],
     ) -> Population:
         """Read and fit a CSV, TSV, xlsx or Parquet file. See `skillinfer.io.read_table`."""
@@ -90,7 +100,12 @@ class Population:
         for note in table.left_out:
             warn(note)
         population = cls.from_dataframe(
-            table.values, normalize, covariance, bounds=bounds, attributes=table.attributes
+            table.values,
+            normalize,
+            covariance,
+            bounds=bounds,
+            attributes=table.attributes,
+            n_threads=n_threads,
         )
         population.notes = (*table.left_out, *population.notes)
         return population
@@ -105,30 +120,93 @@ class Population:
         population_mean: PerFeature,
         *,
         bounds: BoundsLike = None,
-        normalize: bool = False,
+        normalize: Normalize = False,
     ) -> Population:
         """A population without rows: enough for `kalman` and `select`, but not to evaluate."""
-        from skillinfer._given_gaussian import given_gaussian
-
-        return cls(*given_gaussian(covariance, feature_names, population_mean, bounds, normalize))
+        data, sigma = given_gaussian(covariance, feature_names, population_mean, bounds, normalize)
+        context = context_for(data, count_threads())
+        gaussian = Gaussian(data.columns.mean, sigma, np.ones(len(sigma)), 0.0, 0, True, context)
+        return cls(Fits(data, {Kalman.name: Fit(Kalman(), data, fitted=gaussian)}))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Population:
-        """Open what `save` wrote, without fitting again."""
-        from skillinfer.storage.population_file import load
-
-        return load(path)
+        """Open what `save` wrote. Only a method that has been revised since is fitted again."""
+        stored = model_file.load(path)
+        fits = Fits.restored(stored)
+        fits.warn_of_unknown()
+        return cls(fits, stored.notes)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the table and every built-in method that has been fitted so far."""
-        from skillinfer.storage.population_file import save
+        """Write the table, and the built-in methods that `fit` or a use by name has fitted."""
+        if own := [fit.method.label for fit in self._fits.own.values()]:
+            warn(f"Only built-in methods are saved, so {listed(own)} will have to be fitted again.")
+        model_file.save(self._fits.stored(self.notes), path)
 
-        save(self, path)
+    def fit(
+        self,
+        method: MethodLike = "adaptive",
+        *,
+        groups: Groups = None,
+        seed: int = 0,
+        n_threads: int | None = None,
+        progress: bool = False,
+    ) -> Population:
+        """A population that holds this method, fitted now. This one stays as it is.
+
+        Pass the method, or a built-in one's name, as `method=` to use that fit. Without this
+        call, a method is fitted on first use with these defaults.
+
+        Args:
+            method: A built-in method or its name, or a method of one's own.
+            groups: An attribute's name or a Series. The fit's inner folds keep a group together,
+                as they do in an evaluation with `groups`.
+            seed: Fixes the fit's draws.
+            n_threads: For this method's fitting and predicting.
+            progress: Show that the fit is running.
+
+        >>> from skillinfer import datasets, methods
+        >>> datasets.onet().fit(methods.Knn(k=5)).profile(method="knn")
+        Profile(0 of 120 features observed, method='knn(k=5)')
+        """
+        codes, threads = group_codes(self._data, groups), _threads(n_threads)
+        fits = self._fits.holding(method, groups=codes, seed=check_seed(seed), threads=threads)
+        with progress_bar(f"Fitting {fits.resolve(method).label}", None, show=progress):
+            fits.model(method)
+        return type(self)(fits, self.notes)
+
+    def replace(
+        self,
+        *,
+        features: Iterable[Any] | None = None,
+        entities: Iterable[Any] | None = None,
+        bounds: BoundsLike = None,
+        attributes: pd.DataFrame | None = None,
+        normalize: Normalize | None = None,
+        covariance: str | None = None,
+        n_threads: int | None = None,
+    ) -> Population:
+        """A population with only some `features` or `entities`, or with other options.
+
+        Features that `bounds` does not name keep theirs. Each method keeps its settings, groups
+        and seed, and is fitted again on first use if what it rests on has changed.
+        """
+        threads = _threads(n_threads)
+        data, rows = self._data.narrowed(features, entities, bounds, covariance)
+        if attributes is not None:
+            data = data.with_attributes(attributes)
+        if normalize is not None:
+            data = data.with_normalize(normalize)
+        if rows is None:
+            return type(self)(self._fits.with_same_cells(data, threads), self.notes)
+        notes = table_notes(data)
+        for note in notes:
+            warn(note)
+        return type(self)(self._fits.with_other_cells(data, rows, threads), notes)
 
     @property
     def matrix(self) -> pd.DataFrame:
         """The table. Editing it does not change the population."""
-        return lend(self._data.frame)
+        return detached(self._data.frame)
 
     @property
     def attributes(self) -> pd.DataFrame:
@@ -144,11 +222,11 @@ class Population:
 
     @property
     def population_mean(self) -> Floats:
-        return self._gaussian.mean
+        return self._fits.gaussian.mean
 
     @property
     def covariance(self) -> Floats:
-        return self._gaussian.covariance
+        return self._fits.gaussian.covariance
 
     @property
     def correlation(self) -> Floats:
@@ -157,7 +235,7 @@ class Population:
     @property
     def shrinkage(self) -> float:
         """The weight of the shrinkage target in the covariance, from 0 to 1."""
-        return self._gaussian.shrinkage
+        return self._fits.gaussian.shrinkage
 
     @property
     def normalize(self) -> bool:
@@ -166,10 +244,7 @@ class Population:
     @property
     def bounds(self) -> pd.DataFrame:
         """Each feature's lower and upper bound, infinite where it has none."""
-        bounds = self._data.bounds
-        return pd.DataFrame(
-            {"lower": bounds.lower, "upper": bounds.upper}, self._data.features.index
-        )
+        return self._data.bounds.frame(self._data.features)
 
     @property
     def support(self) -> pd.Series[int]:
@@ -195,14 +270,14 @@ class Population:
             prior_entity: Start from this entity's row, in place of the population's mean.
             prior_mean: Start from these values.
             noise: The standard deviation of a measurement; by default 5% of each feature's.
-            method: "kalman", "adaptive", "knn", "prior", or a method of one's own.
+            method: A built-in method or its name, or a method of one's own.
         """
         features, start = self._data.features, None
         if prior_entity is not None and prior_mean is not None:
             raise ValueError("give prior_entity or prior_mean, not both")
         if prior_entity is not None:
             row = self._data.values[self._data.entities.position(prior_entity)]
-            inferred = self._gaussian.predict(row[None], self._noise(None)).mean[0]
+            inferred = self._fits.gaussian.predict(row[None], self._fits.noise(None)).mean[0]
             start = np.where(np.isnan(row), inferred, row)
         elif prior_mean is not None:
             start = features.align(prior_mean, "prior_mean", absent=self.population_mean)
@@ -213,7 +288,7 @@ class Population:
                     self._data.bounds.check(
                         value, position, features.names[position], " in prior_mean"
                     )
-        return Profile(self, method=method, noise=self._noise(noise), prior_mean=start)
+        return Profile(self, method=method, noise=self._fits.noise(noise), prior_mean=start)
 
     def predict(
         self,
@@ -229,8 +304,6 @@ class Population:
         The frame may hold any of the features, in any order. With `targets`, the result has a
         column for each of those in place of the features.
         """
-        from skillinfer.io.limits import check_size
-
         if not isinstance(frame, pd.DataFrame):
             raise ValueError(f"frame must be a DataFrame, not {type(frame).__name__}")
         data, level = self._data, check_share(level, "level")
@@ -238,7 +311,7 @@ class Population:
         goals = None if targets is None else Targets.of(targets, data.features)
         observed, (least, most) = lay_out(frame, data.features, data.bounds, "frame")
         warn_if_other_unit(data, least, most)
-        prediction = self._model(method).predict(frozen(observed), self._noise(noise))
+        prediction = self._fits.model(method).predict(frozen(observed), self._fits.noise(noise))
         return Predictions(
             data, observed, prediction, entities=frame.index, level=level, targets=goals
         )
@@ -246,7 +319,7 @@ class Population:
     def complete(
         self, level: float = 0.95, noise: PerFeature | None = None, method: MethodLike = "kalman"
     ) -> Predictions:
-        """Predict the table's own empty cells from its real ones."""
+        """Predict the table's own empty cells from its real ones. See `Predictions.filled`."""
         self._data.require_rows("complete")
         return self.predict(self._data.frame, level, noise, method)
 
@@ -260,6 +333,7 @@ class Population:
         required: Iterable[Any] | None = None,
         targets: TargetsLike | None = None,
         noise: PerFeature | None = None,
+        method: MethodLike = "kalman",
     ) -> Plan:
         """Choose the features that leave the least uncertainty about a new entity.
 
@@ -271,10 +345,11 @@ class Population:
             required: Features that the plan must hold.
             targets: Features, or named weighted means, to be certain of; by default all features.
             noise: The standard deviation of a measurement.
+            method: Whose covariance to choose by. One that has none uses kalman's.
         """
         if k is None and budget is None:
             raise ValueError("select needs k, a budget, or both")
-        return self.profile(noise=noise).suggest(
+        return self.profile(noise=noise, method=method).suggest(
             k, budget=budget, costs=costs, candidates=candidates, required=required, targets=targets
         )
 
@@ -282,30 +357,22 @@ class Population:
         data = self._data
         if not len(data.entities):
             return f"Population({len(data.features)} features, from a covariance)"
-        missing = 1 - data.columns.count.sum() / data.values.size
-        holes = f", {missing:.1%} missing" if missing else ""
-        estimator = "EM" if self._gaussian.iterations else data.estimator
+        holes = f", {data.missing_share:.1%} missing" if data.missing_share else ""
+        estimator = "EM" if self._fits.gaussian.iterations else data.estimator
         return (
             f"Population({len(data.entities)} entities × {len(data.features)} features{holes}, "
             f"covariance={estimator!r}, shrinkage={self.shrinkage:.3g}, normalize={data.normalize})"
         )
 
-    def _noise(self, noise: PerFeature | None) -> Floats:
-        default = _DEFAULT_NOISE * np.sqrt(self.covariance.diagonal())
-        return (
-            default
-            if noise is None
-            else self._data.features.align_noise(noise, "noise", absent=default)
-        )
+    def __getstate__(self) -> dict[str, Any]:
+        return {"stored": self._fits.stored(self.notes), "own": self._fits.own}
 
-    def _model(self, method: MethodLike) -> FittedModel:
-        if isinstance(method, str) and method in self._models:
-            return self._models[method]
-        fitter = resolve(method)
-        self._data.require_rows(f"method {name_of(method)!r}")
-        if getattr(fitter, "pools_features", False):
-            self._data.warn_if_scales_differ()
-        model = fitter.fit(self._data.values, context=self._gaussian.context)
-        if isinstance(method, str):
-            self._models[method] = model
-        return model
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        stored = unpickled(attributes)
+        self._fits = Fits.restored(stored, attributes.get("own"))
+        self._data, self.notes = stored.data, stored.notes
+        self._fits.warn_of_unknown()
+
+
+def _threads(n_threads: int | None) -> int | None:
+    return None if n_threads is None else count_threads(n_threads)

@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skillinfer._arrays import Bools, Floats, lend
-from skillinfer._dataset import Dataset
+from skillinfer._support.arrays import Bools, Floats, detached
+from skillinfer._table.dataset import Dataset
 from skillinfer.methods.prediction import Prediction
 from skillinfer.methods.weighted import WeightedMeans
 from skillinfer.targets import Targets
+
+__all__ = ["Predictions"]
 
 
 class Predictions:
@@ -30,6 +32,7 @@ class Predictions:
     ) -> None:
         self.level = level
         self._entities = entities
+        self._observed = observed if targets is None else None
         self._originals: list[pd.DataFrame] = []
         self._prediction, self._columns, self._bounds = prediction, data.features.index, data.bounds
         # One value says nothing about a feature's spread, and a width of 0 would be a false claim.
@@ -44,6 +47,11 @@ class Predictions:
             self._bounds = data.bounds.combined(weights)
             if self._unknown is not None:
                 self._unknown = self._unknown @ (weights != 0).T
+
+    @property
+    def has_intervals(self) -> bool:
+        """False if the method gives means alone, so that asking for more is an error."""
+        return self._prediction.has_spread
 
     @cached_property
     def mean(self) -> pd.DataFrame:
@@ -61,8 +69,41 @@ class Predictions:
     def ci_upper(self) -> pd.DataFrame:
         return self._quantile((1 + self.level) / 2)
 
+    @cached_property
+    def filled(self) -> pd.DataFrame:
+        """The given cells exactly as they were given, and the mean in every other."""
+        if self._observed is None:
+            raise ValueError("targets have no cells to fill: read `mean`, or predict without them")
+        means = self._bounds.clip(self._prediction.mean)
+        return self._frame(np.where(np.isnan(self._observed), means, self._observed))
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each entity and each feature that was not given, or each target.
+
+        The columns are entity, feature (or target), mean, std, ci_lower and ci_upper. The last
+        three are NaN for a method without intervals.
+        """
+        if self._observed is None:
+            kind, wanted = "target", np.ones(self.mean.shape, dtype=bool)
+        else:
+            kind, wanted = "feature", np.isnan(self._observed)
+        rows, columns = np.nonzero(wanted)
+        spread = {
+            name: getattr(self, name).to_numpy()[wanted] if self.has_intervals else np.nan
+            for name in ("std", "ci_lower", "ci_upper")
+        }
+        return pd.DataFrame(
+            {
+                "entity": self._entities.to_flat_index().take(rows),
+                kind: self._columns.to_flat_index().take(columns),
+                "mean": self.mean.to_numpy()[wanted],
+                **spread,
+            }
+        )
+
     def __repr__(self) -> str:
-        return f"Predictions with {100 * self.level:g}% intervals; the means:\n{self.mean!r}"
+        intervals = f"with {100 * self.level:g}%" if self.has_intervals else "without"
+        return f"Predictions {intervals} intervals; the means:\n{self.mean!r}"
 
     def _repr_html_(self) -> str:
         return self.mean.to_html(max_rows=20, max_cols=20)
@@ -75,4 +116,4 @@ class Predictions:
 
     def _frame(self, values: Floats) -> pd.DataFrame:
         self._originals.append(pd.DataFrame(values, self._entities, self._columns, copy=False))
-        return lend(self._originals[-1])
+        return detached(self._originals[-1])

@@ -6,27 +6,43 @@ import copy
 import math
 import os
 from collections.abc import Hashable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, Self, overload
+from dataclasses import dataclass
+from typing import Any, Self, overload
 
 import numpy as np
 import pandas as pd
 
-from skillinfer._arrays import Floats, frozen
-from skillinfer._checks import check_count, check_number, check_seed, check_share
-from skillinfer._labels import Labels, PerFeature
-from skillinfer._observations import Observation, merge
-from skillinfer._suspicions import warn_if_other_unit
-from skillinfer.matching import MatchScore
-from skillinfer.methods import Prediction
-from skillinfer.methods.registry import FittedModel, MethodLike, name_of
+from skillinfer._fits import Fits, HasFits, fits_of
+from skillinfer._support.arrays import Floats, frozen
+from skillinfer._support.checks import check_count, check_number, check_seed, check_share
+from skillinfer._support.errors import warn
+from skillinfer._table.labels import Labels, PerFeature
+from skillinfer._table.limits import check_size
+from skillinfer._table.observations import Observation, merge
+from skillinfer._table.suspicions import warn_if_other_unit
+from skillinfer.methods.prediction import Prediction, correlation_of
+from skillinfer.methods.registry import BUILT_IN, MethodLike
 from skillinfer.methods.shifted import Shifted
 from skillinfer.methods.weighted import WeightedMeans
 from skillinfer.predictions import Predictions
-from skillinfer.selection import Plan, Wishes, make_plan
+from skillinfer.selection import Plan, SelectionProblem, make_plan
+from skillinfer.storage import profile_json
+from skillinfer.storage.state import GAUSSIAN, StoredProfile
 from skillinfer.targets import Targets, TargetsLike, mean_weights
 
-if TYPE_CHECKING:
-    from skillinfer.population import Population
+__all__ = ["MatchScore", "Profile"]
+
+
+@dataclass(frozen=True)
+class MatchScore:
+    """A weighted mean of an entity's features, under the joint posterior."""
+
+    score: float
+    std: float
+    ci_lower: float
+    ci_upper: float
+    #: None without a threshold.
+    p_above_threshold: float | None
 
 
 class Profile:
@@ -34,18 +50,20 @@ class Profile:
 
     def __init__(
         self,
-        population: Population,
+        population: HasFits,
         *,
         method: MethodLike,
         noise: Floats,
         prior_mean: Floats | None,
+        observations: Iterable[Observation] = (),
     ) -> None:
-        self._population, self._data = population, population._data
-        self._method, self._noise, self._prior_mean = method, noise, prior_mean
-        self._model: FittedModel = population._model(method)
+        self._fits = fits_of(population)
+        self._data, self._method = self._fits.data, self._fits.resolve(method)
+        self._noise, self._prior_mean = noise, prior_mean
+        self._model = self._fits.model(method)
         if prior_mean is not None:
             self._model = Shifted(self._model, prior_mean)
-        self._record(())
+        self._record(tuple(observations))
 
     def observe(self, feature: Hashable, value: float, noise: float | None = None) -> Self:
         """Take in a measurement whose error has the standard deviation `noise`."""
@@ -69,8 +87,13 @@ class Profile:
         return pd.Series(self._row[0, order], self._data.features.index.take(order))
 
     @property
+    def has_covariance(self) -> bool:
+        """Whether the method gives `Sigma`, and with it samples and weighted means' intervals."""
+        return self._prediction.has_covariance
+
+    @property
     def mu(self) -> Floats:
-        """The posterior mean, never clipped to the bounds."""
+        """The method's own mean. Unlike `mean()`, kalman's may lie outside the bounds."""
         return np.array(self._prediction.mean[0])
 
     @property
@@ -126,7 +149,7 @@ class Profile:
         features = self._data.features
         default = 1 if budget is None else len(features)
         count = default if k is None else min(check_count(k, "k"), len(features))
-        wishes = Wishes.of(
+        problem = SelectionProblem.of(
             features,
             budget=budget,
             costs=costs,
@@ -139,7 +162,8 @@ class Profile:
             if noise is None
             else features.align_noise(noise, "noise", absent=self._noise)
         )
-        return make_plan(self._data, self.Sigma, count, wishes, noises, ~np.isnan(self._row[0]))
+        covariance = self._fits.joint(self._prediction, self._row, self._row_noise).covariance(0)
+        return make_plan(self._data, covariance, count, problem, noises, ~np.isnan(self._row[0]))
 
     def match_score(
         self, weights: PerFeature, threshold: float | None = None, level: float = 0.95
@@ -164,8 +188,6 @@ class Profile:
         """Whole profiles drawn from the joint posterior, one to a row, inside the bounds."""
         from scipy.special import ndtr
 
-        from skillinfer.io.limits import check_size
-
         check_size(check_count(n, "n"), len(self._data.features))
         rng = np.random.default_rng(None if seed is None else check_seed(seed))
         # A Gaussian copula: the posterior's correlations, and each feature's own distribution.
@@ -182,29 +204,47 @@ class Profile:
 
     def to_json(self, path: str | os.PathLike[str] | None = None) -> str:
         """The profile and its model as JSON text, also written to `path` if given."""
-        from skillinfer.storage.profile_json import dump
-
-        return dump(self, path)
+        if not self._method.is_built_in:
+            raise ValueError(
+                "only a profile with a built-in method can be saved; keep `observed` instead"
+            )
+        names = self._data.features.names
+        stored = StoredProfile(
+            population=self._fits.stored_for(self._method),
+            method=self._method.name,
+            observations=[(names[o.position], o.value, o.noise) for o in self._observations],
+            noise=self._noise,
+            prior_mean=self._prior_mean,
+        )
+        return profile_json.dump(stored, path)
 
     @classmethod
     def from_json(cls, source: str | os.PathLike[str]) -> Profile:
         """A profile from the text that `to_json` returned, or from the file that it wrote."""
-        from skillinfer.storage.profile_json import load
-
-        return load(source)
+        stored = profile_json.load(source)
+        fits, method = Fits.restored(stored.population), stored.method
+        if method in BUILT_IN:
+            fits.warn_of_unknown()
+        else:
+            warn(f"This version has no method {method!r}, so the profile goes on with {GAUSSIAN}.")
+            method = GAUSSIAN
+        return cls(
+            HasFits(fits),
+            method=method,
+            noise=stored.noise,
+            prior_mean=stored.prior_mean,
+            observations=[Observation.checked(fits.data, *each) for each in stored.observations],
+        )
 
     def __repr__(self) -> str:
         return (
             f"Profile({len(self.observed)} of {len(self._data.features)} features observed, "
-            f"method={name_of(self._method)!r})"
+            f"method={self._method.label!r})"
         )
 
     def _checked(self, feature: Hashable, value: object, noise: float | None) -> Observation:
-        position = self._data.features.position(feature)
-        number = check_number(value, f"the value of {feature!r}")
-        self._data.bounds.check(number, position, feature)
-        std = self._noise[position] if noise is None else check_number(noise, "noise", least=0)
-        return Observation(position, number, float(std))
+        std = self._noise[self._data.features.position(feature)] if noise is None else noise
+        return Observation.checked(self._data, feature, value, std)
 
     def _add(self, new: list[Observation]) -> Self:
         values, _ = merge(new, self._noise)
@@ -239,12 +279,3 @@ class Profile:
         if feature is None:
             return pd.Series(row, frame.columns, name=name)
         return float(row[self._data.features.position(feature)])
-
-
-def correlation_of(covariance: Floats) -> Floats:
-    """A feature without variance is uncorrelated with the rest."""
-    std = np.sqrt(np.maximum(covariance.diagonal(), 0))
-    inverse = np.divide(1, std, out=np.zeros_like(std), where=std > 0)
-    correlation: Floats = np.clip(covariance * np.outer(inverse, inverse), -1, 1)
-    np.fill_diagonal(correlation, 1)
-    return correlation

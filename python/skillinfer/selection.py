@@ -10,13 +10,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skillinfer._arrays import NOTHING, Bools, Floats, Ints
-from skillinfer._checks import check_number
-from skillinfer._dataset import Dataset
-from skillinfer._errors import listed
-from skillinfer._labels import Labels, PerFeature
 from skillinfer._native import core
+from skillinfer._present.blocks import Block
+from skillinfer._present.messages import Option
+from skillinfer._present.rounding import percent
+from skillinfer._present.words import listed
+from skillinfer._support.arrays import NOTHING, Bools, Floats, Ints
+from skillinfer._support.checks import check_number, fault
+from skillinfer._support.errors import OptionError
+from skillinfer._table.dataset import Dataset
+from skillinfer._table.labels import Labels, PerFeature
 from skillinfer.targets import Targets, TargetsLike
+
+__all__ = ["Plan"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,6 +35,15 @@ class Plan:
     table: pd.DataFrame
     #: The candidates that a budget had to pass over, because their cost is unknown.
     unpriced: list[Hashable]
+
+    def blocks(self) -> list[Block]:
+        """The plan as the command and the page show it."""
+        table = self.table.assign(uncertainty_left=self.table["uncertainty_left"].map(percent))
+        shown = table.dropna(axis="columns", how="all")
+        return [
+            "The plan, with the share of variance that the model expects to be left:",
+            shown.rename(columns={"uncertainty_left": "left", "n_entities": "support"}),
+        ]
 
     def __repr__(self) -> str:
         steps = self.table.to_string(index=False) if self.features else "Nothing to measure."
@@ -46,7 +61,7 @@ class Plan:
 
 
 @dataclass(frozen=True, eq=False)
-class Wishes:
+class SelectionProblem:
     """A user's options for a selection, checked and laid out over the features."""
 
     budget: float
@@ -65,17 +80,17 @@ class Wishes:
         candidates: Iterable[Any] | None = None,
         required: Iterable[Any] | None = None,
         targets: TargetsLike | None = None,
-    ) -> Wishes:
+    ) -> SelectionProblem:
         prices = features.align(np.nan if costs is None else costs, "costs", absent=np.nan)
         if (bad := (prices < 0) | np.isinf(prices)).any():
-            raise ValueError(
-                f"costs must be finite and not negative: see {listed(features.where(bad))}"
+            raise fault(
+                "costs", f"must be finite and not negative: see {listed(features.where(bad))}"
             )
         allowed = np.full(len(features), candidates is None)
         if candidates is not None:
             allowed[features.positions(candidates, "candidates")] = True
             if not allowed.any():
-                raise ValueError("candidates is empty")
+                raise fault("candidates", "is empty")
         needed = features.positions([] if required is None else required, "required")
         limit = math.inf if budget is None else check_number(budget, "budget", least=0)
         if budget is not None:
@@ -141,28 +156,35 @@ def _check_affordable(
 
 
 def make_plan(
-    data: Dataset, covariance: Floats, count: int, wishes: Wishes, noise: Floats, seen: Bools
+    data: Dataset,
+    covariance: Floats,
+    count: int,
+    problem: SelectionProblem,
+    noise: Floats,
+    seen: Bools,
 ) -> Plan:
     """The plan for a posterior covariance. What has been seen is neither asked nor paid again."""
-    if wishes.targets is None or len(wishes.targets.names) > 1:
+    if problem.targets is None or len(problem.targets.names) > 1:
         data.warn_if_scales_differ()
-    wishes.check_targets(data)
-    required = wishes.required[~seen[wishes.required]]
+    problem.check_targets(data)
+    required = problem.required[~seen[problem.required]]
     if len(required) > count:
-        raise ValueError(f"{len(required)} features are required, but k is {count}")
-    allowed = wishes.allowed & ~seen & data.columns.varies
-    chosen, left = wishes.choose(
+        raise OptionError(
+            f"{len(required)} features are required, but ", Option("k", None), f" is {count}"
+        )
+    allowed = problem.allowed & ~seen & data.columns.varies
+    chosen, left = problem.choose(
         covariance, count, noise=noise, scale=data.scale, allowed=allowed, required=required
     )
     table = pd.DataFrame(
         {
             "step": np.arange(1, len(chosen) + 1),
             "feature": data.features.flat.take(chosen),
-            "cost": wishes.costs[chosen],
-            "total_cost": wishes.costs[chosen].cumsum(),
+            "cost": problem.costs[chosen],
+            "total_cost": problem.costs[chosen].cumsum(),
             "uncertainty_left": left,
             "n_entities": data.columns.count[chosen].astype(np.int64),
         }
     )
-    unpriced = allowed & np.isnan(wishes.costs) & wishes.has_budget
+    unpriced = allowed & np.isnan(problem.costs) & problem.has_budget
     return Plan(data.features.at(chosen), table, data.features.where(unpriced))

@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from skillinfer._arrays import Floats
-from skillinfer._bounds import BoundsLike
-from skillinfer._errors import require
-from skillinfer._labels import PerFeature
+from skillinfer._present.extras import require
+from skillinfer._support.arrays import Floats
+from skillinfer._table.bounds import BoundsLike
+from skillinfer._table.dataset import Normalize
+from skillinfer._table.labels import PerFeature
+from skillinfer.methods.registry import MethodLike
 from skillinfer.population import Population
 
 if not TYPE_CHECKING:
@@ -36,10 +38,10 @@ class ProfileImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # 
     def __init__(
         self,
         *,
-        method: str = "adaptive",
+        method: MethodLike = "adaptive",
         bounds: BoundsLike = None,
         noise: PerFeature | None = None,
-        normalize: bool = False,
+        normalize: Normalize = False,
     ) -> None:
         self.method = method
         self.bounds = bounds
@@ -48,20 +50,20 @@ class ProfileImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # 
 
     def fit(self, X: ArrayLike | pd.DataFrame, y: object = None) -> Self:
         table = self._table(X, reset=True, ensure_min_samples=2)
-        self.population_ = Population.from_dataframe(table, self.normalize, bounds=self.bounds)
-        self.population_.profile(noise=self.noise, method=self.method)  # fits the method now
+        population = Population.from_dataframe(table, self.normalize, bounds=self.bounds)
+        population.profile(noise=self.noise)  # refuses a faulty noise before the long work
+        self.population_ = population.fit(self.method)
         return self
 
     def transform(self, X: ArrayLike | pd.DataFrame) -> Floats:
         check_is_fitted(self)
         table = self._table(X, reset=False)
         values: Floats = table.to_numpy(copy=True)
-        holes = np.isnan(values)
-        rows = holes.any(axis=1)
-        inferred = self.population_.predict(
+        rows = np.isnan(values).any(axis=1)
+        filled = self.population_.predict(
             table.iloc[np.flatnonzero(rows)], noise=self.noise, method=self.method
-        ).mean
-        values[holes] = np.nan_to_num(inferred.to_numpy()[holes[rows]])
+        ).filled
+        values[rows] = np.nan_to_num(filled.to_numpy())
         return values
 
     def __sklearn_tags__(self) -> Any:

@@ -9,8 +9,12 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from skillinfer._arrays import Floats
-from skillinfer._labels import Labels, PerFeature
+from skillinfer._support.arrays import Floats
+from skillinfer._support.checks import fault
+from skillinfer._table.labels import Labels, PerFeature
+
+__all__: list[str] = []
+
 
 TargetsLike: TypeAlias = "Iterable[Any] | Mapping[Any, Any] | pd.Series[Any]"
 
@@ -34,7 +38,7 @@ class Targets:
         else:
             named = {"target": targets}
         if not named:
-            raise ValueError("targets is empty")
+            raise fault("targets", "is empty")
         rows = [
             mean_weights(
                 weights
@@ -57,5 +61,5 @@ def mean_weights(weights: PerFeature, features: Labels, name: str) -> Floats:
     aligned = features.align(weights, name, absent=0.0)
     total = np.abs(aligned).sum()
     if not 0 < total < np.inf:
-        raise ValueError(f"{name} must be finite, and not all zero")
+        raise fault(name, "must be finite, and not all zero")
     return np.asarray(aligned / total)

@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from skillinfer import validation
+from skillinfer import OptionError, Population, validation
+from skillinfer._present.messages import Message, Option
 from skillinfer.cli.messages import with_flags
 
 
@@ -56,12 +57,21 @@ def test_bad_input_names_its_cause(cli, table, line, cause):
 def test_outputs_are_checked_before_the_work(cli, side_files, monkeypatch, options, cause):
     Path("link.csv").symlink_to("t.csv")
     monkeypatch.setitem(sys.modules, "jinja2", None)
-    monkeypatch.setattr(validation, "held_out_evaluation", lambda *_, **__: pytest.fail("began"))
+    monkeypatch.setattr(validation, "evaluate", lambda *_, **__: pytest.fail("began"))
     assert cause in cli.error(f"evaluate t.csv {options}")
 
 
-def test_arguments_become_flags_but_labels_stay():
-    message = "the median feature's 'sep=' is odd: pass sep=, header_row=0 or decimal=',' or n=1"
-    assert with_flags(message, ["sep", "header_row", "decimal"]) == (
-        "the median feature's 'sep=' is odd: pass --sep, --header-row 0 or --decimal ',' or n=1"
+def test_options_become_flags_but_labels_stay():
+    error = OptionError("'sep=' and sep= are text: pass ", Option("sep"), ", ", Option("n", "1"))
+    advice = Message(error.args[0], " or ", Option("header_row", "0"))
+    assert error.options == ("sep", "n")
+    assert with_flags(advice, ["sep", "header_row"]) == (
+        "'sep=' and sep= are text: pass --sep, n=1 or --header-row 0"
     )
+
+
+def test_a_saved_note_is_still_shown_with_its_flag(cli, table):
+    table.assign(Rank=range(1, 61)).to_csv("t.csv")
+    cli("fit t.csv --method kalman -o saved")
+    assert "pass --keep to read" in cli("inspect saved").stdout
+    assert "pass keep= to read" in Population.load("saved").notes[0]

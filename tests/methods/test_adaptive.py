@@ -29,7 +29,7 @@ def forecast(frame):
     row = frame.to_numpy(dtype=float)[:1].copy()
     row[0, 4:] = np.nan
     pop = Population.from_dataframe(frame)
-    return pop._model("adaptive").predict(row, np.full(row.size, 0.01))
+    return pop._fits.model("adaptive").predict(row, np.full(row.size, 0.01))
 
 
 @pytest.mark.parametrize("frame", [reference.table(400), curved(), reference.table(300, holes=0.2)])

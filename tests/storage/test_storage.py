@@ -104,7 +104,7 @@ def test_a_profile_goes_on_after_json(holey, path, method):
     for source in (text, path, str(path)):
         loaded = Profile.from_json(source)
         assert_array_equal(loaded.observe("f2", 21).mu, profile.copy().observe("f2", 21).mu)
-    assert bool(loaded._population.entity_names) == (method != "kalman")
+    assert bool(len(loaded._data.entities)) == (method != "kalman")
 
 
 def test_bad_json(pop):

@@ -2,6 +2,9 @@
 
 import sys
 
+__all__ = ["main"]
+
+
 INTERRUPTED = 130
 
 

@@ -12,6 +12,9 @@ from skillinfer.cli.options import COMMANDS
 from skillinfer.cli.running import execute, guarded
 from skillinfer.cli.shared_options import Common
 
+__all__: list[str] = []
+
+
 # Rich's help would cut the longer flags short at 80 columns.
 app = typer.Typer(
     add_completion=False,
@@ -25,16 +28,10 @@ app = typer.Typer(
 def _show_version(wanted: bool) -> None:
     if wanted:
         with guarded():
-            from importlib.metadata import PackageNotFoundError
-
             import skillinfer
-            from skillinfer._native import INSTRUCTION_SET
 
-            try:
-                version = skillinfer.__version__
-            except PackageNotFoundError:
-                version = "from a checkout"
-            print(f"skillinfer {version} (instruction set: {INSTRUCTION_SET})")
+            version, build = skillinfer.__version__, skillinfer.instruction_set
+            print(f"skillinfer {version} (instruction set: {build})")
         raise typer.Exit
 
 

@@ -7,10 +7,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from skillinfer._errors import require
+from skillinfer._present.extras import require
 from skillinfer.cli.parsing import targets_file
 from skillinfer.cli.shared_options import Common
 from skillinfer.io import write_table
+
+__all__: list[str] = []
+
 
 _INPUTS = ("table", "file", "new", "features", "attributes")
 _OUTPUTS = ("output", "intervals", "report", "state")

@@ -2,26 +2,26 @@
 
 from __future__ import annotations
 
-import math
+import sys
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from skillinfer import datasets
-from skillinfer._errors import listed, warn
-from skillinfer.cli import files
-from skillinfer.cli.messages import counted, entities, flag_of
-from skillinfer.cli.output import percent
-from skillinfer.cli.parsing import find, split_names
-from skillinfer.cli.shared_options import Reading, Texts
-from skillinfer.io import Table, read_table
-from skillinfer.population import Population
-from skillinfer.storage.container import is_model_file
+from skillinfer import Population, datasets, io, validation
+from skillinfer._present.words import listed, table_size
+from skillinfer.cli.messages import flag_of
+from skillinfer.cli.notes import note
+from skillinfer.cli.parsing import method_of, split_names
+from skillinfer.cli.reading import cell_options, layout_options
+from skillinfer.cli.shared_options import Fitting, Reading, Texts
+
+__all__: list[str] = []
+
 
 Pair = tuple[float, float]
-_OPEN = (-math.inf, math.inf)
 _NARROWING = ("columns", "exclude")
 
 
@@ -30,61 +30,106 @@ class Source:
     name: str
     pop: Population
     costs: dict[Hashable, float]
-    left_out: tuple[str, ...]
 
     @property
-    def missing_share(self) -> float:
-        cells = self.pop.matrix.size
-        return 1 - int(self.pop.support.sum()) / cells if cells else 0.0
-
-    @property
-    def facts(self) -> dict[str, object]:
-        n_entities, n_features = self.pop.matrix.shape
-        return {
-            "table": self.name,
-            "n_entities": n_entities,
-            "n_features": n_features,
-            "missing_share": self.missing_share,
-            "normalize": self.pop.normalize,
-        }
+    def facts(self) -> dict[str, Any]:
+        pop = self.pop
+        return table_facts(self.name, len(pop.entity_names), pop.support, pop.normalize)
 
     def __str__(self) -> str:
-        n_entities, n_features = self.pop.matrix.shape
-        holes = f", {percent(self.missing_share)} missing" if self.missing_share else ""
-        return f"{self.name}: {entities(n_entities)} × {counted(n_features, 'feature')}{holes}"
+        facts = self.facts
+        size = table_size(facts["n_entities"], facts["n_features"], facts["missing_share"])
+        return f"{self.name}: {size}"
 
 
-def load(options: Reading) -> Source:
-    fitted = _already_fitted(options.table)
-    if fitted is None:
-        layout = files.layout_options(options)
-        table = read_table(options.table, **layout, **files.cell_options(options))
-    else:
-        table = _table_of(fitted, options)
-    for note in table.left_out:
-        warn(note)
-    features: list[Hashable] = list(table.values.columns)
-    facts = files.read_facts(options.features, features)
-    attributes = files.with_side_attributes(table.attributes, options.attributes)
-    declared = _declared_bounds(fitted)
-    bounds = {name: declared.get(name, _OPEN) for name in features}
-    bounds |= _given_bounds(options.bounds, facts.bounds, features)
-    usual = "ledoit-wolf" if fitted is None else fitted._data.estimator
-    estimator = options.covariance or usual
+def table_facts(
+    name: str, n_entities: int, support: pd.Series[int], normalize: bool
+) -> dict[str, Any]:
+    cells = n_entities * len(support)
+    return {
+        "table": name,
+        "n_entities": n_entities,
+        "n_features": len(support),
+        "missing_share": 1 - int(support.sum()) / cells if cells else 0.0,
+        "normalize": normalize,
+    }
 
-    is_same_table = fitted is not None and not (options.columns or options.exclude)
-    if fitted is not None and is_same_table and (bounds, estimator) == (declared, usual):
-        pop = fitted
-    else:
-        pop = Population.from_dataframe(table.values, covariance=estimator, bounds=bounds)
-    pop = _adjusted(pop, attributes, _wants_normalize(pop, fitted, options.normalize))
+
+def load(options: Fitting) -> Source:
+    table, bounds, costs = read(options, n_threads=options.n_threads)
+    if isinstance(table, Population):
+        return Source(Path(options.table).name, table, costs)
+    for text in table.left_out:
+        note(text)
+    pop = Population.from_dataframe(
+        table.values,
+        "auto" if options.normalize is None else options.normalize,
+        options.covariance or "ledoit-wolf",
+        bounds=bounds,
+        attributes=table.attributes,
+        n_threads=options.n_threads,
+    )
     pop.notes = (*table.left_out, *pop.notes)
-    costs = {find(name, features, "feature"): cost for name, cost in facts.costs.items()}
-    return Source(Path(options.table).name, pop, costs, table.left_out)
+    return Source(Path(options.table).name, pop, costs)
 
 
-def _already_fitted(name: str) -> Population | None:
-    if is_model_file(name):
+def read(
+    options: Reading, *, n_threads: int | None = None
+) -> tuple[io.Table | Population, dict[Hashable, Pair], dict[Hashable, float]]:
+    """A file's table, or a ready-made population with the flags applied; bounds; and costs."""
+    pop = _ready_made(options.table)
+    if pop is None:
+        table = io.read_table(options.table, **layout_options(options), **cell_options(options))
+        features, attributes = list[Hashable](table.values.columns), table.attributes
+    else:
+        features, entities = _narrowed(pop, options)
+        attributes = pop.attributes[pop.attributes.index.isin(entities)]
+    facts = io.FeatureFacts({}, {})
+    if options.features is not None:
+        facts = io.read_features(options.features, features=features)
+    if options.attributes is not None:
+        attributes = io.read_attributes(options.attributes, attributes)
+    bounds = _bounds(options.bounds, facts.bounds, features)
+    costs = {io.find_label(name, features): cost for name, cost in facts.costs.items()}
+    if pop is None:
+        return io.Table(table.values, attributes, table.left_out), bounds, costs
+    pop = pop.replace(
+        features=features,
+        entities=entities,
+        bounds=bounds,
+        attributes=attributes,
+        normalize=options.normalize,
+        covariance=options.covariance,
+        n_threads=n_threads,
+    )
+    return pop, bounds, costs
+
+
+def groups_of(options: Fitting, pop: Population) -> str | pd.Series[int] | None:
+    if options.groups is not None and options.group_twins:
+        raise ValueError("give --groups or --group-twins, not both")
+    if options.groups is not None and pop.attributes.columns.empty:
+        raise ValueError(
+            "--groups names a text column, and the table has none: "
+            "add some with --attributes FILE, or read one with --text"
+        )
+    if options.group_twins:
+        return validation.twins(pop)["group"].rename("set of twins")
+    return options.groups
+
+
+def fitted(
+    pop: Population, options: Fitting, *, method: str, seed: int | None
+) -> tuple[Population, Any]:
+    """The population, and the method to call it with. A saved fit stands unless a flag asks."""
+    chosen, groups = method_of(method), groups_of(options, pop)
+    if groups is not None or seed is not None or not io.is_model_file(options.table):
+        pop = pop.fit(chosen, groups=groups, seed=seed or 0, progress=sys.stderr.isatty())
+    return pop, chosen
+
+
+def _ready_made(name: str) -> Population | None:
+    if io.is_model_file(name):
         return Population.load(name)
     path = Path(name).expanduser()
     if name in datasets.__all__ and not path.is_file():
@@ -97,26 +142,24 @@ def _already_fitted(name: str) -> Population | None:
     return None
 
 
-def _table_of(pop: Population, options: Reading) -> Table:
-    if idle := [name for name in files.layout_options(options) if name not in _NARROWING]:
+def _narrowed(pop: Population, options: Reading) -> tuple[list[Hashable], list[Hashable]]:
+    """The features and the entities that --columns and --exclude leave."""
+    if idle := [name for name in layout_options(options) if name not in _NARROWING]:
         raise ValueError(f"{flag_of(idle[0])} is for reading a file; {options.table} is ready-made")
-    values = pop.matrix
-    if wanted := split_names(options.columns, values.columns):
-        values = values[[find(name, values.columns, "feature") for name in wanted]]
-    if options.exclude:
-        labels = [*pop.feature_names, *pop.entity_names]
-        unwanted = [find(n, labels, "column or row") for n in split_names(options.exclude, labels)]
-        values = values.loc[~values.index.isin(unwanted), ~values.columns.isin(unwanted)]
-    return Table(values, pop.attributes.reindex(values.index), ())
+    features, entities = pop.feature_names, pop.entity_names
+    labels = [*features, *entities]
+    unwanted = {
+        io.find_label(name, labels, kind="column or row")
+        for name in split_names(options.exclude, labels)
+    }
+    wanted = [io.find_label(name, features) for name in split_names(options.columns, features)]
+    return (
+        [name for name in wanted or features if name not in unwanted],
+        [name for name in entities if name not in unwanted],
+    )
 
 
-def _declared_bounds(pop: Population | None) -> dict[Hashable, Pair]:
-    if pop is None:
-        return {}
-    return {name: (lower, upper) for name, lower, upper in pop.bounds.itertuples(name=None)}
-
-
-def _given_bounds(
+def _bounds(
     typed: Texts, from_file: dict[str, Pair], features: list[Hashable]
 ) -> dict[Hashable, Pair]:
     """The more particular wins: a named --bounds, then --features, then --bounds for all."""
@@ -128,7 +171,7 @@ def _given_bounds(
             named[name] = _pair(pair)
         else:
             general = dict.fromkeys(features, _pair(pair))
-    return general | {find(name, features, "feature"): pair for name, pair in named.items()}
+    return general | {io.find_label(name, features): pair for name, pair in named.items()}
 
 
 def _pair(text: str) -> Pair:
@@ -140,26 +183,3 @@ def _pair(text: str) -> Pair:
     if not pair[0] < pair[1]:
         raise ValueError(f"--bounds must have LOWER below UPPER, not {text!r}")
     return pair
-
-
-def _wants_normalize(pop: Population, fitted: Population | None, asked: bool | None) -> bool:
-    if asked is not None:
-        return asked
-    if fitted is not None:
-        return fitted.normalize
-    if wide := pop._data.features.where(pop._data.wide):
-        warn(
-            f"Turned on --normalize, because the scale of {listed(wide, 3)} would swamp the other "
-            "features; --no-normalize keeps it off."
-        )
-    return bool(wide)
-
-
-def _adjusted(pop: Population, attributes: pd.DataFrame, normalize: bool) -> Population:
-    """Neither setting moves the Gaussian model, which is therefore not fitted again."""
-    data = replace(pop._data, attributes=attributes, normalize=normalize)
-    context = replace(pop._gaussian.context, normalize=normalize)
-    adjusted = Population(data, replace(pop._gaussian, context=context), pop.notes)
-    if normalize == pop.normalize:
-        adjusted._models |= pop._models
-    return adjusted

@@ -1,7 +1,11 @@
-"""The library's messages in the words of the command line."""
+"""The library's messages, with flags in place of the options that they name."""
 
-import re
 from collections.abc import Collection
+
+from skillinfer._present.messages import Message, Option
+
+__all__: list[str] = []
+
 
 _IRREGULAR_FLAGS = {
     "k": "-k",
@@ -9,37 +13,29 @@ _IRREGULAR_FLAGS = {
     "n_threads": "--threads",
     "predictions": "--prediction",
 }
-_PYTHON_PHRASES = {
-    "build the population with normalize=True": "pass --normalize",
-    "groups=validation.twins(pop)['group']": "--group-twins",
-    "(False for none)": "('none' for none)",
-    "; a mapping can name each one": "",
+_IRREGULAR_VALUES = {
+    Option("groups", "validation.twins(pop)['group']"): "--group-twins",
+    Option("index_col", "False"): "--index-col none",
+    Option("normalize", "True"): "--normalize",
+    Option("normalize", "False"): "--no-normalize",
 }
-# A quoted label is matched first, so that nothing inside it is taken for an argument.
-_ARGUMENT = re.compile(
-    r"""(?<![\w=])(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")
-    | ^(?P<subject>\w+)(?=\ (?:must|is|repeats|puts|describes)\b)
-    | (?<![\w/.-])(?P<name>\w+)=(?P<value>(?=['"\w]))?""",
-    re.VERBOSE,
-)
 
 
 def flag_of(argument: str) -> str:
     return _IRREGULAR_FLAGS.get(argument, "--" + argument.replace("_", "-"))
 
 
-def with_flags(message: str, arguments: Collection[str]) -> str:
-    """Turn `na_values=` into `--na-values`, for the `arguments` that the command has."""
+def with_flags(text: str, arguments: Collection[str]) -> str:
+    """Such as `--na-values` for `na_values=`, for the `arguments` that the command has."""
 
-    def replace(match: re.Match[str]) -> str:
-        argument = match["subject"] or match["name"]
-        if argument not in arguments:
-            return match[0]
-        return flag_of(argument) + ("" if match["value"] is None else " ")
+    def spell(option: Option) -> str:
+        if option in _IRREGULAR_VALUES:
+            return _IRREGULAR_VALUES[option]
+        if option.name not in arguments:
+            return str(option)
+        return f"{flag_of(option.name)} {option.value}" if option.value else flag_of(option.name)
 
-    for phrase, replacement in _PYTHON_PHRASES.items():
-        message = message.replace(phrase, replacement)
-    return _ARGUMENT.sub(replace, message)
+    return Message(text).spelt(spell)
 
 
 def cause_of(error: Exception) -> str:
@@ -47,14 +43,6 @@ def cause_of(error: Exception) -> str:
         return "out of memory: try fewer features, entities or threads"
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    # A KeyError would put its whole message in quotes.
-    return str(error.args[0] if isinstance(error, KeyError) and error.args else error)
-
-
-def counted(count: int, one: str, several: str | None = None) -> str:
-    """Such as "1 entity" or "2,999 entities"."""
-    return f"{count:,} {one if count == 1 else several or one + 's'}"
-
-
-def entities(count: int) -> str:
-    return counted(count, "entity", "entities")
+    # str() would drop a message's options, and put a KeyError's in quotes.
+    is_text = len(error.args) == 1 and isinstance(error.args[0], str)
+    return str(error) if not is_text else error.args[0]

@@ -5,12 +5,33 @@ import warnings
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
-from skillinfer._errors import DataWarning
+from skillinfer import DataWarning
+from skillinfer._present.messages import Message
 from skillinfer.cli.messages import with_flags
 from skillinfer.cli.terminal import say
 
+__all__: list[str] = []
+
+
 # One list for the process, as the hook of `warnings` that fills it is.
 _notes: list[str] = []
+
+
+def note(text: str) -> None:
+    warnings.warn(DataWarning(text), stacklevel=2)
+
+
+def _text_of(warning: Warning | str) -> str:
+    return Message(*warning.args) if isinstance(warning, DataWarning) else str(warning)
+
+
+@contextmanager
+def held_back() -> Iterator[list[str]]:
+    """A list that has the block's warnings once it ends, none of which is shown."""
+    texts: list[str] = []
+    with warnings.catch_warnings(record=True) as caught:
+        yield texts
+    texts += [_text_of(each.message) for each in caught]
 
 
 def notes_so_far() -> list[str]:
@@ -21,8 +42,8 @@ def notes_so_far() -> list[str]:
 def collecting_notes(arguments: Collection[str]) -> Iterator[None]:
     """`arguments` are the library's names that the command has flags for."""
 
-    def note(message: Warning | str, *_: object, **__: object) -> None:
-        text = with_flags(str(message), arguments)
+    def show(message: Warning | str, *_: object, **__: object) -> None:
+        text = with_flags(_text_of(message), arguments)
         if text not in _notes:
             _notes.append(text)
             say(f"Note: {text}", sys.stderr, indent=len("Note: "))
@@ -31,5 +52,5 @@ def collecting_notes(arguments: Collection[str]) -> Iterator[None]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DeprecationWarning)
         warnings.simplefilter("always", DataWarning)
-        warnings.showwarning = note
+        warnings.showwarning = show
         yield

@@ -11,6 +11,8 @@ from skillinfer.cli.shared_options import (
     Choosing,
     Common,
     Dialect,
+    FitSeed,
+    Fitting,
     HoldingOut,
     Inferring,
     Method,
@@ -23,6 +25,9 @@ from skillinfer.cli.shared_options import (
     Texts,
     option,
 )
+
+__all__: list[str] = []
+
 
 _OUTPUT = ("--output", "-o")
 
@@ -42,7 +47,9 @@ class Evaluate(HoldingOut):
     observe: Annotated[Texts, option("NAMES", "Reveal these features, not random ones.")] = None
     methods: Annotated[
         Texts,
-        option("NAMES", "By default all built-in ones; prior is added.", "--method", "--methods"),
+        option(
+            "NAMES", "By default adaptive, kalman and knn; prior is added.", "--method", "--methods"
+        ),
     ] = None
     metric: Annotated[str, option("NAME", "The metric that the verdict is on.")] = "rmse"
     by: Annotated[
@@ -89,11 +96,12 @@ class Complete(Inferring):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Fit(Reading):
+class Fit(Fitting):
     """Save a model, to use in place of the table."""
 
     output: Annotated[Path, option("MODEL", "The file to write.", *_OUTPUT)]
     method: Method = DEFAULT_METHOD
+    seed: FitSeed = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, TextIO
 
@@ -14,11 +14,13 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from skillinfer._present.blocks import Block, cell_text, has_row_labels
+from skillinfer._present.plain import json_ready
+from skillinfer.cli.messages import with_flags
 from skillinfer.cli.terminal import printable, say, width_of
-from skillinfer.evaluation._display import cell_text, has_row_labels, json_ready
 
-#: A paragraph, lines that belong together, or a table.
-Block = str | list[str] | pd.DataFrame
+__all__: list[str] = []
+
 
 _NUMBER = re.compile(r"([-+]?\d[\d.,e+-]*%?|n/a|-?inf|)")
 
@@ -34,30 +36,22 @@ def records(table: pd.DataFrame) -> list[dict[Hashable, Any]]:
     return table.to_dict("records")
 
 
-def percent(share: float) -> str:
-    """Rounded, but never to a 0% or a 100% that is not true."""
-    if share != share:
-        return "n/a"
-    if 0 < share < 0.001 or 0.999 < share < 1:
-        return "under 0.1%" if share < 0.5 else "over 99.9%"
-    return f"{share:.1%}" if 0 < share < 0.1 or 0.99 < share < 1 else f"{share:.0%}"
-
-
 def show_json(facts: Mapping[str, Any]) -> None:
     print(json.dumps(json_ready(facts), indent=2, allow_nan=False))
 
 
-def show(blocks: Iterable[Block], stream: TextIO) -> None:
+def show(blocks: Iterable[Block], stream: TextIO, arguments: Collection[str] = ()) -> None:
+    """Options among `arguments` are shown as flags."""
     for position, block in enumerate(blocks):
         if position:
             print(file=stream)
         if isinstance(block, pd.DataFrame):
             _show_table(block, stream)
         elif isinstance(block, str):
-            say(block, stream)
+            say(with_flags(block, arguments), stream)
         else:
             for line in block:
-                say(line, stream, indent=2)
+                say(with_flags(line, arguments), stream, indent=2)
 
 
 def _show_table(table: pd.DataFrame, stream: TextIO) -> None:

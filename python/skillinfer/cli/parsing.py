@@ -1,18 +1,21 @@
-"""Lists, numbers and pairs as they are typed on a command line."""
+"""Names, methods and targets as they are typed on a command line."""
 
 from __future__ import annotations
 
+import ast
 import csv
-import math
+import pkgutil
+import sys
 from collections.abc import Hashable, Iterable
 from pathlib import Path
+from typing import Any
 
-from skillinfer._errors import unknown_label
-from skillinfer.cli.shared_options import Texts
-from skillinfer.io import read_targets
-from skillinfer.io.cells import tidy, to_number
-from skillinfer.population import Population
-from skillinfer.targets import TargetsLike
+from skillinfer import Population, methods
+from skillinfer.cli.shared_options import Choosing, Texts
+from skillinfer.io import find_label, read_targets
+
+__all__: list[str] = []
+
 
 _FILE_SUFFIXES = (".csv", ".tsv", ".json", ".xlsx", ".parquet", ".gz")
 
@@ -27,30 +30,12 @@ def split_names(given: Texts, known: Iterable[Hashable] = ()) -> list[str]:
     return names
 
 
-def find(name: str, labels: Iterable[Hashable], kind: str) -> Hashable:
-    """The label that is typed as `name`. A model saved from Python may have other than text."""
-    by_text = {str(label): label for label in labels}
-    for spelling in (name, tidy(name)):
-        if spelling in by_text:
-            return by_text[spelling]
-    raise unknown_label(kind, name, by_text)
-
-
 def feature_of(name: str, pop: Population) -> Hashable:
-    return find(name, pop.feature_names, "feature")
+    return find_label(name, pop.feature_names)
 
 
 def features_of(given: Texts, pop: Population) -> list[Hashable] | None:
     return [feature_of(name, pop) for name in split_names(given, pop.feature_names)] or None
-
-
-def number_of(text: str, what: str) -> float:
-    """A finite number, also as a table would show it: 71.5% is 71.5."""
-    # A comma could be a decimal mark or group thousands.
-    number = None if "," in text else to_number(text.strip(), ".")
-    if number is None or not math.isfinite(number):
-        raise ValueError(f"{what} must be a number such as 71.5, not {text!r}")
-    return number
 
 
 def targets_file(given: Texts) -> Path | None:
@@ -62,7 +47,9 @@ def targets_file(given: Texts) -> Path | None:
     return None
 
 
-def targets_of(given: Texts, pop: Population) -> TargetsLike | None:
+def targets_of(
+    given: Texts, pop: Population
+) -> list[Hashable] | dict[str, dict[Hashable, float]] | None:
     """The weighted means in a file, or the features that are named."""
     if (path := targets_file(given)) is None:
         return features_of(given, pop)
@@ -70,3 +57,46 @@ def targets_of(given: Texts, pop: Population) -> TargetsLike | None:
         target: {feature_of(name, pop): weight for name, weight in weights.items()}
         for target, weights in read_targets(path).items()
     }
+
+
+def choosing_options(
+    options: Choosing, pop: Population, costs: dict[Hashable, float]
+) -> dict[str, Any]:
+    """What `select` and `interview` share, as the library takes it."""
+    if options.budget is not None and not costs:
+        raise ValueError("--budget needs costs: pass --features FILE, with feature and cost")
+    return {
+        "budget": options.budget,
+        "costs": costs or None,
+        "candidates": features_of(options.candidates, pop),
+        "required": features_of(options.required, pop),
+        "targets": targets_of(options.targets, pop),
+    }
+
+
+def method_of(text: str) -> Any:
+    """A name, such as knn; one with settings, knn(k=5); or one's own, module:Name(settings)."""
+    name, bracket, rest = text.partition("(")
+    if ":" not in name and not bracket:
+        return text
+    make = _imported(name) if ":" in name else methods.named(name)
+    try:
+        call = ast.parse(f"f({rest or ')'}", mode="eval").body
+        if not isinstance(call, ast.Call) or call.args:
+            raise ValueError("settings need names")
+        settings = {str(each.arg): ast.literal_eval(each.value) for each in call.keywords}
+    except (SyntaxError, ValueError):
+        raise ValueError(f"--method takes settings such as knn(k=5), not {text!r}") from None
+    try:
+        return make(**settings) if bracket or isinstance(make, type) else make
+    except TypeError as error:
+        raise ValueError(f"--method {text}: {error}") from None
+
+
+def _imported(name: str) -> Any:
+    # Last, so that a file in the current folder cannot stand in for an installed module.
+    sys.path.append(str(Path.cwd()))
+    try:
+        return pkgutil.resolve_name(name)
+    except (AttributeError, ImportError, ValueError) as error:
+        raise ValueError(f"--method {name} cannot be imported: {error}") from None

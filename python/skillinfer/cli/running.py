@@ -15,6 +15,9 @@ from skillinfer.cli.notes import collecting_notes, notes_so_far
 from skillinfer.cli.shared_options import Common
 from skillinfer.cli.terminal import say
 
+__all__: list[str] = []
+
+
 _FAILED = 1
 _PIPE_CLOSED = 141  # as if SIGPIPE had ended the process
 
@@ -28,7 +31,7 @@ def execute(command: str, options: Common) -> None:
         if options.json:
             show_json(result.facts | {"notes": notes_so_far()})
         else:
-            show(result.blocks, sys.stdout)
+            show(result.blocks, sys.stdout, arguments)
 
 
 @contextmanager

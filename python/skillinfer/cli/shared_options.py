@@ -6,6 +6,9 @@ from typing import Annotated, Any
 
 import typer
 
+__all__: list[str] = []
+
+
 DEFAULT_METHOD = "adaptive"
 
 Texts = list[str] | None
@@ -24,6 +27,10 @@ def _modelling(metavar: str | None, text: str, *flags: str) -> Any:
     return option(metavar, text, *flags, section="Describing the table")
 
 
+def _fitting(metavar: str | None, text: str, *flags: str) -> Any:
+    return option(metavar, text, *flags, section="Fitting")
+
+
 def _splitting(metavar: str | None, text: str, *flags: str) -> Any:
     return option(metavar, text, *flags, section="Holding out")
 
@@ -34,13 +41,16 @@ TableName = Annotated[
         metavar="TABLE", help="A CSV, TSV, xlsx or Parquet file, a saved model, onet or esco."
     ),
 ]
-Method = Annotated[str, option("NAME", "adaptive, kalman, knn or prior.")]
+Method = Annotated[
+    str, option("NAME", "Such as adaptive, kalman, knn(k=5), or module:Name for your own.")
+]
 Noise = Annotated[
     float | None,
     option("STD", "A measurement's error; by default 5% of each feature's standard deviation."),
 ]
 Report = Annotated[Path | None, option("FILE.html", "Write a self-contained page.")]
 Seed = Annotated[int, option("N", "Fixes every random draw.")]
+FitSeed = Annotated[int | None, option("N", "Fixes the fit's random draws; by default 0.")]
 TargetNames = Annotated[
     Texts,
     option("FILE|NAMES", "What matters: features, or a file with target, feature and weight."),
@@ -71,7 +81,7 @@ class Dialect(Common):
 
 @dataclass(frozen=True, kw_only=True)
 class Reading(Dialect):
-    """How a table of entities and features is read and fitted."""
+    """How a table of entities and features is read and described."""
 
     table: TableName
     index_col: Annotated[
@@ -108,16 +118,32 @@ class Reading(Dialect):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Inferring(Reading):
+class Fitting(Reading):
+    """How a method is fitted."""
+
+    groups: Annotated[
+        str | None, _fitting("ATTRIBUTE", "Keep each of its groups on one side of every split.")
+    ] = None
+    group_twins: Annotated[
+        bool, _fitting(None, "Keep twins and near twins on one side.", "--group-twins")
+    ] = False
+    n_threads: Annotated[
+        int | None, _fitting("N", "By default every CPU.", "--threads", "--n-threads")
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inferring(Fitting):
     """How features are predicted."""
 
     method: Method = DEFAULT_METHOD
+    seed: FitSeed = None
     noise: Noise = None
     level: Annotated[float, option("SHARE", "The intervals' level.")] = 0.95
 
 
 @dataclass(frozen=True, kw_only=True)
-class Choosing(Reading):
+class Choosing(Fitting):
     """Which features may be measured, and to what end."""
 
     k: Annotated[int | None, option("N", "The most features to measure.", "-k")] = None
@@ -128,7 +154,7 @@ class Choosing(Reading):
 
 
 @dataclass(frozen=True, kw_only=True)
-class HoldingOut(Reading):
+class HoldingOut(Fitting):
     """How entities are held out, and where the splits run."""
 
     report: Report = None
@@ -137,16 +163,7 @@ class HoldingOut(Reading):
         int | None, _splitting("N", "Random 80/20 splits; by default 10.", "--n-splits", "--splits")
     ] = None
     folds: Annotated[int | None, _splitting("N", "Test every entity once, in N folds.")] = None
-    groups: Annotated[
-        str | None, _splitting("ATTRIBUTE", "Keep each of its groups on one side of a split.")
-    ] = None
-    group_twins: Annotated[
-        bool, _splitting(None, "Keep twins and near twins on one side.", "--group-twins")
-    ] = False
     obs_noise: Annotated[float, _splitting("STD", "The noise added to revealed values.")] = 0.02
-    n_threads: Annotated[
-        int | None, _splitting("N", "By default every CPU.", "--threads", "--n-threads")
-    ] = None
     scheduler: Annotated[
         str | None, _splitting("ADDRESS", "Run the splits on this Dask cluster.")
     ] = None

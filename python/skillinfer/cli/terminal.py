@@ -5,6 +5,9 @@ import shutil
 import textwrap
 from typing import TextIO
 
+__all__: list[str] = []
+
+
 # Control characters, line separators, and the marks that reverse the text around them.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _IN_ASCII = str.maketrans({"±": "+/-", "×": "x", "−": "-", "–": "-", "≥": ">=", "≤": "<="})

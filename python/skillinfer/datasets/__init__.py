@@ -6,6 +6,8 @@ from importlib.resources import files
 
 import pandas as pd
 
+from skillinfer._fits import Fits
+from skillinfer._table.dataset import Dataset
 from skillinfer.population import Population
 
 __all__ = ["esco", "onet"]
@@ -30,4 +32,12 @@ def esco() -> Population:
 def _load(name: str) -> Population:
     with (files(__name__) / f"{name}.csv.gz").open("rb") as packed:
         table = pd.read_csv(packed, compression="gzip", index_col=0)
-    return Population.from_dataframe(table.rename_axis("occupation"), bounds=(0, 1))
+    data = Dataset.of(
+        table.rename_axis("occupation"),
+        normalize=False,
+        estimator="ledoit-wolf",
+        bounds=(0, 1),
+        attributes=None,
+    )
+    # These tables are known to raise no note, so even the Gaussian can wait for its first use.
+    return Population(Fits(data))

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from skillinfer._errors import require
+from skillinfer._present.checklist import Checklist
+from skillinfer._present.extras import require
 from skillinfer.evaluation.auditing import Audit, audit
 from skillinfer.evaluation.bootstrap import compare_predictions
-from skillinfer.evaluation.checklist import Checklist
 from skillinfer.evaluation.confusion import Confusion, confusion_matrix
 from skillinfer.evaluation.final import Final
 from skillinfer.evaluation.intervals import conformal_bound

@@ -10,8 +10,13 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import infer_dtype
 
-from skillinfer._errors import listed, unknown_label
-from skillinfer.evaluation.intervals import Codes, Floats
+from skillinfer._present.messages import Option
+from skillinfer._present.words import listed, unknown_label
+from skillinfer._support.arrays import Floats
+from skillinfer._support.checks import fault
+from skillinfer._support.errors import OptionError, warn
+from skillinfer._table.groups import number_groups
+from skillinfer.evaluation.intervals import Codes
 
 Task = Literal["regression", "classification"]
 
@@ -40,9 +45,9 @@ def per_row(values: Any, index: pd.Index[Any], name: str) -> pd.Series[Any]:
             raise ValueError(f"{name} has no value for the rows labelled {listed(absent)}")
         return values.reindex(index)
     if np.ndim(values) != 1 or len(values) != len(index):
-        raise ValueError(
-            f"{name} must hold one value for each of {len(index)} rows, "
-            f"but has shape {np.shape(values)}"
+        raise fault(
+            name,
+            f"must hold one value for each of {len(index)} rows, but has shape {np.shape(values)}",
         )
     return pd.Series(values, index=index)
 
@@ -50,14 +55,14 @@ def per_row(values: Any, index: pd.Index[Any], name: str) -> pd.Series[Any]:
 def as_series(values: Any, name: str) -> pd.Series[Any]:
     """A flat, non-empty list of values, with its labels if it has any."""
     if np.ndim(values) != 1 or not len(values):
-        raise ValueError(f"{name} must be a flat list of values, not of shape {np.shape(values)}")
+        raise fault(name, f"must be a flat list of values, not of shape {np.shape(values)}")
     return values if isinstance(values, pd.Series) else pd.Series(values)
 
 
 def complete(values: pd.Series[Any], name: str) -> pd.Series[Any]:
     """The values, if none is missing."""
     if values.isna().any():
-        raise ValueError(f"{name} is missing in the rows {listed(values.index[values.isna()])}")
+        raise fault(name, f"is missing in the rows {listed(values.index[values.isna()])}")
     return values
 
 
@@ -76,7 +81,7 @@ def numbers(values: pd.Series[Any], name: str) -> Floats:
     floats: Floats = pd.to_numeric(values, errors="coerce").to_numpy(np.float64, na_value=np.nan)
     if len(bad := np.flatnonzero(~np.isfinite(floats))):
         row, value = values.index[bad[:1]].tolist()[0], values.iloc[bad[:1]].tolist()[0]
-        raise ValueError(f"{name} must hold finite numbers, but row {row!r} has {value!r}")
+        raise fault(name, f"must hold finite numbers, but row {row!r} has {value!r}")
     return floats
 
 
@@ -84,9 +89,10 @@ def check_classes(truth: pd.Series[Any], prediction: pd.Series[Any], name: str) 
     """Refuse predictions that could never equal a true class."""
     true, predicted = (pd.Series(side.unique().tolist()) for side in (truth, prediction))
     if is_number(predicted) and not is_whole(predicted) and not predicted.isin(true).all():
-        raise ValueError(
+        raise OptionError(
             f"{name} holds fractions such as {predicted[predicted % 1 != 0].iloc[0]:g}, but the "
-            "truth holds classes: turn probabilities into classes, or pass task='regression'"
+            "truth holds classes: turn probabilities into classes, or pass ",
+            Option("task", "'regression'"),
         )
     if (infer_dtype(true) == "string") != (infer_dtype(predicted) == "string") and not (
         predicted.isin(true).any()
@@ -104,7 +110,7 @@ def resolve_task(task: str | None, truth: pd.Series[Any], *predictions: pd.Serie
     if task == "classification":
         return "classification"
     if task is not None:
-        raise ValueError(f"task must be 'regression' or 'classification', not {task!r}")
+        raise fault("task", f"must be 'regression' or 'classification', not {task!r}")
     if not is_number(truth):
         # A stray word must not turn a column of measurements into classes.
         parsed = pd.to_numeric(truth.astype(object), errors="coerce").dropna()
@@ -125,7 +131,13 @@ def group_codes(groups: Any, index: pd.Index[Any]) -> Codes:
     """Each row's group, numbered from 0. Without groups, every row is its own."""
     if groups is None:
         return np.arange(len(index))
-    return pd.factorize(complete(per_row(groups, index, "groups"), "groups"))[0]
+    return numbered(per_row(groups, index, "groups"))
+
+
+def numbered(groups: pd.Series[Any]) -> Codes:
+    if (alone := groups.isna()).any():
+        warn(f"rows with no group are each taken as a group: {listed(groups.index[alone])}")
+    return number_groups(groups)
 
 
 def values_for(task: Task, values: pd.Series[Any], name: str) -> NDArray[Any]:

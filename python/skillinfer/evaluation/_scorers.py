@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import get_scorer, get_scorer_names
 
-from skillinfer._errors import unknown_label
+from skillinfer._present.words import unknown_label
+from skillinfer._support.checks import fault
 from skillinfer.evaluation.scoring import METRICS, Metric, Outputs, ScoreOfRows
 
 _IN_TARGET_UNITS = {
@@ -57,13 +58,14 @@ def from_scorer(wanted: object) -> Metric:
         if wanted not in known:
             raise ValueError(unknown_label("metric", wanted, [*METRICS, *known]).args[0])
         scorer = get_scorer(known[wanted])
-    # Scorers have no public way to say whether they negate.
+    # Scorers have no public way to say whether they negate, or what they wrap.
     sign = getattr(scorer, "_sign", None)
     if sign is None:
-        raise ValueError(
-            f"metric must be a name or come from sklearn.metrics.make_scorer, not {wanted!r}"
+        raise fault(
+            "metric", f"must be a name or come from sklearn.metrics.make_scorer, not {wanted!r}"
         )
-    name = wanted if isinstance(wanted, str) else getattr(scorer._score_func, "__name__", "score")
+    function = getattr(scorer, "_score_func", None)
+    name = wanted if isinstance(wanted, str) else getattr(function, "__name__", "score")
     bind = partial(_bind, scorer, sign, name)
     return Metric(name, bind, sign > 0, in_target_units=name in _IN_TARGET_UNITS)
 

@@ -12,7 +12,7 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 
-from skillinfer._errors import listed
+from skillinfer._present.words import listed
 from skillinfer.evaluation._columns import as_series, complete, group_codes, per_row, values_for
 from skillinfer.evaluation.fitting import is_seed
 from skillinfer.evaluation.runs import Data

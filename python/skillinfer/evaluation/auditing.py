@@ -10,16 +10,22 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from skillinfer._errors import listed, warn
+from skillinfer._present.blocks import Block
+from skillinfer._present.checklist import Checklist
+from skillinfer._present.plain import json_ready
+from skillinfer._present.words import listed
+from skillinfer._support.checks import fault
+from skillinfer._support.errors import warn
 from skillinfer.evaluation._columns import column, complete, group_codes, values_for
-from skillinfer.evaluation._display import Block, json_ready
 from skillinfer.evaluation.bootstrap import check_seed_counts, outputs_of
-from skillinfer.evaluation.checklist import Checklist
-from skillinfer.evaluation.findings import checklist_of, sections_of
+from skillinfer.evaluation.checklist import checklist_of
 from skillinfer.evaluation.results import Results
 from skillinfer.evaluation.runs import BASELINE, Data, Runs
 from skillinfer.evaluation.scoring import resolve_scoring
 from skillinfer.evaluation.slices import is_cell_frame
+
+__all__ = ["Audit", "audit"]
+
 
 _MOST_PRINTED_COLUMNS = 8
 
@@ -36,24 +42,25 @@ class Audit(Results):
         """The ten points, as far as predictions alone can show them."""
         return checklist_of(
             self,
+            self._runs,
             test_set=(None, "Predictions alone cannot show whether these rows guided a choice."),
-            read=("slices", "worst", "confusion"),
+            shown=("slices", "worst", "confusion"),
             rows=len(self._runs.rows),
             seeded=True,
         )
 
-    def _blocks(self) -> list[Block]:
-        blocks = [*super()._blocks(), "\n".join(str(gap) for gap in self.gaps)]
+    def blocks(self) -> list[Block]:
+        blocks = [*super().blocks(), [str(gap) for gap in self.gaps]]
         for table in self._slices:
             blocks += [f"Errors of {self.winner} by {table.index.name}:", table]
         if self.task == "classification":
-            blocks += self.confusion()._blocks()
+            blocks += self.confusion().blocks()
         if len(worst := self.worst()):
             blocks += [
                 f"Worst predictions of {self.winner}:",
                 worst.iloc[:, :_MOST_PRINTED_COLUMNS],
             ]
-        return [*blocks, *self.checklist()._blocks()]
+        return [*blocks, *self.checklist().blocks()]
 
     def to_dict(self) -> dict[str, Any]:
         """Everything that is printed, as plain values for JSON; undefined numbers are None."""
@@ -89,6 +96,7 @@ class Audit(Results):
 
     def report(self, path: str | os.PathLike[str], *, title: str = "Audit") -> None:
         """Write one self-contained HTML page."""
+        from skillinfer.evaluation.pages import sections_of
         from skillinfer.report import write_report
 
         sections = sections_of(self, model=self.winner, by=self._by)
@@ -145,7 +153,7 @@ def audit(
         for name, by_seed in columns.items()
     }
     if folds is None and test_fraction is not None:
-        raise ValueError("test_fraction describes the folds, so it needs a fold column")
+        raise fault("test_fraction", "describes the folds, so it needs a fold column")
     if folds is not None:
         _check_folds(folds, None if groups is None else column(frame, groups))
         test_fraction = 1 / len(set(folds)) if test_fraction is None else test_fraction
@@ -176,7 +184,7 @@ def _models(
         pairs = [(str(label), [label]) for label in _as_list(predictions)]
     models = dict(pairs)
     if not models or len(models) < len(pairs):
-        raise ValueError(f"predictions must name one or more different columns, not {predictions}")
+        raise fault("predictions", f"must name one or more different columns, not {predictions}")
     if any(truth in labels for labels in models.values()):
         raise ValueError(f"{truth!r} is the truth, so it cannot also be a prediction")
     check_seed_counts([len(labels) for labels in models.values()])

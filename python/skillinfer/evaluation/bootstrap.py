@@ -12,6 +12,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from skillinfer._support.arrays import Floats
+from skillinfer._support.checks import check_share
 from skillinfer.evaluation._columns import (
     as_series,
     check_classes,
@@ -20,9 +22,12 @@ from skillinfer.evaluation._columns import (
     values_for,
 )
 from skillinfer.evaluation.confusion import classes_of
-from skillinfer.evaluation.intervals import Codes, Floats, check_level, slice_means
+from skillinfer.evaluation.intervals import Codes, slice_means
 from skillinfer.evaluation.scoring import Metric, Outputs, ScoreOfRows, resolve_scoring
 from skillinfer.evaluation.verdicts import FEWEST_EQUAL_GAPS, Gap, held_across_seeds
+
+__all__ = ["compare_predictions"]
+
 
 _DRAWS, _DRAWS_WHEN_SLOW, _MANY_ROWS = 2000, 400, 20_000
 
@@ -157,7 +162,7 @@ def compare_predictions(
     `a` and `b` hold a prediction for each row, or one column of predictions for each seed.
     A verdict must then hold under every seed.
     """
-    check_level(level)
+    check_share(level, "level")
     true = as_series(truth, "truth")
     sides = [_seed_columns(a, true, names[0]), _seed_columns(b, true, names[1])]
     check_seed_counts([len(side) for side in sides])

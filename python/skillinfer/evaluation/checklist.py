@@ -1,52 +1,43 @@
-"""The ten points of a sound evaluation."""
+"""What a set of results shows for the checklist."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, fields
+from collections.abc import Collection
 
 import pandas as pd
 
-from skillinfer._errors import unknown_label
-from skillinfer.evaluation._display import Block, Displayed, blocks_html
+from skillinfer._present.checklist import Checklist, Finding, judge
+from skillinfer.evaluation.results import Results
+from skillinfer.evaluation.runs import BASELINE, Runs
 
-Finding = tuple[bool | None, str]
+__all__: list[str] = []
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
-class Checklist(Displayed):
-    """Each point is a pair: True (met), False (unmet) or None (not applicable), and the reason."""
-
-    test_set_untouched: Finding = field(metadata={"title": "test set untouched until the end"})
-    trivial_baseline: Finding = field(metadata={"title": "trivial baseline"})
-    real_units: Finding = field(metadata={"title": "real units"})
-    several_seeds: Finding = field(metadata={"title": "several seeds"})
-    gaps_above_noise: Finding = field(metadata={"title": "gaps above noise"})
-    k_fold_on_small_data: Finding = field(metadata={"title": "k-fold on small data"})
-    errors_sliced: Finding = field(metadata={"title": "errors sliced"})
-    confusion_matrix_read: Finding = field(metadata={"title": "confusion matrix read"})
-    worst_predictions_read: Finding = field(metadata={"title": "worst predictions read"})
-    uncertainty_reported: Finding = field(metadata={"title": "uncertainty reported"})
-
-    @property
-    def table(self) -> pd.DataFrame:
-        """The columns point, status ("met", "unmet" or "not applicable") and reason."""
-        rows = []
-        for point in fields(self):
-            met, reason = getattr(self, point.name)
-            status = "not applicable" if met is None else "met" if met else "unmet"
-            rows.append((point.metadata["title"], status, reason))
-        return pd.DataFrame(rows, columns=["point", "status", "reason"])
-
-    def __getitem__(self, point: str) -> str:
-        """The status of one point, such as `checklist["several seeds"]`."""
-        statuses = self.table.set_index("point")["status"]
-        if point not in statuses.index:
-            raise unknown_label("point", point, statuses.index)
-        return str(statuses[point])
-
-    def _blocks(self) -> list[Block]:
-        rows = self.table.itertuples(index=False)
-        return ["\n".join(f"{status:<15} {point}: {reason}" for point, status, reason in rows)]
-
-    def _repr_html_(self) -> str:
-        return blocks_html([self.table])
+def checklist_of(
+    results: Results,
+    runs: Runs,
+    *,
+    test_set: Finding,
+    shown: Collection[str],
+    rows: int,
+    seeded: bool,
+) -> Checklist:
+    """`seeded` is False where it is known that no model takes a seed."""
+    is_classification = results.task == "classification"
+    units: Finding = (False, f"{results.metric} is not in the target's units; mae and rmse are.")
+    if runs.data.metric.in_target_units:
+        units = (True, f"{results.metric} is in the units of the target as it was given.")
+    return judge(
+        test_set=test_set,
+        baseline=f"The {'majority class' if is_classification else 'mean'}",
+        is_classification=is_classification,
+        units=units,
+        n_seeds=len(runs.seeds) if seeded or len(runs.seeds) > 1 else None,
+        n_splits=1 if runs.fold is None else len(pd.unique(runs.fold)),
+        are_folds=runs.fold is not None,
+        n_rows=rows,
+        leader=results.winner,
+        tied=results.tied if results.beats_baseline else [BASELINE, *results.tied],
+        shown=shown,
+        how_to_show="Call .{}() on the results.",
+    )

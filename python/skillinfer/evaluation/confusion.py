@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from skillinfer._errors import listed
+from skillinfer._present.blocks import Block, Displayed
+from skillinfer._present.words import listed
+from skillinfer._support.checks import check_share
 from skillinfer.evaluation._columns import (
     MOST_GUESSED_CLASSES,
     as_series,
@@ -21,8 +23,10 @@ from skillinfer.evaluation._columns import (
     is_whole,
     per_row,
 )
-from skillinfer.evaluation._display import Block, Displayed
-from skillinfer.evaluation.intervals import check_level, slice_means
+from skillinfer.evaluation.intervals import slice_means
+
+__all__ = ["Confusion", "confusion_matrix"]
+
 
 NOT_CLASSES = "a confusion matrix needs classes, and this is a regression: slice the errors instead"
 
@@ -47,7 +51,7 @@ class Confusion(Displayed):
         """The mean recall of the classes that occur."""
         return float(self.recall.mean())
 
-    def _blocks(self) -> list[Block]:
+    def blocks(self) -> list[Block]:
         recall = self.recall.map(lambda share: "n/a" if np.isnan(share) else f"{share:.1%}")
         return [
             f"Accuracy {self.accuracy:.1%} ({100 * self.level:g}% interval {self.ci_lower:.1%} to "
@@ -69,7 +73,7 @@ def confusion_matrix(
     `labels` gives the classes and their order, also those that do not occur. With `groups`,
     the interval allows for rows of one group being alike.
     """
-    check_level(level)
+    check_share(level, "level")
     true = complete(as_series(truth, "truth"), "truth")
     given = prediction if isinstance(truth, pd.Series) else np.asarray(prediction, dtype=object)
     predicted = complete(per_row(given, true.index, "prediction"), "prediction")

@@ -8,8 +8,12 @@ from typing import Any
 
 import pandas as pd
 
-from skillinfer.evaluation._display import Block, Displayed, json_ready, rounded, with_interval
+from skillinfer._present.blocks import Block, Displayed
+from skillinfer._present.plain import json_ready
+from skillinfer._present.rounding import rounded, with_interval
 from skillinfer.evaluation.scoreboard import LEVEL
+
+__all__ = ["Final"]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -42,7 +46,7 @@ class Final(Displayed):
         """The optimism as a share of the validation score; NaN where that is 0."""
         return self.optimism / abs(self.validation_score) if self.validation_score else math.nan
 
-    def _blocks(self) -> list[Block]:
+    def blocks(self) -> list[Block]:
         noise = (self.ci_upper - self.ci_lower) / 2
         share = "" if math.isnan(self.optimism_share) else f" ({self.optimism_share:+.0%})"
         text = (

@@ -24,6 +24,8 @@ from skillinfer.evaluation.runs import Data
 from skillinfer.evaluation.scoring import Outputs
 from skillinfer.evaluation.splitting import Split
 
+__all__: list[str] = []
+
 
 def checked_clone(name: str, estimator: Any, task: Task) -> Any:
     """An unfitted copy, so that later changes to the user's object change nothing here."""

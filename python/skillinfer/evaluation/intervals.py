@@ -8,17 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from skillinfer._errors import warn
+from skillinfer._support.arrays import Floats
+from skillinfer._support.checks import check_share
+from skillinfer._support.errors import warn
 from skillinfer.evaluation.noise import as_scores
 
-Floats = NDArray[np.float64]
+__all__ = ["conformal_bound"]
+
+
 Codes = NDArray[np.integer[Any]]
-
-
-def check_level(level: float) -> None:
-    """Refuse a level given in percent."""
-    if not 0 < level < 1:
-        raise ValueError(f"level must lie between 0 and 1, such as 0.95, not {level}")
 
 
 def wilson(rate: ArrayLike, n: ArrayLike, level: float) -> tuple[Floats, Floats]:
@@ -65,7 +63,7 @@ def conformal_bound(residuals: ArrayLike, *, level: float = 0.9) -> float:
     It is the ⌈(n + 1) · level⌉-th smallest absolute residual of n rows that the model was not
     fitted on. With too few rows for that rank, it is infinite, and a warning says so.
     """
-    check_level(level)
+    check_share(level, "level")
     sizes = np.sort(np.abs(as_scores(residuals, "residuals")))
     if np.isnan(sizes).any():
         raise ValueError(f"{np.isnan(sizes).sum()} of the residuals are NaN")

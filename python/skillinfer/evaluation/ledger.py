@@ -13,10 +13,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skillinfer.evaluation.checklist import Checklist, Finding
+from skillinfer._present.checklist import Checklist, Finding
+from skillinfer._support.versioned import JsonFormat
 from skillinfer.evaluation.final import Final
 
-_FORMAT = "skillinfer ledger 1"
+__all__ = ["TestSetSpent"]
+
+
+_FORMAT = JsonFormat(
+    tag="skillinfer ledger 1", version=1, kind="a study's ledger", written_by="Study"
+)
 
 
 class TestSetSpent(RuntimeError):
@@ -60,7 +66,7 @@ class Ledger:
 
     def __init__(self, path: str | os.PathLike[str] | None, *, data: str, split: str) -> None:
         self._path = None if path is None else Path(path).expanduser().resolve()
-        self._identity = {"format": _FORMAT, "data": data, "split": split}
+        self._identity = {"data": data, "split": split}
         self.looks: list[Look] = []
         self.retunings = 0
         self.refresh()
@@ -71,15 +77,11 @@ class Ledger:
         """Take in what other studies have written."""
         if self._path is None or not self._path.exists():
             return
-        try:
-            stored = json.loads(self._path.read_text(encoding="utf-8"))
+        with _FORMAT.reading(self._path.read_bytes(), self._path) as stored:
             identity = {key: stored[key] for key in self._identity}
             looks = [_read_look(entry) for entry in stored["looks"]]
             retunings = int(stored["retunings"])
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise ValueError(f"{self._path} is not a study's ledger, or is damaged") from error
         for key, cause in (
-            ("format", "was written in another format"),
             ("data", "belongs to other data: the fingerprint of X and y differs"),
             ("split", "holds other test rows: use the same seed, test_size, groups and task"),
         ):
@@ -125,8 +127,6 @@ class Ledger:
     def _save(self) -> None:
         if self._path is None:
             return
-        from skillinfer.io import atomic_write
-
         looks = [
             {
                 "candidate": look.candidate,
@@ -135,9 +135,7 @@ class Ledger:
             }
             for look in self.looks
         ]
-        text = json.dumps({**self._identity, "retunings": self.retunings, "looks": looks}, indent=2)
-        with atomic_write(self._path) as temporary:
-            temporary.write_text(text + "\n", encoding="utf-8")
+        _FORMAT.write(self._path, {**self._identity, "retunings": self.retunings, "looks": looks})
 
 
 def _read_look(entry: dict[str, Any]) -> Look:

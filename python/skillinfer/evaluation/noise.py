@@ -6,9 +6,14 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from skillinfer.evaluation._display import Block, Displayed, rounded
+from skillinfer._present.blocks import Block, Displayed
+from skillinfer._present.rounding import rounded
+from skillinfer._support.arrays import Floats, as_floats
+from skillinfer._support.checks import check_number
+
+__all__ = ["Spread", "spread"]
 
 
 @dataclass(frozen=True, repr=False)
@@ -27,19 +32,16 @@ class Spread(Displayed):
         """The largest score less the smallest."""
         return self.max - self.min
 
-    def _blocks(self) -> list[Block]:
+    def blocks(self) -> list[Block]:
         if self.n < 2 or not math.isfinite(self.std):
             return [rounded(self.mean)]
         std = self.std if self.std > 1e-12 * abs(self.mean) else 0.0
         return [f"{rounded(self.mean, std)} ± {rounded(std, std)}"]
 
 
-def as_scores(scores: ArrayLike, name: str) -> NDArray[np.float64]:
+def as_scores(scores: ArrayLike, name: str) -> Floats:
     """One number per fold, split or seed."""
-    try:
-        values = np.asarray(scores, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} must hold numbers: {error}") from error
+    values = as_floats(scores, name)
     if values.ndim != 1:
         raise ValueError(f"{name} must be a flat list of numbers, not of shape {values.shape}")
     return values
@@ -54,8 +56,7 @@ def spread(scores: ArrayLike, ddof: int = 0) -> Spread:
     >>> spread([18.888, 19.728, 14.886, 18.159, 15.971])
     17.5 ± 1.8
     """
-    if ddof < 0:
-        raise ValueError(f"ddof must be 0 or more, not {ddof}")
+    check_number(ddof, "ddof", least=0)
     values = as_scores(scores, "scores")
     if not values.size:
         raise ValueError("scores is empty")

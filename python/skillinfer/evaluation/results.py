@@ -9,7 +9,9 @@ from typing import Any
 
 import pandas as pd
 
-from skillinfer.evaluation._display import Block, Displayed, rounded, with_interval
+from skillinfer._present.blocks import Block, Displayed
+from skillinfer._present.rounding import rounded, with_interval
+from skillinfer._present.verdict import verdict_sentence
 from skillinfer.evaluation.confusion import NOT_CLASSES, Confusion, confusion_matrix
 from skillinfer.evaluation.noise import Spread, spread
 from skillinfer.evaluation.runs import BASELINE, Runs
@@ -17,7 +19,7 @@ from skillinfer.evaluation.scoreboard import LEVEL, Scoreboard
 from skillinfer.evaluation.slices import By, best, slice_errors, worst
 from skillinfer.evaluation.verdicts import Gap, gap_table, with_holm
 
-_MOST_NAMED_RIVALS = 3
+__all__ = ["Results", "SearchResults"]
 
 
 class Results(Displayed):
@@ -27,10 +29,11 @@ class Results(Displayed):
     Predictions are never averaged over seeds, as that would score an ensemble.
     """
 
-    def __init__(self, runs: Runs, *, caveat: str = "") -> None:
+    def __init__(self, runs: Runs, *, caveat: str = "", shown: set[str] | None = None) -> None:
+        """`shown` gets the name of each error analysis that is called, for the checklist."""
         self._runs, self._board = runs, Scoreboard(runs)
         self._ranking = self._board.ranking()
-        self._read: set[str] = set()
+        self._shown = set() if shown is None else shown
         self.metric = runs.data.metric.name
         self.higher_is_better = runs.data.metric.higher_is_better
         self.task = runs.data.task
@@ -108,15 +111,7 @@ class Results(Displayed):
     def verdict(self) -> str:
         """The finding in a few sentences."""
         score = f"{self.metric} {self._score_text(self.winner)}"
-        if not self._rivals:
-            first = f"{self.winner} scores {score}."
-        elif not self.tied:
-            first = f"{self.winner} is better than {_named(self._rivals, 'and')}, with {score}."
-        else:
-            first = (
-                f"No result: {self.winner} leads with {score}, "
-                f"but cannot be told from {_named(self.tied, 'or')}."
-            )
+        first = verdict_sentence(self.winner, score, rivals=self._rivals, tied=self.tied)
         relation = {"better": "beats", "worse": "is worse than", "no result": "cannot be told from"}
         baseline = (
             f"It {relation[self._winner_gaps[BASELINE].verdict]} the trivial baseline, "
@@ -150,7 +145,7 @@ class Results(Displayed):
         """The error by class or band of the truth, or by any column. See `slice_errors`."""
         frame = self.predictions(model=model, seed=seed)
         table = self._slice(frame, by, edges=edges, quantiles=quantiles, min_count=min_count)
-        self._read.add("slices")
+        self._shown.add("slices")
         return table
 
     def _slice(self, frame: pd.DataFrame, by: By, **options: Any) -> pd.DataFrame:
@@ -164,7 +159,7 @@ class Results(Displayed):
     ) -> pd.DataFrame:
         """The held-out rows with the largest errors, or the surest mistakes."""
         rows = worst(self.predictions(model=model, seed=seed), n, task=self.task)
-        self._read.add("worst")
+        self._shown.add("worst")
         return _error_beside_prediction(rows)
 
     def best(
@@ -181,7 +176,7 @@ class Results(Displayed):
         frame = self.predictions(model=model, seed=seed).astype({"truth": "category"})
         clusters = self._runs.data.clusters(self._runs.rows)
         matrix = confusion_matrix(frame["truth"], frame["prediction"], groups=clusters)
-        self._read.add("confusion")
+        self._shown.add("confusion")
         return matrix
 
     def _procedure(self) -> str:
@@ -204,7 +199,7 @@ class Results(Displayed):
         columns["against the winner"] = [against.get(name, "") for name in self._ranking]
         return pd.DataFrame(columns, index=self._ranking)
 
-    def _blocks(self) -> list[Block]:
+    def blocks(self) -> list[Block]:
         return [self.verdict, self._procedure(), self._shown_table()]
 
 
@@ -212,9 +207,14 @@ class SearchResults(Results):
     """A grid of settings. Only the winner is tested against the others."""
 
     def __init__(
-        self, runs: Runs, settings: Mapping[str, Mapping[str, Any]], *, caveat: str = ""
+        self,
+        runs: Runs,
+        settings: Mapping[str, Mapping[str, Any]],
+        *,
+        caveat: str = "",
+        shown: set[str] | None = None,
     ) -> None:
-        super().__init__(runs, caveat=caveat)
+        super().__init__(runs, caveat=caveat, shown=shown)
         self.settings = {name: dict(setting) for name, setting in settings.items()}
         self.best_params = self.settings[self.winner]
 
@@ -233,12 +233,6 @@ class SearchResults(Results):
         noise = f"a seed range of {rounded(seeds.range)}" if seeds.n > 1 else "unknown seed noise"
         finding = ": the search has selected noise" if self.selected_noise else ""
         return [f"Its lead is {rounded(self.lead)}, against {noise}{finding}."]
-
-
-def _named(names: Sequence[str], conjunction: str) -> str:
-    if len(names) > _MOST_NAMED_RIVALS:
-        return f"{len(names)} others"
-    return f" {conjunction} ".join(names)
 
 
 def _error_beside_prediction(rows: pd.DataFrame) -> pd.DataFrame:

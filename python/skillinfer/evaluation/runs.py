@@ -10,10 +10,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from skillinfer._errors import unknown_label
+from skillinfer._present.words import unknown_label
 from skillinfer.evaluation._columns import Task, per_row
 from skillinfer.evaluation.intervals import Codes
 from skillinfer.evaluation.scoring import Metric, Outputs
+
+__all__: list[str] = []
+
 
 BASELINE = "baseline"
 _OWN_COLUMNS = ("truth", "prediction", "confidence", "error", "fold")

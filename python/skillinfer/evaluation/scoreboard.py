@@ -7,10 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from skillinfer._support.arrays import Floats
 from skillinfer.evaluation.bootstrap import Resampled, resample, resampled_gap
-from skillinfer.evaluation.intervals import Floats
 from skillinfer.evaluation.runs import Runs
 from skillinfer.evaluation.verdicts import Gap, above_seed_noise, compare_scores
+
+__all__: list[str] = []
+
 
 LEVEL = 0.95
 

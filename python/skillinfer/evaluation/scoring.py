@@ -11,9 +11,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from skillinfer._errors import require
+from skillinfer._present.extras import require
+from skillinfer._support.arrays import Floats
 from skillinfer.evaluation._columns import Task, resolve_task
-from skillinfer.evaluation.intervals import Codes, Floats
+from skillinfer.evaluation.intervals import Codes
+
+__all__: list[str] = []
+
 
 ScoreOfRows = Callable[[Codes], float]
 

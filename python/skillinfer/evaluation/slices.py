@@ -10,17 +10,23 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from skillinfer._errors import listed, warn
+from skillinfer._present.words import listed
+from skillinfer._support.arrays import Floats
+from skillinfer._support.checks import check_count, check_share
+from skillinfer._support.errors import warn
 from skillinfer.evaluation._columns import (
     check_classes,
     column,
-    complete,
     is_number,
+    numbered,
     numbers,
     per_row,
     resolve_task,
 )
-from skillinfer.evaluation.intervals import Floats, check_level, slice_means
+from skillinfer.evaluation.intervals import Codes, slice_means
+
+__all__ = ["best", "slice_errors", "worst"]
+
 
 Key: TypeAlias = "Hashable | pd.Series[Any]"
 By: TypeAlias = "Key | list[Any]"
@@ -93,16 +99,16 @@ def slice_errors(
     On a frame from `held_out_predictions` only hidden cells count, methods and fractions stay
     apart, the groups are the entities, and coverage is added.
     """
-    check_level(level)
+    check_share(level, "level")
     found = scored(frame, truth, prediction, task)
     keys = _slice_keys(frame, found, by, truth if found.classes else None, edges, quantiles)
     grouped = pd.Series(found.errors).groupby(keys, observed=True)
     slices, sizes = grouped.ngroup().to_numpy(), grouped.size()
     if groups is None and found.cells:
         groups = "entity"
-    clusters = np.arange(len(slices))
+    clusters: Codes = np.arange(len(slices))
     if groups is not None:
-        clusters = pd.factorize(complete(_key(frame, found, groups), "groups"))[0]
+        clusters = numbered(_key(frame, found, groups))
     mean, lower, upper, units = slice_means(
         np.abs(found.errors), slices, clusters, rate=found.classes, level=level
     )
@@ -229,8 +235,7 @@ def best(
 
 
 def _ranked(found: Scored, n: int, *, worst_first: bool) -> pd.DataFrame:
-    if n < 1:
-        raise ValueError(f"n must be 1 or more, not {n}")
+    check_count(n, "n")
     if found.classes:
         rows = found.rows.take(np.flatnonzero(found.errors == worst_first))
         if "confidence" in rows.columns:

@@ -9,9 +9,14 @@ import numpy as np
 import pandas as pd
 from sklearn import model_selection
 
-from skillinfer._errors import listed, warn
+from skillinfer._present.words import listed
+from skillinfer._support.checks import fault
+from skillinfer._support.errors import warn
 from skillinfer.evaluation.intervals import Codes
 from skillinfer.evaluation.runs import Data
+
+__all__: list[str] = []
+
 
 Split = tuple[Codes, Codes]
 
@@ -59,9 +64,10 @@ def k_fold(data: Data, rows: Codes, folds: int, seed: int) -> list[Split]:
     units = int(clusters.max()) + 1
     if not isinstance(folds, int | np.integer) or not 2 <= folds <= units:
         kind = "rows" if data.groups is None else "groups"
-        raise ValueError(
-            f"folds must be None or a whole number from 2 to the {units} {kind} "
-            f"outside the test set, not {folds}"
+        raise fault(
+            "folds",
+            f"must be None or a whole number from 2 to the {units} {kind} "
+            f"outside the test set, not {folds}",
         )
     if data.task == "classification" and len(rare := _classes_under(data, rows, folds)):
         if len(rare) == strata.max() + 1:

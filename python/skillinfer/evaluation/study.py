@@ -11,18 +11,23 @@ from typing import Any
 import numpy as np
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
-from skillinfer._errors import unknown_label, warn
+from skillinfer._present.blocks import Block, Displayed
+from skillinfer._present.checklist import NO_CONFUSION, SMALL_DATA, Checklist
+from skillinfer._present.words import unknown_label
+from skillinfer._support.checks import check_count, check_share
+from skillinfer._support.errors import warn
 from skillinfer.evaluation import _setup, fitting, splitting
-from skillinfer.evaluation._display import Block, Displayed
 from skillinfer.evaluation.bootstrap import resample
-from skillinfer.evaluation.checklist import Checklist
+from skillinfer.evaluation.checklist import checklist_of
 from skillinfer.evaluation.final import Final
-from skillinfer.evaluation.findings import SMALL_DATA, checklist_of, sections_of
 from skillinfer.evaluation.intervals import Codes
 from skillinfer.evaluation.ledger import Ledger, Look, fingerprint
 from skillinfer.evaluation.results import Results, SearchResults
 from skillinfer.evaluation.runs import BASELINE, Runs
 from skillinfer.evaluation.scoreboard import LEVEL
+
+__all__ = ["Study"]
+
 
 _VALIDATION_SHARE = 0.2
 
@@ -32,6 +37,7 @@ class _Round:
     """One call of compare or search."""
 
     models: Mapping[str, Any]
+    runs: Runs
     results: Results
     token: str
 
@@ -60,13 +66,11 @@ class Study(Displayed):
         seed: int = 0,
         ledger: str | os.PathLike[str] | None = None,
     ) -> None:
-        if not 0 < test_size < 1:
-            raise ValueError(f"test_size must be a share between 0 and 1, not {test_size}")
-        if not isinstance(seed, int | np.integer) or seed < 0:
-            raise ValueError(f"seed must be a whole number, 0 or more, not {seed}")
+        test_size, seed = check_share(test_size, "test_size"), check_count(seed, "seed", least=0)
         self._inputs, self._data = _setup.read_problem(X, y, groups, task, metric)
         self._seed = seed
         self._rounds: list[_Round] = []
+        self._shown: set[str] = set()
         every = np.arange(len(self._data.truth))
         self._train, self._test = splitting.hold_out(self._data, every, test_size, seed)
         data = "" if ledger is None else fingerprint(self._inputs, self._data.truth)
@@ -105,8 +109,8 @@ class Study(Displayed):
             raise ValueError(f"give one or more models, and none called {BASELINE!r}: it is added")
         caveat = self._ledger.permit("another comparison", override=override)
         clones, runs = self._run(models, folds, seeds, n_jobs, progress)
-        results = Results(runs, caveat=caveat)
-        self._remember(clones, results)
+        results = Results(runs, caveat=caveat, shown=self._shown)
+        self._remember(clones, runs, results)
         return results
 
     def search(
@@ -126,8 +130,8 @@ class Study(Displayed):
         settings = _setup.named_settings(grid)
         models = {name: _setup.with_setting(estimator, each) for name, each in settings.items()}
         clones, runs = self._run(models, folds, seeds, n_jobs, progress)
-        results = SearchResults(runs, settings, caveat=caveat)
-        self._remember(clones, results)
+        results = SearchResults(runs, settings, caveat=caveat, shown=self._shown)
+        self._remember(clones, runs, results)
         return results
 
     def _run(
@@ -162,10 +166,10 @@ class Study(Displayed):
             resampling_seed=self._seed,
         )
 
-    def _remember(self, models: Mapping[str, Any], results: Results) -> None:
+    def _remember(self, models: Mapping[str, Any], runs: Runs, results: Results) -> None:
         if results.caveat:
             self._ledger.record_retuning()
-        self._rounds.append(_Round(models, results, uuid.uuid4().hex))
+        self._rounds.append(_Round(models, runs, results, uuid.uuid4().hex))
 
     def final(self, name: str | None = None, *, override: bool = False) -> Final:
         """Refit a model, by default the last winner, under its first seed, and score the test rows.
@@ -193,7 +197,7 @@ class Study(Displayed):
 
     def _score(self, source: _Round, name: str, caveat: str) -> Final:
         data, split = self._data, (self._train, self._test)
-        seed = source.results._runs.seeds[0]
+        seed = source.runs.seeds[0]
         with fitting.obeying_ctrl_c():
             (model, outputs), (_, trivial) = (
                 fitting.fit(each, source.models[each], self._inputs, data, split, seed)
@@ -243,14 +247,15 @@ class Study(Displayed):
             }
             earlier = Checklist(**nothing)
             if self.task == "regression":
-                earlier = replace(earlier, confusion_matrix_read=(None, "This is a regression."))
+                earlier = replace(earlier, confusion_matrix_read=NO_CONFUSION)
         return replace(earlier, test_set_untouched=self._ledger.finding())
 
     def _checklist(self, source: _Round, name: str) -> Checklist:
         checklist = checklist_of(
             source.results,
+            source.runs,
             test_set=self._ledger.finding(),
-            read={what for each in self._rounds for what in each.results._read},
+            shown=self._shown,
             rows=len(self._train),
             seeded=any(
                 fitting.takes_seed(model) for key, model in source.models.items() if key != BASELINE
@@ -271,6 +276,7 @@ class Study(Displayed):
 
         It never scores the test set.
         """
+        from skillinfer.evaluation.pages import sections_of
         from skillinfer.report import Item, write_report
 
         if not (self.spent or self._rounds):
@@ -279,16 +285,20 @@ class Study(Displayed):
         if self._rounds:
             source, name = self._subject()
             keys = [] if by is None else by if isinstance(by, list) else [by]
-            sections = sections_of(source.results, model=name, by=["truth", *keys])
+            shown = set(self._shown)
+            try:
+                sections = sections_of(source.results, model=name, by=["truth", *keys])
+            finally:
+                self._shown &= shown  # writing a page is not reading it
             for number, each in enumerate(self._rounds, start=1):
                 if each is not source:
-                    sections[f"Also tried: round {number}"] = [*each.results._blocks()]
+                    sections[f"Also tried: round {number}"] = [*each.results.blocks()]
         verdict = self._verdict()
         write_report(
             path, title=title, verdict=verdict, checklist=self.checklist(), sections=sections
         )
 
-    def _blocks(self) -> list[Block]:
+    def blocks(self) -> list[Block]:
         self._ledger.refresh()
         return [
             f"A {self.task} scored by {self.metric}, with {len(self._train):,} rows to work on "

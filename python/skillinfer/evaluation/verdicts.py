@@ -11,10 +11,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from skillinfer._errors import listed
-from skillinfer.evaluation._display import Block, Displayed, with_interval
-from skillinfer.evaluation.intervals import Floats, check_level
+from skillinfer._present.blocks import Block, Displayed
+from skillinfer._present.rounding import with_interval
+from skillinfer._present.words import listed
+from skillinfer._support.arrays import Floats
+from skillinfer._support.checks import check_share
 from skillinfer.evaluation.noise import as_scores, spread
+
+__all__ = ["Gap", "compare_scores", "holm"]
+
 
 Verdict = Literal["better", "worse", "no result"]
 
@@ -48,7 +53,7 @@ class Gap(Displayed):
             return "no result"
         return "better" if (self.gap > 0) == self.higher_is_better else "worse"
 
-    def _blocks(self) -> list[Block]:
+    def blocks(self) -> list[Block]:
         a, b = self.names
         if self.verdict == "no result":
             claim = f"No result: {a} cannot be told from {b}"
@@ -88,9 +93,8 @@ def compare_scores(
     """
     from scipy.special import stdtr, stdtrit
 
-    check_level(level)
-    if not 0 < test_fraction < 1:
-        raise ValueError(f"test_fraction must lie between 0 and 1, not {test_fraction}")
+    check_share(level, "level")
+    check_share(test_fraction, "test_fraction")
     pairs = _paired(a, b)
     n = pairs.shape[1]
     result = Gap(names, math.nan, n, higher_is_better, level)

@@ -1,17 +1,26 @@
 """Read and write tables as people really save them."""
 
-from skillinfer.io.atomic import atomic_write
+from skillinfer._support.atomic import atomic_write
+from skillinfer._table import limits as limits
+from skillinfer._table.mixed_units import suspicious_cells
+from skillinfer.io.companions import read_attributes, read_new_entities
 from skillinfer.io.records import FeatureFacts, read_features, read_records, read_targets
-from skillinfer.io.suspicious import suspicious_cells
 from skillinfer.io.table import ReadOptions, Table, read_table
+from skillinfer.io.typed import find_label, parse_number
 from skillinfer.io.writing import write_table
+from skillinfer.storage.container import is_model_file
 
 __all__ = [
     "FeatureFacts",
     "ReadOptions",
     "Table",
     "atomic_write",
+    "find_label",
+    "is_model_file",
+    "parse_number",
+    "read_attributes",
     "read_features",
+    "read_new_entities",
     "read_records",
     "read_table",
     "read_targets",

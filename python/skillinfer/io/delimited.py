@@ -13,10 +13,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from skillinfer.io import limits
+from skillinfer._present.messages import Message, Option
+from skillinfer._support.errors import OptionError
+from skillinfer._table import limits
 from skillinfer.io.cells import decimal_shown, tidy, unguard_formula
 from skillinfer.io.grid import Cells, Grid, is_filled, name_columns
 from skillinfer.io.layout import HEAD_ROWS, find_header, trim
+
+__all__: list[str] = []
+
 
 _SEPARATORS = [",", ";", "\t", "|"]
 _SAMPLE_BYTES = 8_000
@@ -39,7 +44,7 @@ def read_delimited(
     data, decoding_notes = _to_utf8(data, encoding)
     sep = _separator(data) if sep is None else {"\\t": "\t", "tab": "\t"}.get(sep, sep)
     if len(sep.encode()) != 1:
-        raise ValueError(f"sep= must be one ASCII character, not {sep!r}")
+        raise OptionError(Option("sep"), f" must be one ASCII character, not {sep!r}")
     try:
         return _parse(data, sep, decimal, header_row, decoding_notes)
     except (csv.Error, pd.errors.ParserError) as error:
@@ -54,21 +59,31 @@ def _to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, tuple[str, ...]]
     try:
         text = data.decode(encoding or "utf-8")
     except LookupError:
-        raise ValueError(f"encoding={encoding!r} is not a known encoding") from None
+        raise OptionError(Option("encoding", repr(encoding)), " is not a known encoding") from None
     except UnicodeError:
         from charset_normalizer import from_bytes
 
         # Among all code pages, the few accents of a table of numbers would decide nothing.
         guess = from_bytes(data, cp_isolation=["utf_16", "utf_32", "cp1252"]).best()
         if encoding is not None or guess is None:
-            raise ValueError(
-                f"the file is not {encoding or 'UTF-8'} text: pass encoding= to say what it is"
+            raise OptionError(
+                f"the file is not {encoding or 'UTF-8'} text: pass ",
+                Option("encoding"),
+                " to say what it is",
             ) from None
         text = str(guess)
         if not guess.bom:
-            notes = (f"Read the text as {guess.encoding}; pass encoding= if names look wrong.",)
+            notes = (
+                Message(
+                    f"Read the text as {guess.encoding}; pass ",
+                    Option("encoding"),
+                    " if names look wrong.",
+                ),
+            )
     if "\0" in text:
-        raise ValueError("the file is not CSV, TSV, xlsx or Parquet; if it is text, pass encoding=")
+        raise OptionError(
+            "the file is not CSV, TSV, xlsx or Parquet; if it is text, pass ", Option("encoding")
+        )
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return text.lstrip("\ufeff").encode(), notes
@@ -86,8 +101,10 @@ def _separator(data: bytes) -> str:
 
     dialect = Detector().detect(sample, delimiters=present, method="consistency")
     if dialect is None or not dialect.delimiter:
-        raise ValueError(
-            f"the separator could be {' or '.join(map(repr, present))}: pass sep= to say which"
+        raise OptionError(
+            f"the separator could be {' or '.join(map(repr, present))}: pass ",
+            Option("sep"),
+            " to say which",
         )
     return str(dialect.delimiter)
 
@@ -220,7 +237,10 @@ def _refuse_ragged(
         ragged |= is_filled(cells)
     if ragged[kept].any():
         at = kept[ragged[kept]][0]
-        raise ValueError(
+        raise OptionError(
             f"row {first_row + at} has {widths[at]} cells where the header has {len(header)}: "
-            f"look for a lost or unquoted {sep!r}, or pass sep= or header_row="
+            f"look for a lost or unquoted {sep!r}, or pass ",
+            Option("sep"),
+            " or ",
+            Option("header_row"),
         )

@@ -10,8 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skillinfer._errors import listed, unknown_label
+from skillinfer._present.messages import Option
+from skillinfer._present.words import listed, unknown_label
+from skillinfer._support.errors import OptionError
 from skillinfer.io.cells import as_text, tidy
+
+__all__: list[str] = []
+
 
 Cells = NDArray[Any]
 
@@ -86,9 +91,10 @@ def name_columns(
     }
     names = [made_up.get(position, name) for position, name in enumerate(names)]
     if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
-        raise ValueError(
-            f"the header repeats {listed(repeated)}: rename these columns, "
-            "or pass header_row= if the names are in another row"
+        raise OptionError(
+            f"the header repeats {listed(repeated)}: rename these columns, or pass ",
+            Option("header_row"),
+            " if the names are in another row",
         )
     positions = {name: position for position, name in enumerate(names) if name}
     return positions, frozenset(made_up.values())

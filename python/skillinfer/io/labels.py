@@ -8,10 +8,15 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from skillinfer._errors import listed
+from skillinfer._present.messages import Option
+from skillinfer._present.words import listed
+from skillinfer._support.errors import OptionError
 from skillinfer.io import names
 from skillinfer.io.grid import Cells, Grid
 from skillinfer.io.numeric import Kind, Numbers
+
+__all__: list[str] = []
+
 
 IndexCol = str | int | Sequence[str] | None
 
@@ -88,7 +93,9 @@ def _requested(grid: Grid, index_col: str | int | Sequence[str]) -> list[str]:
     if isinstance(index_col, str) and (index_col in every or not index_col.isdecimal()):
         return [grid.find(index_col)]
     if index_col is True or not 0 <= int(index_col) < len(every):
-        raise ValueError(f"index_col={index_col} is no position among {len(every)} columns")
+        raise OptionError(
+            Option("index_col", str(index_col)), f" is no position among {len(every)} columns"
+        )
     return [every[int(index_col)]]
 
 
@@ -103,16 +110,23 @@ def entity_index(grid: Grid, columns: Sequence[str], labels: Cells) -> pd.Index:
     title = " / ".join(name for name in columns if name not in grid.unnamed) or None
     index: pd.Index = pd.Index(labels.tolist(), name=title)
     if (labels == "").any():
-        raise ValueError(
+        raise OptionError(
             f"{grid.place(int(np.argmax(labels == '')), columns[0])} has no label: "
-            "fill it in, delete the row if it is no entity, or pass index_col="
+            "fill it in, delete the row if it is no entity, or pass ",
+            Option("index_col"),
         )
     if index.has_duplicates:
         repeated = index[index.duplicated()].unique()
-        raise ValueError(
+        raise OptionError(
             f"column {listed(columns)} repeats {listed(repeated)} "
-            f"(first in rows {listed(grid.rows[labels == repeated[0]].tolist(), 3)}): "
-            "pass index_col= to name the labels (False for none), where= to choose rows, "
-            "or long= if each row holds one score"
+            f"(first in rows {listed(grid.rows[labels == repeated[0]].tolist(), 3)}): pass ",
+            Option("index_col"),
+            " to name the labels (",
+            Option("index_col", "False"),
+            " if there are none), ",
+            Option("where"),
+            " to choose rows, or ",
+            Option("long"),
+            " if each row holds one score",
         )
     return index

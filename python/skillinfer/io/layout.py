@@ -9,10 +9,15 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from skillinfer._errors import listed
+from skillinfer._present.messages import Option
+from skillinfer._present.words import listed
+from skillinfer._support.errors import OptionError
 from skillinfer.io.cells import as_text, is_number
 from skillinfer.io.grid import Grid, is_filled
 from skillinfer.io.names import names_entities
+
+__all__: list[str] = []
+
 
 #: How many rows at the top are searched for the header.
 HEAD_ROWS = 60
@@ -32,7 +37,9 @@ def find_header(head: Rows, header_row: int | None) -> tuple[int, list[str], tup
     elif header_row == 0:
         return 0, [], ()
     elif not 0 < header_row <= len(head) or not any(head[header_row - 1]):
-        raise ValueError(f"header_row={header_row} is an empty row; rows count from 1")
+        raise OptionError(
+            Option("header_row", str(header_row)), " is an empty row; rows count from 1"
+        )
     above = [" ".join(filter(None, row))[:60] for row in head[: header_row - 1] if any(row)]
     note = f"Left out the text above the header in row {header_row}: {listed(above, 3)}."
     return header_row, list(head[header_row - 1]), (note,) if above else ()
@@ -68,9 +75,12 @@ def _refuse_numbers(header: Sequence[str], row: int) -> None:
         counting = all(int(b) - int(a) == 1 for a, b in pairwise(numbers))
         if not header[0] or (counting and len(numbers) > 1):
             return
-    raise ValueError(
-        f"row {row} holds numbers ({listed(numbers, 3)}) where names are expected: "
-        f"pass header_row={row} if they are names, or header_row=0 if the file has no header"
+    raise OptionError(
+        f"row {row} holds numbers ({listed(numbers, 3)}) where names are expected: pass ",
+        Option("header_row", str(row)),
+        " if they are names, or ",
+        Option("header_row", "0"),
+        " if the file has no header",
     )
 
 

@@ -8,18 +8,24 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from skillinfer._errors import listed
-from skillinfer.io import limits
+from skillinfer._present.messages import Message, Option
+from skillinfer._present.words import listed
+from skillinfer._support.errors import OptionError
+from skillinfer._table import limits
 from skillinfer.io.cells import as_text
 from skillinfer.io.grid import Grid
 from skillinfer.io.names import names_summary
 from skillinfer.io.numeric import OR_MISSING, NaValues, Numbers
 
+__all__: list[str] = []
+
 
 def widen(grid: Grid, long: Sequence[str], duplicates: str, na_values: NaValues) -> Grid:
     """The wide grid: labels, features in order of appearance, then facts about each entity."""
     if isinstance(long, str) or len(set(long)) != 3 or len(long) != 3:
-        raise ValueError("long= takes three different columns: entity, feature and value")
+        raise OptionError(
+            Option("long"), " takes three different columns: entity, feature and value"
+        )
     entity, feature, value = (grid.find(name) for name in long)
     totals = [
         names_summary(who) and not what
@@ -77,12 +83,15 @@ def _coded(grid: Grid, name: str) -> tuple[NDArray[np.intp], list[str]]:
 def _repeated_pair(
     grid: Grid, pair: tuple[str, str], clash: NDArray[np.intp], others: Sequence[str]
 ) -> ValueError:
-    advice = "pass duplicates='mean' to average them"
+    advice = Message(Option("duplicates", "'mean'"), " to average them")
     for name in others:
         seen = list(dict.fromkeys(as_text(cell) for cell in grid.columns[name][clash].tolist()))
         if len(seen) > 1:
-            advice = f"pass where= to choose by {name!r} ({listed(seen, 3)}), or {advice[5:]}"
+            advice = Message(
+                Option("where"), f" to choose by {name!r} ({listed(seen, 3)}), or ", advice
+            )
             break
-    return ValueError(
-        f"{pair!r} has {len(clash)} scores, in rows {listed(grid.rows[clash].tolist())}: {advice}"
+    return OptionError(
+        f"{pair!r} has {len(clash)} scores, in rows {listed(grid.rows[clash].tolist())}: pass ",
+        advice,
     )

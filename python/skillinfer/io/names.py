@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import re
 
+__all__: list[str] = []
+
+
 _ENTITY = (
     "(?:model|llm|system|agent|entity|person|respondent|participant|subject|student|user"
     "|candidate|employee|patient|player|occupation)"

@@ -10,9 +10,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from skillinfer._errors import warn
+from skillinfer._present.messages import Message, Option
+from skillinfer._support.errors import OptionError, warn
 from skillinfer.io import cells
 from skillinfer.io.grid import Grid
+
+__all__: list[str] = []
+
 
 Kind = Literal["number", "truth", "text"]
 NaValues = str | float | Iterable[str | float] | None
@@ -20,7 +24,8 @@ NaValues = str | float | Iterable[str | float] | None
 _FRACTIONAL = re.compile(r"-?\d*[.,]\d*[1-9]\d*%?")
 _MOST_STATUS_WORDS = 3
 
-OR_MISSING = ", or pass na_values= to read it as missing"
+OR_MISSING = Message(", or pass ", Option("na_values"), " to read it as missing")
+OR_MISSING_OR_TEXT = Message(OR_MISSING, ", or ", Option("text"), " to read words")
 
 
 class Numbers:
@@ -92,8 +97,8 @@ class Numbers:
             values[np.isin(values, self._codes)] = np.nan
         if not infinite and np.isinf(values).any():
             row, position = np.argwhere(np.isinf(values))[0]
-            raise ValueError(
-                f"{grid.place(row, names[position])} is {values[row, position]}: correct it{advice}"
+            raise OptionError(
+                f"{grid.place(row, names[position])} is {values[row, position]}: correct it", advice
             )
         return values
 
@@ -123,7 +128,7 @@ class Numbers:
             number = cells.to_number(cell, decimal or ".")
             if number is None or (decimal is None and self._is_ambiguous(cell)):
                 place = self._grid.place(int(np.argmax(which == position)), name)
-                raise ValueError(f"{place}: {_complaint(cell, decimal, advice)}")
+                raise OptionError(f"{place}: ", _complaint(cell, decimal, advice))
             numbers[position] = number
         in_percent = np.array([isinstance(cell, str) and "%" in cell for cell in distinct])
         bare = ~in_percent & (np.abs(numbers) > 0)
@@ -144,10 +149,16 @@ class Numbers:
 def _complaint(text: str, decimal: str | None, advice: str) -> str:
     point, comma = cells.to_number(text, "."), cells.to_number(text, ",")
     if point is not None and comma is not None:
-        return f"{text!r} may be {point:g} or {comma:g}: pass decimal='.' or decimal=','"
-    if point is not None or comma is not None:
-        return (
-            f"{text!r} does not use the decimal mark {decimal or '.'!r} of other cells: "
-            "correct it, or pass decimal="
+        return Message(
+            f"{text!r} may be {point:g} or {comma:g}: pass ",
+            Option("decimal", "'.'"),
+            " or ",
+            Option("decimal", "','"),
         )
-    return f"{text[:60]!r} is not a number: correct it{advice}"
+    if point is not None or comma is not None:
+        return Message(
+            f"{text!r} does not use the decimal mark {decimal or '.'!r} of other cells: "
+            "correct it, or pass ",
+            Option("decimal"),
+        )
+    return Message(f"{text[:60]!r} is not a number: correct it", advice)

@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from skillinfer._errors import require
-from skillinfer.io import limits
+from skillinfer._present.extras import require
+from skillinfer._table import limits
 from skillinfer.io.cells import tidy
 from skillinfer.io.grid import Cells, Grid, name_columns
+
+__all__: list[str] = []
 
 
 def read_parquet(data: bytes) -> Grid:

@@ -6,18 +6,22 @@ import json
 import math
 import os
 from collections import Counter
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from skillinfer._errors import listed, unknown_label
+from skillinfer._present.words import listed, unknown_label
+from skillinfer._support.errors import warn
 from skillinfer.io.grid import Grid
 from skillinfer.io.labels import is_identifier
-from skillinfer.io.numeric import OR_MISSING, NaValues, Numbers
+from skillinfer.io.numeric import OR_MISSING_OR_TEXT, NaValues, Numbers
 from skillinfer.io.sources import read_bytes, read_grid
 from skillinfer.io.table import Names, as_names
+
+__all__ = ["FeatureFacts", "read_features", "read_records", "read_targets"]
 
 
 @dataclass(frozen=True)
@@ -57,15 +61,36 @@ def read_records(
         and numbers.kind(name) == "number"
         and not is_identifier(grid, numbers, name)
     ]
-    values = numbers.read(numeric, advice=f"{OR_MISSING}, or text= to read words")
+    values = numbers.read(numeric, advice=OR_MISSING_OR_TEXT)
     parsed = dict(zip(numeric, values.T, strict=True))
     return pd.DataFrame(
         {name: parsed[name] if name in parsed else numbers.text(name) for name in grid.columns}
     )
 
 
-def read_features(path: str | os.PathLike[str]) -> FeatureFacts:
-    """Read a table with the column `feature` and any of `lower`, `upper` and `cost`."""
+def read_features(
+    path: str | os.PathLike[str], *, features: Iterable[Hashable] | None = None
+) -> FeatureFacts:
+    """Read a table with the column `feature` and any of `lower`, `upper` and `cost`.
+
+    Given a table's `features`, it leaves out any others, with a warning.
+    """
+    facts = _feature_facts(path)
+    if features is None:
+        return facts
+    known, described = set(map(str, features)), list(facts.bounds | facts.costs)
+    strangers = [name for name in described if name not in known]
+    if len(strangers) == len(described):
+        raise ValueError(f"{path} gives no bound or cost for any feature of the table")
+    if strangers:
+        warn(f"{path} describes {listed(strangers)}, which the table does not have.")
+    return FeatureFacts(
+        {name: pair for name, pair in facts.bounds.items() if name in known},
+        {name: cost for name, cost in facts.costs.items() if name in known},
+    )
+
+
+def _feature_facts(path: str | os.PathLike[str]) -> FeatureFacts:
     grid = read_grid(path)
     features = _names(grid, "feature")
     if repeated := [name for name, count in Counter(features).items() if count > 1]:

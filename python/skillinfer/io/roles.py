@@ -7,17 +7,28 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from skillinfer._errors import listed
+from skillinfer._present.messages import Message, Option
+from skillinfer._present.words import listed
+from skillinfer._support.errors import OptionError
 from skillinfer.io import names
 from skillinfer.io.grid import Grid
 from skillinfer.io.labels import IndexCol, counts_rows, find_label_columns, is_identifier
 from skillinfer.io.numeric import Kind, Numbers
 
+__all__: list[str] = []
+
+
+KEEP_IT = Message("; pass ", Option("keep"), " to read it.")
+_ADVICE = {
+    "counter": KEEP_IT,
+    "rank": Message("; pass ", Option("keep"), " to read them."),
+    "summary": KEEP_IT,
+}
 _NOTES = {
     "text": "Read as attributes, not features, for holding text or ids: {}.",
-    "counter": "Left out {}, which only numbers the rows; pass keep= to read it.",
-    "rank": "Left out {}: ranks are derived from the scores; pass keep= to read them.",
-    "summary": "Left out {} as a summary of the other columns; pass keep= to read it.",
+    "counter": "Left out {}, which only numbers the rows",
+    "rank": "Left out {}: ranks are derived from the scores",
+    "summary": "Left out {} as a summary of the other columns",
     "unwanted": "Left out {}, as asked.",
 }
 
@@ -64,7 +75,7 @@ def assign_roles(
     if labels is None:
         labels = find_label_columns(grid, request.index_col, kinds, counters)
     if clash := [name for name in labels if name in (request.columns or ())]:
-        raise ValueError(f"{listed(clash)} holds the labels: take it out of columns=")
+        raise OptionError(f"{listed(clash)} holds the labels: take it out of ", Option("columns"))
 
     measured = [name for name, kind in kinds.items() if kind == "number" and name not in labels]
     scores = [name for name in measured if not names.names_summary(name)]
@@ -88,9 +99,13 @@ def assign_roles(
         elif names.names_summary(name):
             reasons["summary"].append(name)
         elif name in grid.unnamed and len(grid.unnamed) < len(grid.columns):
-            raise ValueError(
-                f"{name} holds numbers but has no name: name it, pass header_row= if the names "
-                f"are in another row, or pass exclude={name!r} or keep={name!r}"
+            raise OptionError(
+                f"{name} holds numbers but has no name: name it, pass ",
+                Option("header_row"),
+                " if the names are in another row, or pass ",
+                Option("exclude", repr(name)),
+                " or ",
+                Option("keep", repr(name)),
             )
         else:
             roles.features.append(name)
@@ -100,7 +115,10 @@ def assign_roles(
     reasons["text"] = [name for name in roles.attributes if name not in request.text]
     roles.notes = [
         # What was asked for needs no full list; what was decided here does.
-        _NOTES[reason].format(listed(found, 5 if reason == "unwanted" else 30))
+        Message(
+            _NOTES[reason].format(listed(found, 5 if reason == "unwanted" else 30)),
+            _ADVICE.get(reason, ""),
+        )
         for reason, found in reasons.items()
         if found
     ]
@@ -111,8 +129,11 @@ def assign_roles(
         or labels[0] in grid.unnamed
     ):
         roles.notes.append(
-            f"Took {labels[0]!r}, which counts the rows, for the labels; "
-            "pass keep= to read it as a feature."
+            Message(
+                f"Took {labels[0]!r}, which counts the rows, for the labels; pass ",
+                Option("keep"),
+                " to read it as a feature.",
+            )
         )
     return roles
 

@@ -9,11 +9,16 @@ import zlib
 from dataclasses import replace
 from pathlib import Path
 
-from skillinfer.io import limits
+from skillinfer._present.messages import Option
+from skillinfer._support.errors import OptionError
+from skillinfer._table import limits
 from skillinfer.io.delimited import read_delimited
 from skillinfer.io.grid import Grid
 from skillinfer.io.parquet import read_parquet
 from skillinfer.io.workbook import read_workbook
+
+__all__: list[str] = []
+
 
 _DEFLATE_BEST_RATIO = 1032
 
@@ -51,14 +56,14 @@ def read_grid(
 ) -> Grid:
     """The cells of a CSV, TSV, xlsx or Parquet file."""
     if decimal not in (None, ".", ","):
-        raise ValueError(f"decimal= must be '.' or ',', not {decimal!r}")
+        raise OptionError(Option("decimal"), f" must be '.' or ',', not {decimal!r}")
     data = read_bytes(path)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise ValueError(f"{path} is an old or password-protected workbook: save it as xlsx or CSV")
     if data.startswith(b"PK\x03\x04"):
         grid = read_workbook(data, sheet=sheet, header_row=header_row)
     elif sheet is not None:
-        raise ValueError(f"sheet= applies to workbooks, and {path} is none")
+        raise OptionError(Option("sheet"), f" applies to workbooks, and {path} is none")
     elif data.startswith(b"PAR1") and b"\0" in data:
         grid = read_parquet(data)
     elif data[:100].lstrip().lower().startswith((b"{", b"[{", b"[\n", b"<!doctype", b"<html")):

@@ -11,15 +11,21 @@ from typing import Literal, TypedDict
 import numpy as np
 import pandas as pd
 
-from skillinfer._errors import listed, unknown_label
-from skillinfer.io import limits, names
+from skillinfer._present.messages import Message, Option
+from skillinfer._present.words import listed, unknown_label
+from skillinfer._support.errors import OptionError
+from skillinfer._table import limits
+from skillinfer.io import names
 from skillinfer.io.cells import as_text
 from skillinfer.io.grid import Grid
 from skillinfer.io.labels import IndexCol, entity_index, read_labels
 from skillinfer.io.long import widen
-from skillinfer.io.numeric import OR_MISSING, NaValues, Numbers
-from skillinfer.io.roles import Request, assign_roles, computed_summaries
+from skillinfer.io.numeric import OR_MISSING_OR_TEXT, NaValues, Numbers
+from skillinfer.io.roles import KEEP_IT, Request, assign_roles, computed_summaries
 from skillinfer.io.sources import read_grid
+
+__all__ = ["ReadOptions", "Table", "read_table"]
+
 
 Names = str | Iterable[str] | None
 
@@ -97,11 +103,15 @@ def read_table(
         KeyError: An option names a column, row or sheet that the file does not have.
     """
     if duplicates not in ("error", "mean"):
-        raise ValueError(f"duplicates= must be 'error' or 'mean', not {duplicates!r}")
+        raise OptionError(Option("duplicates"), f" must be 'error' or 'mean', not {duplicates!r}")
     if long is None and duplicates != "error":
-        raise ValueError("duplicates= applies to long tables: pass long= too")
+        raise OptionError(
+            Option("duplicates"), " applies to long tables: pass ", Option("long"), " too"
+        )
     if long is not None and index_col is not None:
-        raise ValueError("long= already names the label column: leave out index_col=")
+        raise OptionError(
+            Option("long"), " already names the label column: leave out ", Option("index_col")
+        )
     grid = read_grid(
         path, sheet=sheet, encoding=encoding, sep=sep, decimal=decimal, header_row=header_row
     )
@@ -135,7 +145,7 @@ def _filter(grid: Grid, name: str, wanted: object) -> Grid:
         if value not in present:
             raise unknown_label(f"{name!r} value", value, present)
     if not values:
-        raise ValueError(f"where= gives no value for {name!r}")
+        raise OptionError(Option("where"), f" gives no value for {name!r}")
     chosen = pd.Index(texts).isin(values)
     return grid.take(
         chosen, f"Left out {(~chosen).sum()} rows whose {name!r} is not {listed(values)}."
@@ -158,7 +168,7 @@ def _without_summary_rows(grid: Grid, request: Request, na_values: NaValues) -> 
 
 
 def _summary_note(rows: Sequence[str]) -> str:
-    return f"Left out {listed(rows)} as a summary of the other rows; pass keep= to read it."
+    return Message(f"Left out {listed(rows)} as a summary of the other rows", KEEP_IT)
 
 
 def _assemble(grid: Grid, request: Request, na_values: NaValues) -> Table:
@@ -185,7 +195,7 @@ def _assemble(grid: Grid, request: Request, na_values: NaValues) -> Table:
         notes = [_summary_note(summaries)] if summaries else []
         notes += [f"Left out row {listed(excluded)}, as asked."] if excluded else []
         if not wanted.any():
-            raise ValueError(f"no row is left. {' '.join(notes)}")
+            raise OptionError("no row is left.", *(Message(" ", note) for note in notes))
         grid, labels = grid.take(wanted, *notes), labels[wanted]
         numbers = Numbers(grid, na_values)
         # Text in the dropped rows no longer counts against a column.
@@ -195,12 +205,19 @@ def _assemble(grid: Grid, request: Request, na_values: NaValues) -> Table:
         entity_index(grid, roles.labels, labels) if roles.labels else pd.RangeIndex(len(grid.rows))
     )
     if not roles.features:
-        raise ValueError(
-            f"no column of scores is among {listed(grid.columns)}: "
-            "pass sep=, header_row=, sheet= or columns= to say where they are"
+        raise OptionError(
+            f"no column of scores is among {listed(grid.columns)}: pass ",
+            Option("sep"),
+            ", ",
+            Option("header_row"),
+            ", ",
+            Option("sheet"),
+            " or ",
+            Option("columns"),
+            " to say where they are",
         )
     limits.check_size(len(index), len(roles.features))
-    scores = numbers.read(roles.features, advice=f"{OR_MISSING}, or text= to read words")
+    scores = numbers.read(roles.features, advice=OR_MISSING_OR_TEXT)
     values = pd.DataFrame(scores, index=index, columns=roles.features, copy=False)
     notes = [*grid.notes, *roles.notes]
     if request.columns is None:
@@ -208,8 +225,10 @@ def _assemble(grid: Grid, request: Request, na_values: NaValues) -> Table:
             if name not in request.keep:
                 values = values.drop(columns=name)
                 notes.append(
-                    f"Left out column {name!r}: it is the mean or sum of the other columns; "
-                    "pass keep= to read it."
+                    Message(
+                        f"Left out column {name!r}: it is the mean or sum of the other columns",
+                        KEEP_IT,
+                    )
                 )
     attributes = pd.DataFrame({name: numbers.text(name) for name in roles.attributes}, index=index)
     return Table(values, attributes, tuple(notes))

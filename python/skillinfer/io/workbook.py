@@ -13,11 +13,16 @@ from typing import Any
 
 import numpy as np
 
-from skillinfer._errors import listed, require, unknown_label
-from skillinfer.io import limits
+from skillinfer._present.extras import require
+from skillinfer._present.messages import Message, Option
+from skillinfer._present.words import listed, unknown_label
+from skillinfer._table import limits
 from skillinfer.io.cells import as_text
 from skillinfer.io.grid import Grid, name_columns
 from skillinfer.io.layout import HEAD_ROWS, find_header, trim
+
+__all__: list[str] = []
+
 
 # Quoted or escaped parts of a number format are shown as they are, and scale nothing.
 _LITERAL = re.compile(r'"[^"]*"|\\.')
@@ -78,7 +83,11 @@ def _read_sheet(
         if tabular:
             break
     others = [title for title in sheets if title != chosen]
-    note = f"Read sheet {chosen!r} and left out {listed(others)}; pass sheet= for another."
+    note = Message(
+        f"Read sheet {chosen!r} and left out {listed(others)}; pass ",
+        Option("sheet"),
+        " for another.",
+    )
     return rows, (note,) if others else ()
 
 

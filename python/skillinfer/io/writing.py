@@ -11,9 +11,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skillinfer._errors import require
-from skillinfer.io.atomic import atomic_write
+from skillinfer._present.extras import require
+from skillinfer._support.atomic import atomic_write
 from skillinfer.io.cells import guard_formula
+
+__all__ = ["write_table"]
+
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_576, 16_384

@@ -1,6 +1,25 @@
-"""What is needed to write an inference method of one's own."""
+"""The built-in methods with their settings, and what is needed to write a method of one's own."""
 
+from skillinfer._table.columns import Columns
+from skillinfer.methods.adaptive import Adaptive
+from skillinfer.methods.kalman import Kalman
+from skillinfer.methods.knn import Knn
 from skillinfer.methods.prediction import CellScores, GaussianPrediction, Prediction
+from skillinfer.methods.prior import Prior
 from skillinfer.methods.protocol import Context, Method, Model
+from skillinfer.methods.registry import named
 
-__all__ = ["CellScores", "Context", "GaussianPrediction", "Method", "Model", "Prediction"]
+__all__ = [
+    "Adaptive",
+    "CellScores",
+    "Columns",
+    "Context",
+    "GaussianPrediction",
+    "Kalman",
+    "Knn",
+    "Method",
+    "Model",
+    "Prediction",
+    "Prior",
+    "named",
+]

@@ -2,42 +2,61 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from functools import cached_property, partial
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from skillinfer._arrays import Floats
 from skillinfer._native import core
+from skillinfer._support.arrays import Floats
+from skillinfer.methods.estimator import Estimator, Fitted
 from skillinfer.methods.prediction import CellScores, Prediction
 from skillinfer.methods.protocol import Context
+
+__all__ = ["Adaptive"]
+
 
 _STATE = ("plain", "warped", "calibration", "shape")
 
 
-class Adaptive:
-    def __init__(self, rows: Floats, state: Mapping[str, Floats], *, context: Context) -> None:
+@dataclass(frozen=True, kw_only=True)
+class Adaptive(Estimator):
+    """The method "adaptive"."""
+
+    name = "adaptive"
+    revision = 1
+    cross_validates = True
+
+    def __new__(cls, *pickled: Any, context: object = None) -> Any:
+        # A pickle of version 0.1 calls Adaptive(rows, state, context=...), and is given the state.
+        return pickled[1] if pickled else super().__new__(cls)
+
+    def fit(self, rows: Floats, *, context: Context) -> Fitted:
+        groups = np.empty(0, dtype=np.int64) if context.groups is None else context.groups
+        arrays = core.learn_adaptive(*_table(rows, context), groups, context.seed, context.threads)
+        return _Stack(rows, dict(zip(_STATE, arrays, strict=True)), context)
+
+    def restore(self, rows: Floats, state: Mapping[str, Floats], *, context: Context) -> Fitted:
+        return _Stack(rows, state, context)
+
+
+class _Stack(Fitted):
+    def __init__(self, rows: Floats, state: Mapping[str, Floats], context: Context) -> None:
         self._rows, self._state, self.context = rows, dict(state), context
         arrays = [state[name] for name in _STATE]
         self.native = core.AdaptiveModel(*_table(rows, context), arrays, context.threads)
         self.is_discrete = core.discrete_columns(rows)
 
-    @classmethod
-    def fit(cls, rows: Floats, *, context: Context) -> Adaptive:
-        groups = np.empty(0, dtype=np.int64) if context.groups is None else context.groups
-        arrays = core.learn_adaptive(*_table(rows, context), groups, context.seed, context.threads)
-        return cls(rows, dict(zip(_STATE, arrays, strict=True)), context=context)
-
     def state(self) -> dict[str, Floats]:
-        """What the constructor needs beside the rows, to do without a refit."""
         return dict(self._state)
 
     def predict(self, observed: Floats, noise: Floats) -> Prediction:
         return _Forecast(self, observed, noise)
 
-    def __reduce__(self) -> tuple[Callable[..., Adaptive], tuple[Any, ...]]:
-        return partial(Adaptive, context=self.context), (self._rows, self._state)
+    def __reduce__(self) -> tuple[type[_Stack], tuple[Any, ...]]:
+        return _Stack, (self._rows, self._state, self.context)
 
 
 def _table(rows: Floats, context: Context) -> tuple[Floats, Floats, Floats, Floats]:
@@ -47,7 +66,9 @@ def _table(rows: Floats, context: Context) -> tuple[Floats, Floats, Floats, Floa
 class _Forecast(Prediction):
     """A heavy-tailed density for a continuous cell; masses on the levels for a discrete one."""
 
-    def __init__(self, model: Adaptive, observed: Floats, noise: Floats) -> None:
+    has_spread = has_covariance = True
+
+    def __init__(self, model: _Stack, observed: Floats, noise: Floats) -> None:
         self._model, self._noise, self._threads = model, noise, model.context.threads
         mean, scale = model.native.predict(observed, noise, self._threads)
         super().__init__(mean)

@@ -6,31 +6,45 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skillinfer._arrays import Floats
 from skillinfer._native import core
+from skillinfer._support.arrays import Floats
+from skillinfer._support.checks import check_count
+from skillinfer.methods.estimator import Estimator, Fitted
 from skillinfer.methods.prediction import Prediction
 from skillinfer.methods.protocol import Context
 
-NEIGHBOURS = 10
+__all__ = ["Knn"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Knn(Estimator):
+    """The method "knn": the `k` nearest rows.
+
+    >>> Knn(k=5).label
+    'knn(k=5)'
+    """
+
+    k: int = 10
+
+    name = "knn"
+    pools_features = True
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "k", check_count(self.k, "knn's k"))
+
+    def fit(self, rows: Floats, *, context: Context) -> Fitted:
+        return _Neighbours(rows, min(self.k, len(rows)), context)
 
 
 @dataclass(frozen=True, eq=False)
-class Knn:
+class _Neighbours(Fitted):
     rows: Floats
+    k: int
     context: Context
-
-    #: Distances pool the features, so their scales matter.
-    pools_features = True
-
-    @classmethod
-    def fit(cls, rows: Floats, *, context: Context) -> Knn:
-        return cls(rows, context)
 
     def predict(self, observed: Floats, noise: Floats) -> Prediction:
         columns = self.context.columns
         weights = 1 / columns.range if self.context.normalize else np.ones(len(noise))
         return Prediction(
-            core.knn(
-                self.rows, columns.summary, weights, observed, NEIGHBOURS, self.context.threads
-            )
+            core.knn(self.rows, columns.summary, weights, observed, self.k, self.context.threads)
         )

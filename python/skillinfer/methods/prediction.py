@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skillinfer._arrays import Bools, Floats
 from skillinfer._native import core
+from skillinfer._present.messages import Option
+from skillinfer._support.arrays import Bools, Floats
+from skillinfer._support.errors import OptionError
+
+__all__ = ["CellScores", "GaussianPrediction", "Prediction"]
 
 
 class CellScores(NamedTuple):
@@ -24,15 +28,23 @@ class CellScores(NamedTuple):
 class Prediction:
     """A point prediction. A subclass adds what it knows of the distribution."""
 
+    #: Whether it has `std`, `quantile`, `cdf` and `cell_scores`.
+    has_spread: bool = False
+    #: Whether it has `covariance`, and so intervals for weighted means.
+    has_covariance: bool = False
     #: The features whose log likelihood is of a probability mass and not a density, if any.
     is_mass: Bools | None = None
 
     def __init__(self, mean: ArrayLike) -> None:
         self.mean: Floats = np.asarray(mean, dtype=np.float64)
 
-    @property
-    def _has_spread(self) -> bool:
-        return type(self).std is not Prediction.std
+    def __init_subclass__(cls, **options: Any) -> None:
+        """Defining `std` or `covariance` declares that ability, unless the class says otherwise."""
+        super().__init_subclass__(**options)
+        for ability, member in (("has_spread", "std"), ("has_covariance", "covariance")):
+            definer = next(base for base in cls.__mro__ if member in vars(base))
+            if ability not in vars(definer) and ability not in vars(cls):
+                setattr(cls, ability, True)
 
     @property
     def std(self) -> Floats:
@@ -49,7 +61,7 @@ class Prediction:
         """None for a point prediction."""
         return None
 
-    def _mean_scores(self, truth: Floats, scale: Floats, threads: int) -> Floats | None:
+    def mean_scores(self, truth: Floats, scale: Floats, threads: int) -> Floats | None:
         """Each entity's mean cell scores, as they would be on value / scale."""
         cells = self.cell_scores(truth, threads)
         if cells is None:
@@ -71,12 +83,15 @@ class Prediction:
 class GaussianPrediction(Prediction):
     """A Gaussian for each cell. `covariance(row)`, if given, makes it a joint one."""
 
+    has_spread, has_covariance = True, False
+
     def __init__(
         self, mean: ArrayLike, std: ArrayLike, *, covariance: Callable[[int], Floats] | None = None
     ) -> None:
         super().__init__(mean)
         self._std = np.asarray(std, dtype=np.float64)
         self._covariance = covariance
+        self.has_covariance |= covariance is not None
 
     @property
     def std(self) -> Floats:
@@ -94,13 +109,15 @@ class GaussianPrediction(Prediction):
     def cell_scores(self, truth: Floats, threads: int) -> CellScores:
         return CellScores(*core.gaussian_cell_scores(truth, self.mean, self.std, threads))
 
-    def _mean_scores(self, truth: Floats, scale: Floats, threads: int) -> Floats | None:
-        if type(self).cell_scores is not GaussianPrediction.cell_scores:
-            return super()._mean_scores(truth, scale, threads)
-        return core.mean_gaussian_scores(truth, self.mean, self.std, scale, threads)
-
     def covariance(self, row: int) -> Floats:
         return super().covariance(row) if self._covariance is None else self._covariance(row)
+
+
+class PlainGaussian(GaussianPrediction):
+    """Its scores are the Gaussian's own, so they can be averaged without being stored."""
+
+    def mean_scores(self, truth: Floats, scale: Floats, threads: int) -> Floats:
+        return core.mean_gaussian_scores(truth, self.mean, self.std, scale, threads)
 
 
 def normal_quantile(p: float | Floats) -> float | Floats:
@@ -118,6 +135,15 @@ def std_of_sums(weights: Floats, covariance: Floats) -> Floats:
     return np.sqrt(np.maximum(variances, 0.0))
 
 
+def correlation_of(covariance: Floats) -> Floats:
+    """A feature without variance is uncorrelated with the rest."""
+    std = np.sqrt(np.maximum(covariance.diagonal(), 0))
+    inverse = np.divide(1, std, out=np.zeros_like(std), where=std > 0)
+    correlation: Floats = np.clip(covariance * np.outer(inverse, inverse), -1, 1)
+    np.fill_diagonal(correlation, 1)
+    return correlation
+
+
 def weighted_sums(values: Floats, weights: Floats) -> Floats:
     """values @ weights.T, where a NaN matters only if it has weight."""
     unknown = np.isnan(values)
@@ -128,7 +154,7 @@ def weighted_sums(values: Floats, weights: Floats) -> Floats:
 
 
 def _lacks(what: str) -> NoReturn:
-    raise ValueError(
-        f"this method predicts a mean but no {what}: use the mean alone, or method='kalman' or "
-        "'adaptive'"
+    raise OptionError(
+        f"this method predicts a mean but no {what}: use the mean alone, or ",
+        Option("method", "'adaptive'"),
     )

@@ -6,18 +6,28 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skillinfer._arrays import Floats
+from skillinfer._support.arrays import Floats
+from skillinfer.methods.estimator import Estimator, Fitted
 from skillinfer.methods.prediction import Prediction
 from skillinfer.methods.protocol import Context
 
+__all__ = ["Prior"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prior(Estimator):
+    """The method "prior": each feature's training mean."""
+
+    name = "prior"
+    needs_rows = False
+
+    def fit(self, rows: Floats, *, context: Context) -> Fitted:
+        return _Means(context)
+
 
 @dataclass(frozen=True, eq=False)
-class Prior:
+class _Means(Fitted):
     context: Context
-
-    @classmethod
-    def fit(cls, rows: Floats, *, context: Context) -> Prior:
-        return cls(context)
 
     def predict(self, observed: Floats, noise: Floats) -> Prediction:
         mean = self.context.columns.mean

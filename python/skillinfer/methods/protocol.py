@@ -1,13 +1,16 @@
-"""What a method is: `fit` gives a model, and the model's `predict` gives a distribution."""
+"""What a user's method is: `fit` gives a model, and the model's `predict` gives a distribution."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol, runtime_checkable
 
-from skillinfer._arrays import Floats, Ints
-from skillinfer._columns import Columns
+from skillinfer._support.arrays import Floats, Ints
+from skillinfer._table.columns import Columns
+from skillinfer._table.dataset import Dataset
 from skillinfer.methods.prediction import Prediction
+
+__all__ = ["Context", "Method", "Model"]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -19,7 +22,7 @@ class Context:
     #: Declared bounds, infinite where there is none. Noisy observations may lie outside them.
     lower: Floats
     upper: Floats
-    #: A group number for each training row, if an evaluation keeps groups together.
+    #: A group number for each training row, if groups were given.
     groups: Ints | None = None
     seed: int = 0
     threads: int = 1
@@ -29,6 +32,19 @@ class Context:
     hidden_only: bool = False
 
 
+def context_for(data: Dataset, threads: int, **changes: Any) -> Context:
+    settings: dict[str, Any] = {
+        "columns": data.columns,
+        "lower": data.bounds.lower,
+        "upper": data.bounds.upper,
+        "normalize": data.normalize,
+        "covariance": data.estimator,
+        "threads": threads,
+    }
+    return Context(**(settings | changes))
+
+
+@runtime_checkable
 class Model(Protocol):
     def predict(self, observed: Floats, noise: Floats) -> Prediction | Floats:
         """Predict every cell of a batch, entities × features with NaN where hidden.
@@ -37,6 +53,7 @@ class Model(Protocol):
         """
 
 
+@runtime_checkable
 class Method(Protocol):
     def fit(self, rows: Floats, *, context: Context) -> Model:
         """Learn from read-only training rows, entities × features with NaN for holes."""

@@ -3,73 +3,67 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Protocol, TypeAlias, cast
+from typing import Any, TypeAlias
 
-from skillinfer._arrays import Floats
-from skillinfer._errors import listed
+from skillinfer._present.words import listed
+from skillinfer._support.checks import fault
 from skillinfer.methods.adaptive import Adaptive
-from skillinfer.methods.foreign import Foreign
+from skillinfer.methods.custom import Custom
+from skillinfer.methods.estimator import Estimator
 from skillinfer.methods.kalman import Kalman
 from skillinfer.methods.knn import Knn
-from skillinfer.methods.prediction import Prediction
 from skillinfer.methods.prior import Prior
-from skillinfer.methods.protocol import Context
 
-#: A built-in method's name, an object with the method protocol, or an imputer.
+__all__ = ["named"]
+
+
+#: A built-in method or its name, an object with the method protocol, or an imputer.
 MethodLike: TypeAlias = Any
 
 
-class FittedModel(Protocol):
-    def predict(self, observed: Floats, noise: Floats) -> Prediction: ...
-
-
-class CheckedMethod(Protocol):
-    def fit(self, rows: Floats, *, context: Context) -> FittedModel: ...
-
-
-BUILT_IN: dict[str, CheckedMethod] = {
-    "adaptive": Adaptive,
-    "kalman": Kalman,
-    "knn": Knn,
-    "prior": Prior,
+BUILT_IN: dict[str, type[Estimator]] = {
+    method.name: method for method in (Adaptive, Kalman, Knn, Prior)
 }
 
 
-def resolve(method: MethodLike, name: str | None = None) -> CheckedMethod:
+def resolve(method: MethodLike, title: str | None = None) -> Estimator:
+    """`title` is what messages call a user's method."""
+    if isinstance(method, Estimator):
+        return method
     if not isinstance(method, str):
-        return cast("CheckedMethod", Foreign(name or name_of(method), method))
-    if method not in BUILT_IN:
-        raise ValueError(f"unknown method {method!r}; the built-in ones are {listed(BUILT_IN)}")
-    return BUILT_IN[method]
+        if isinstance(method, type) and issubclass(method, Estimator):
+            return method()
+        return Custom(title=title or name_of(method), template=method)
+    return named(method)()
 
 
-def resolve_all(
-    methods: Iterable[MethodLike] | Mapping[str, MethodLike],
-) -> dict[str, CheckedMethod]:
-    return {name: resolve(method, name) for name, method in by_name(methods, "methods").items()}
+def named(name: str) -> type[Estimator]:
+    """The built-in method of this name, to be called with its settings.
+
+    >>> named("knn")(k=5)
+    Knn(k=5)
+    """
+    if name not in BUILT_IN:
+        raise ValueError(f"unknown method {name!r}; the built-in ones are {listed(BUILT_IN, 20)}")
+    return BUILT_IN[name]
 
 
 def by_name(given: Any, argument: str) -> dict[str, Any]:
     """A mapping as it is; one thing, or a list of things, under their own names."""
     if isinstance(given, Mapping):
-        named = [(str(name), value) for name, value in given.items()]
+        pairs = [(str(name), value) for name, value in given.items()]
     else:
         several = isinstance(given, Iterable) and not isinstance(given, str)
-        named = [(name_of(value), value) for value in (given if several else [given])]
-    names = [name for name, _ in named]
+        pairs = [(name_of(value), value) for value in (given if several else [given])]
+    names = [name for name, _ in pairs]
     if not names:
-        raise ValueError(f"{argument} is empty")
+        raise fault(argument, "is empty")
     if repeated := [name for name in dict.fromkeys(names) if names.count(name) > 1]:
-        raise ValueError(f"{argument} repeats {listed(repeated)}; a mapping can name each one")
-    return dict(named)
+        raise fault(argument, f"repeats {listed(repeated)}, so one needs a name of its own")
+    return dict(pairs)
 
 
 def name_of(thing: object) -> str:
+    if isinstance(thing, Estimator):
+        return thing.label
     return thing if isinstance(thing, str) else getattr(thing, "__name__", type(thing).__name__)
-
-
-def identity_of(method: CheckedMethod) -> object:
-    """What tells this method from any other."""
-    if isinstance(method, Foreign):
-        return method.template
-    return next(name for name, built_in in BUILT_IN.items() if built_in is method)

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import numpy as np
 
-from skillinfer._arrays import Floats
+from skillinfer._support.arrays import Floats
+from skillinfer.methods.estimator import Fitted
 from skillinfer.methods.prediction import GaussianPrediction, Prediction
-from skillinfer.methods.registry import FittedModel
+
+__all__: list[str] = []
 
 
-class Shifted:
+class Shifted(Fitted):
     """The entity departs from `prior_mean` as the population's entities depart from theirs.
 
     For a Gaussian model this is exactly the same covariance about the new mean.
     """
 
-    def __init__(self, model: FittedModel, prior_mean: Floats) -> None:
+    def __init__(self, model: Fitted, prior_mean: Floats) -> None:
         self._model = model
         unseen = np.full((1, len(prior_mean)), np.nan)
         start = model.predict(unseen, np.zeros(len(prior_mean)))
@@ -24,6 +26,7 @@ class Shifted:
     def predict(self, observed: Floats, noise: Floats) -> Prediction:
         inner = self._model.predict(observed - self._shift, noise)
         mean = inner.mean + self._shift
-        if not inner._has_spread:
+        if not inner.has_spread:
             return Prediction(mean)
-        return GaussianPrediction(mean, inner.std, covariance=inner.covariance)
+        covariance = inner.covariance if inner.has_covariance else None
+        return GaussianPrediction(mean, inner.std, covariance=covariance)

@@ -6,8 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from skillinfer._arrays import Floats
+from skillinfer._support.arrays import Floats
 from skillinfer.methods.prediction import GaussianPrediction, Prediction, weighted_sums
+
+__all__: list[str] = []
 
 
 class WeightedMeans(GaussianPrediction):
@@ -22,6 +24,8 @@ class WeightedMeans(GaussianPrediction):
             for target, row in enumerate(weights)
             if np.count_nonzero(row) == 1
         ]
+        are_all_lone = len(self._lone) == len(weights)
+        self.has_spread = features.has_spread if are_all_lone else features.has_covariance
 
     @cached_property
     def std(self) -> Floats:

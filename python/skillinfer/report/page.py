@@ -11,15 +11,19 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 
-from skillinfer._errors import require
-from skillinfer.evaluation._display import cell_text, has_row_labels
-from skillinfer.evaluation.checklist import Checklist
+from skillinfer._present.blocks import cell_text, has_row_labels
+from skillinfer._present.checklist import Checklist
+from skillinfer._present.extras import require
+from skillinfer._support.atomic import atomic_write
 from skillinfer.visualization._canvas import OWN_FIGURE
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Item: TypeAlias = "str | pd.DataFrame | Figure"
+__all__ = ["Item", "draw", "write_report"]
+
+
+Item: TypeAlias = "str | list[str] | pd.DataFrame | Figure"
 
 _MOST_ROWS, _MOST_COLUMNS = 200, 30
 
@@ -45,8 +49,6 @@ def write_report(
     `verdict` is one or more paragraphs. `sections` maps each heading to its paragraphs, tables
     and figures. All text is escaped, and a failure leaves any earlier file as it was.
     """
-    from skillinfer.io import atomic_write
-
     jinja2 = require("jinja2", "plot")
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -57,7 +59,7 @@ def write_report(
         verdict=[verdict] if isinstance(verdict, str) else verdict,
         checklist=checklist.table.to_dict("records"),
         sections={
-            heading: [_content(item, heading) for item in items]
+            heading: [_content(item, heading) for item in _paragraphs(items)]
             for heading, items in sections.items()
         },
     )
@@ -65,12 +67,16 @@ def write_report(
         temporary.write_text(page, encoding="utf-8")
 
 
+def _paragraphs(items: Sequence[Item]) -> list[Item]:
+    return [each for item in items for each in (item if isinstance(item, list) else [item])]
+
+
 def _content(item: Item, heading: str) -> dict[str, Any]:
     if isinstance(item, str):
         return {"kind": "text", "text": item}
     if isinstance(item, pd.DataFrame):
         return _table(item)
-    if not hasattr(item, "savefig"):
+    if isinstance(item, list) or not hasattr(item, "savefig"):
         raise ValueError(
             f"the section {heading!r} holds a {type(item).__name__}, "
             "not text, a DataFrame or a matplotlib Figure"

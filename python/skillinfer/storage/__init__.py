@@ -1,1 +1,3 @@
-"""Saved populations and profiles. docs/formats.md describes the formats."""
+"""Plain state to bytes and back. docs/formats.md describes the formats."""
+
+__all__: list[str] = []

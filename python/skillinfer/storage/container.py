@@ -9,13 +9,20 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import BinaryIO
 
+from skillinfer._support.versioned import from_the_future
+
+__all__: list[str] = []
+
+
 MAGIC = b"SKILLINF"
 FORMAT_VERSION = 1
 _HEADER = struct.Struct("<8sII")  # magic, version, number of sections
-_SECTION = struct.Struct("<32sQI")  # name, length, CRC-32
+_NAME_BYTES = 32
+_SECTION = struct.Struct(f"<{_NAME_BYTES}sQI")  # name, length, CRC-32
 
 
 def is_model_file(path: str | os.PathLike[str]) -> bool:
+    """Whether `Population.save` wrote this file, so that `Population.load` should open it."""
     file = Path(path).expanduser()
     if not file.is_file():
         return False
@@ -26,6 +33,8 @@ def is_model_file(path: str | os.PathLike[str]) -> bool:
 def write_sections(stream: BinaryIO, sections: Mapping[str, bytes | memoryview]) -> None:
     stream.write(_HEADER.pack(MAGIC, FORMAT_VERSION, len(sections)))
     for name, content in sections.items():
+        if len(name.encode()) > _NAME_BYTES:
+            raise ValueError(f"the section name {name!r} is longer than {_NAME_BYTES} bytes")
         stream.write(_SECTION.pack(name.encode(), memoryview(content).nbytes, zlib.crc32(content)))
         stream.write(content)
 
@@ -44,10 +53,7 @@ def read_sections(stream: BinaryIO, source: str) -> dict[str, bytes]:
     stream.seek(0)
     _, version, count = _HEADER.unpack(take(_HEADER.size))
     if version > FORMAT_VERSION:
-        raise ValueError(
-            f"{source} has format version {version} from a newer skillinfer; "
-            f"this one reads up to version {FORMAT_VERSION}"
-        )
+        raise ValueError(from_the_future(source, version, FORMAT_VERSION))
     sections = {}
     for _ in range(count):
         padded, length, checksum = _SECTION.unpack(take(_SECTION.size))

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+__all__: list[str] = []
+
 
 def encode_value(value: Any) -> Any:
     """Text, whole numbers, truth values and None as they are; the rest as {type: content}."""

@@ -6,49 +6,91 @@ import hashlib
 import json
 import os
 import pickle
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from skillinfer._errors import listed, require
-from skillinfer.io import atomic_write
-from skillinfer.validation.pieces import Job, Piece
+from skillinfer._present.extras import require
+from skillinfer._present.words import counted, joined, listed
+from skillinfer._support.atomic import atomic_write
+from skillinfer._support.errors import warn
+from skillinfer._support.versioned import JsonFormat, package_version
+from skillinfer.validation.pieces import Job, Piece, revised_methods
 
-FORMAT_VERSION = 1
+__all__: list[str] = []
+
+
 _FACTS = b"skillinfer"
+_MANIFEST = JsonFormat(
+    tag=None,
+    version=1,
+    kind="a checkpoint's manifest",
+    written_by="an evaluation",
+    advice="give a new folder",
+)
 
 
 class Checkpoint:
+    """No split's file is ever replaced: other revisions than the first go into subfolders."""
+
     def __init__(self, folder: str | os.PathLike[str], job: Job) -> None:
         self._arrow = require("pyarrow", "parquet")
         self._parquet = require("pyarrow.parquet", "parquet")
-        self._folder, self._count = Path(folder).expanduser(), job.splits.count
+        self._folder, self._job = Path(folder).expanduser(), job
         if self._folder.exists() and not self._folder.is_dir():
             raise ValueError(f"checkpoint {folder} is a file, not a folder")
         self._folder.mkdir(parents=True, exist_ok=True)
         # A leading underscore makes Parquet readers pass over it.
         manifest, identity = self._folder / "_run.json", _identity(job)
-        if manifest.exists():
-            self._check(manifest, identity)
-        elif any(not path.name.startswith(".") for path in self._folder.iterdir()):
-            raise ValueError(f"checkpoint {folder} holds other files: give a new or empty folder")
-        else:
-            with atomic_write(manifest) as temporary:
-                temporary.write_text(
-                    json.dumps({"version": FORMAT_VERSION, "run": identity}, indent=1)
+        if not manifest.exists():
+            if any(not path.name.startswith(".") for path in self._folder.iterdir()):
+                raise ValueError(
+                    f"checkpoint {folder} holds other files: give a new or empty folder"
                 )
+            _MANIFEST.write(manifest, {"revisions": job.revisions, "run": identity})
+        with _MANIFEST.reading(manifest.read_bytes(), manifest) as stored:
+            changed = [key for key in identity if stored["run"].get(key) != identity[key]]
+            self._first_revisions = self._revisions_in(stored)
+        if changed:
+            raise ValueError(
+                f"checkpoint {self._folder} belongs to another run, which differs in "
+                f"{listed(changed)}: repeat that run's data and settings, or give a new folder"
+            )
 
-    def finished(self) -> dict[int, Piece]:
-        return {s: self._read(self._path(s)) for s in range(self._count) if self._path(s).exists()}
+    def resume(self) -> tuple[dict[int, Piece], dict[int, Piece]]:
+        """The pieces that can stand together, and those of other revisions that can be updated."""
+        job, runs = self._job, defaultdict[tuple[int, ...], dict[int, Piece]](dict)
+        for folder in (self._folder, *sorted(self._folder.glob("_revisions-*"))):
+            for split in range(job.splits.count):
+                if (path := _path(folder, split)).exists():
+                    piece = self._read(path)
+                    runs[tuple(piece.facts["revisions"].values())][split] = piece
+        current = runs.pop(tuple(job.revisions.values()), {})
+        others = [runs[revisions] for revisions in sorted(runs, reverse=True)]
+        for pieces in (current, *others):
+            if len(pieces) == job.splits.count:
+                return pieces, {}
+        outdated = {s: piece for run in others for s, piece in run.items() if s not in current}
+        if outdated:
+            warn(
+                f"The checkpoint {self._folder} was begun with another revision of "
+                f"{joined(revised_methods(job, outdated.values()))}, which is computed again on "
+                f"{counted(len(outdated), 'split')}. The earlier files stay as they are."
+            )
+        return current, outdated
 
     def write(self, split: int, piece: Piece) -> None:
-        table = self._arrow.table(piece.columns, metadata={_FACTS: json.dumps(piece.facts)})
-        with atomic_write(self._path(split)) as temporary:
+        path, revisions = _path(self._folder, split), self._job.revisions
+        if revisions != self._first_revisions or path.exists():
+            name = "-".join(f"{method}-{revision}" for method, revision in revisions.items())
+            path = _path(self._folder / f"_revisions-{name}", split)
+            path.parent.mkdir(exist_ok=True)
+        facts = json.dumps(piece.facts | {"writer": package_version()})
+        with atomic_write(path) as temporary:
+            table = self._arrow.table(piece.columns, metadata={_FACTS: facts})
             self._parquet.write_table(table, temporary, write_page_checksum=True)
-
-    def _path(self, split: int) -> Path:
-        return self._folder / f"split-{split:05d}.parquet"
 
     def _read(self, path: Path) -> Piece:
         try:
@@ -56,21 +98,15 @@ class Checkpoint:
             facts = json.loads(table.schema.metadata[_FACTS])
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise ValueError(f"{path} is damaged; delete it to compute that split again") from error
-        return Piece({name: table[name].to_numpy() for name in table.column_names}, facts)
+        columns = {name: table[name].to_numpy() for name in table.column_names}
+        return Piece(columns, facts | {"revisions": self._revisions_in(facts)})
 
-    def _check(self, manifest: Path, identity: dict[str, Any]) -> None:
-        try:
-            stored = json.loads(manifest.read_bytes())
-            is_newer, run = stored["version"] > FORMAT_VERSION, dict(stored.get("run", {}))
-        except (ValueError, KeyError, TypeError) as error:
-            raise ValueError(f"{manifest} is damaged: give a new folder") from error
-        if is_newer:
-            raise ValueError(f"checkpoint {self._folder} was written by a newer skillinfer")
-        if changed := [key for key in identity if run.get(key) != identity[key]]:
-            raise ValueError(
-                f"checkpoint {self._folder} belongs to another run, which differs in "
-                f"{listed(changed)}: repeat that run's data and settings, or give a new folder"
-            )
+    def _revisions_in(self, stored: dict[str, Any]) -> dict[str, int]:
+        return {name: stored.get("revisions", {}).get(name, 1) for name in self._job.revisions}
+
+
+def _path(folder: Path, split: int) -> Path:
+    return folder / f"split-{split:05d}.parquet"
 
 
 def _identity(job: Job) -> dict[str, Any]:

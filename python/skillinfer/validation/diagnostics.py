@@ -2,30 +2,27 @@
 
 from __future__ import annotations
 
-import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from skillinfer._arrays import as_floats
-from skillinfer._checks import check_number
-from skillinfer._columns import Columns
-from skillinfer._errors import listed
-from skillinfer._native import core
-from skillinfer._threads import count_threads
+from skillinfer._fits import fits_of
+from skillinfer._present.words import listed
+from skillinfer._support.arrays import as_floats
+from skillinfer._support.checks import check_number
+from skillinfer._table.twins import TOLERANCE, find_twins
 from skillinfer.metrics import METRICS
 from skillinfer.population import Population
 from skillinfer.profile import Profile
-from skillinfer.validation.held_out import dataset_of
+from skillinfer.validation.verdicts import check_metric
 
-_TWINS_SOUGHT = 8
+__all__ = ["transfer_delta", "twins", "uncertainty_shrinkage"]
 
 
 def transfer_delta(results: pd.DataFrame, metric: str = "cosine_similarity") -> pd.DataFrame:
     """The columns frac_observed, kalman, baseline (knn) and delta = kalman − baseline."""
-    if metric in METRICS and not {"frac_observed", "method", metric} <= set(results.columns):
+    check_metric(metric, METRICS)
+    if not {"frac_observed", "method", metric} <= set(results.columns):
         raise ValueError("results must come from held_out_evaluation")
-    if metric not in METRICS:
-        raise ValueError(f"unknown metric {metric!r}; choose from {listed(METRICS, 20)}")
     means = results.groupby(["frac_observed", "method"])[metric].mean().unstack("method")
     if missing := [name for name in ("kalman", "knn") if name not in means]:
         raise ValueError(f"results has no rows for the method {listed(missing)}")
@@ -44,7 +41,7 @@ def uncertainty_shrinkage(state_or_Sigma: Profile | ArrayLike, Sigma_0: ArrayLik
     return float(now.trace() / before.trace())
 
 
-def twins(pop: Population, *, tolerance: float = 0.1) -> pd.DataFrame:
+def twins(pop: Population, *, tolerance: float = TOLERANCE) -> pd.DataFrame:
     """Find entities that are copies or near copies of one another.
 
     Near twins have the same holes, and lie within `tolerance` times the usual distance between two
@@ -55,41 +52,6 @@ def twins(pop: Population, *, tolerance: float = 0.1) -> pd.DataFrame:
         exact and near (whether it has such a twin), and group, a number that chains of twins share.
         Pass that column as `groups=` to keep twins on one side of every split.
     """
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    data = dataset_of(pop)
+    data = fits_of(pop).data
     data.require_rows("twins")
-    tolerance = check_number(tolerance, "tolerance", least=0)
-    holes, threads, size = np.isnan(data.values), count_threads(), len(data.entities)
-    filled = np.where(holes, np.nan_to_num(data.columns.mean), data.values)
-    columns = Columns.of(filled, threads)
-    others, squares = core.nearest(
-        filled, columns.summary, 1 / columns.range, filled, min(size, _TWINS_SOUGHT + 1), threads
-    )
-    # Two random entities differ, in expectation, by twice each feature's variance.
-    variance = np.nan_to_num(data.columns.std / columns.range) ** 2
-    me = np.arange(size)[:, None]
-    distance = np.sqrt(squares / np.maximum(2 * (~holes @ variance), 1e-300)[:, None])
-    distance[others == me] = np.inf
-    pattern = core.row_hashes(holes.astype(np.float64), threads)
-    linked = (distance <= tolerance) & (pattern[others] == pattern[:, None])
-    codes = data.twin_codes
-    exact = np.bincount(codes)[codes] > 1
-    first_copy = np.unique(codes, return_index=True)[1][codes]
-    starts, ends = np.append(np.nonzero(linked)[0], me), np.append(others[linked], first_copy)
-    # Older SciPy takes only 32-bit indices here.
-    pairs = (starts.astype(np.int32), ends.astype(np.int32))
-    links = coo_array((np.ones(len(starts)), pairs), (size, size))
-    _, group = connected_components(links, directed=False)
-    closest = (me[:, 0], distance.argmin(axis=1))
-    return pd.DataFrame(
-        {
-            "nearest": data.entities.flat.take(others[closest]),
-            "distance": distance[closest],
-            "exact": exact,
-            "near": exact | linked.any(axis=1),
-            "group": group,
-        },
-        data.entities.index,
-    )
+    return find_twins(data, check_number(tolerance, "tolerance", least=0))

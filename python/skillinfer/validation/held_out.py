@@ -9,17 +9,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skillinfer._checks import check_share
-from skillinfer._dataset import Dataset
-from skillinfer._errors import warn
-from skillinfer._labels import PerFeature
-from skillinfer.methods.registry import MethodLike, resolve_all
+from skillinfer._fits import fits_of
+from skillinfer._support.checks import check_share, fault
+from skillinfer._support.errors import warn
+from skillinfer._table.groups import Groups
+from skillinfer._table.labels import PerFeature
+from skillinfer.methods.registry import MethodLike, by_name
 from skillinfer.metrics import NEGATIVE_GAINS
 from skillinfer.population import Population
 from skillinfer.validation.held_out_job import HeldOutJob
 from skillinfer.validation.pieces import Piece, joined, report_facts
 from skillinfer.validation.runner import Folder, run
-from skillinfer.validation.splits import Groups, Splits
+from skillinfer.validation.splits import Splits
+
+__all__ = ["held_out_evaluation", "held_out_predictions"]
+
 
 BASELINES = ("kalman", "knn", "prior")
 
@@ -113,7 +117,8 @@ def _job(
     observe: Iterable[Any] | None,
     wants_cells: bool,
 ) -> HeldOutJob:
-    data = dataset_of(pop)
+    fits = fits_of(pop)
+    data = fits.data
     splits = Splits.of(data, n_splits, folds, groups, seed)
     fixed = None if observe is None else data.features.positions(observe, "observe")
     if fixed is None:
@@ -122,23 +127,18 @@ def _job(
             check_share(f, "frac_observed") for f in (frac_observed if several else [frac_observed])
         ]
         if not 0 < len(fractions) == len(set(fractions)):
-            raise ValueError(f"frac_observed must list distinct shares, not {fractions}")
+            raise fault("frac_observed", f"must list distinct shares, not {fractions}")
     elif 0 < len(fixed) < len(data.features):
         fractions = [len(fixed) / len(data.features)]
     else:
-        raise ValueError("observe must name at least one feature, and leave at least one hidden")
+        raise fault("observe", "must name at least one feature, and leave at least one hidden")
     noise = data.features.align_noise(obs_noise, "obs_noise")
-    job = HeldOutJob(data, splits, resolve_all(methods), fractions, fixed, noise, wants_cells)
+    named = {
+        title: fits.resolve(each, title) for title, each in by_name(methods, "methods").items()
+    }
+    job = HeldOutJob(data, splits, named, fractions, fixed, noise, wants_cells)
     data.warn_if_scales_differ()
     return job
-
-
-def dataset_of(pop: Population) -> Dataset:
-    if not isinstance(pop, Population):
-        raise ValueError(
-            f"pop must be a Population, not {type(pop).__name__}: see Population.from_dataframe"
-        )
-    return pop._data
 
 
 def _frame(job: HeldOutJob, pieces: list[Piece]) -> pd.DataFrame:

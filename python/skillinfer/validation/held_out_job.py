@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skillinfer._arrays import Bools, Floats, Ints, frozen
-from skillinfer._columns import Columns
-from skillinfer._dataset import Dataset
 from skillinfer._native import core
-from skillinfer._threads import raise_if_cancelled
+from skillinfer._support.arrays import Bools, Floats, Ints, frozen
+from skillinfer._support.progress import Tick
+from skillinfer._support.threads import raise_if_cancelled
+from skillinfer._table.columns import Columns
+from skillinfer._table.dataset import Dataset
 from skillinfer.methods import Prediction
-from skillinfer.methods.foreign import Foreign
-from skillinfer.methods.registry import CheckedMethod, identity_of
+from skillinfer.methods.estimator import Estimator
+from skillinfer.methods.protocol import context_for
 from skillinfer.metrics import METRICS, NOMINAL_COVERAGE, score_batch
-from skillinfer.validation.pieces import Piece, Tick, joined, split_facts
+from skillinfer.validation.pieces import Piece, joined, revisions_of, split_facts
 from skillinfer.validation.splits import Purpose, Splits
+
+__all__: list[str] = []
+
 
 # Test entities are taken in chunks of this many cells, which bounds the working memory.
 _CHUNK_CELLS = 1_000_000
@@ -29,7 +33,7 @@ _CHUNK_CELLS = 1_000_000
 class HeldOutJob:
     data: Dataset
     splits: Splits
-    methods: dict[str, CheckedMethod]
+    methods: dict[str, Estimator]
     fractions: list[float]
     #: A fixed set of features to reveal, in place of random ones.
     observe: Ints | None
@@ -39,12 +43,16 @@ class HeldOutJob:
 
     @property
     def is_thread_safe(self) -> bool:
-        return not any(isinstance(method, Foreign) for method in self.methods.values())
+        return all(method.is_built_in for method in self.methods.values())
+
+    @property
+    def revisions(self) -> dict[str, int]:
+        return revisions_of(self.methods.values())
 
     def identity(self) -> dict[str, Any]:
         return {
             "function": "held_out_predictions" if self.wants_cells else "held_out_evaluation",
-            "methods": [[name, identity_of(method)] for name, method in self.methods.items()],
+            "methods": [[name, method.identity()] for name, method in self.methods.items()],
             "frac_observed": self.fractions,
             "observe": self.observe,
             "obs_noise": self.noise,
@@ -54,7 +62,8 @@ class HeldOutJob:
         train, test = self.splits.split(split)
         rows = frozen(self.data.values.take(train, axis=0))
         columns = Columns.of(rows, threads)
-        context = self.data.context(
+        context = context_for(
+            self.data,
             threads,
             columns=columns,
             groups=None if self.splits.groups is None else self.splits.groups[train],
@@ -66,7 +75,8 @@ class HeldOutJob:
         facts: dict[str, Any] = split_facts(self.data, train, test, columns) | {
             "n_skipped": 0,
             "n_negative": 0,
-            "warnings": [text for model in models for text in getattr(model, "warnings", [])],
+            "warnings": [text for model in models for text in model.warnings],
+            "revisions": self.revisions,
         }
         parts = []
         chunk = max(1, _CHUNK_CELLS // len(noise))
@@ -91,6 +101,27 @@ class HeldOutJob:
             order = np.argsort(result["entity"], kind="stable")
             result = {name: values[order] for name, values in result.items()}
         return Piece(result, facts)
+
+    def only(self, names: Collection[str]) -> HeldOutJob:
+        methods = self.methods.items()
+        return replace(self, methods={title: each for title, each in methods if each.name in names})
+
+    def updated(self, piece: Piece, names: Collection[str], update: Piece) -> Piece:
+        # A method's rows, and their order, do not depend on which other methods run.
+        columns = {name: values.copy() for name, values in piece.columns.items()}
+        positions = [i for i, method in enumerate(self.methods.values()) if method.name in names]
+        is_mass = list(piece.facts["is_mass"])
+        for new, old in enumerate(positions):
+            source, target = update.columns["method"] == new, piece.columns["method"] == old
+            for name in columns.keys() - {"method"}:
+                columns[name][target] = update.columns[name][source]
+            is_mass[old] = update.facts["is_mass"][new]
+        facts = {
+            "is_mass": is_mass,
+            "warnings": piece.facts["warnings"] + update.facts["warnings"],
+            "revisions": self.revisions,
+        }
+        return Piece(columns, piece.facts | facts)
 
     def _reveal(
         self,

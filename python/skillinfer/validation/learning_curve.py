@@ -5,17 +5,19 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from skillinfer._arrays import Floats
-from skillinfer._checks import check_count, check_seed
-from skillinfer._dataset import Dataset
-from skillinfer._labels import PerFeature
+from skillinfer._fits import fits_of
 from skillinfer._native import core
+from skillinfer._support.arrays import Floats
+from skillinfer._support.checks import check_count, check_seed
+from skillinfer._table.dataset import Dataset
+from skillinfer._table.labels import PerFeature
 from skillinfer.methods.registry import MethodLike
 from skillinfer.population import Population
-from skillinfer.selection import Wishes
-from skillinfer.validation.held_out import dataset_of
+from skillinfer.selection import SelectionProblem
 from skillinfer.validation.splits import Purpose
-from skillinfer.validation.strategies import Setting, Strategies, check_strategies, start
+from skillinfer.validation.strategies import Simulation, Strategies, check_strategies, start
+
+__all__ = ["active_learning_curve"]
 
 
 def active_learning_curve(
@@ -39,25 +41,28 @@ def active_learning_curve(
         trial, strategy, step, and over all known features mae, rmse and
         recovery = 1 − ‖μ − true‖² / ‖prior − true‖².
     """
-    data, named = dataset_of(pop), check_strategies(strategies)
+    fits, named = fits_of(pop), check_strategies(strategies)
+    data = fits.data
     truth = _checked_truth(data, true_vector)
     n_trials, seed = check_count(n_trials, "n_trials"), check_seed(seed)
     steps = min(check_count(n_steps, "n_steps"), int(np.count_nonzero(~np.isnan(truth))))
     scale = data.scale
     noise = data.features.align_noise(obs_noise, "obs_noise") * scale
     data.warn_if_scales_differ()
-    answers, lots = draw_answers(data, np.tile(truth, (n_trials, 1)), noise, seed, 0)
-    setting = Setting(pop, method, Wishes.of(data.features), noise, answers, lots)
+    answers, priorities = draw_answers(data, np.tile(truth, (n_trials, 1)), noise, seed, 0)
+    simulation = Simulation(
+        fits, fits.resolve(method), SelectionProblem.of(data.features), noise, answers, priorities
+    )
 
     scored = np.where(data.columns.varies, truth, np.nan)
     if np.isnan(scored).all():
         raise ValueError("true_vector has no value in a feature that varies")
     errors = np.empty((n_trials, len(named), steps, 2))
     for index, strategy in enumerate(named.values()):
-        asker = start(strategy, setting, may_plan=False)
+        policy = start(strategy, simulation, may_plan=False)
         for step in range(steps):
             errors[:, index, step] = core.mean_errors(
-                scored[None], asker.ask(step + 1)[1].mean, scale
+                scored[None], policy.ask(step + 1)[1].mean, scale
             )
     prior_error = core.mean_errors(scored[None], pop.population_mean[None], scale)[0, 0]
     rmse, mae = errors.reshape(-1, 2).T

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skillinfer._arrays import Ints
-from skillinfer._columns import Columns
-from skillinfer._dataset import Dataset
-from skillinfer._errors import listed, warn
+from skillinfer._present.words import listed
+from skillinfer._support.arrays import Ints
+from skillinfer._support.errors import warn
+from skillinfer._support.progress import Tick
+from skillinfer._table.columns import Columns
+from skillinfer._table.dataset import Dataset
+from skillinfer._table.twins import KEEP_TWINS_TOGETHER
+from skillinfer.methods.estimator import Estimator
 from skillinfer.validation.splits import Splits
 
-#: Reports a further share of one split as done.
-Tick = Callable[[float], None]
+__all__: list[str] = []
+
 
 _TWIN_SHARE_WORTH_A_WARNING = 0.02
 
@@ -46,7 +50,27 @@ class Job(Protocol):
     def identity(self) -> dict[str, Any]:
         """The settings that the result depends on, beside the table and the splits."""
 
+    @property
+    def revisions(self) -> dict[str, int]:
+        """Of the built-in methods that it runs, by name."""
+
     def __call__(self, split: int, threads: int, tick: Tick) -> Piece: ...
+
+    def only(self, names: Collection[str]) -> Job:
+        """The least job that computes again all that these built-in methods gave."""
+
+    def updated(self, piece: Piece, names: Collection[str], update: Piece) -> Piece:
+        """An earlier piece, with what `only(names)` gave for its split in place."""
+
+
+def revisions_of(methods: Iterable[Estimator]) -> dict[str, int]:
+    return {method.name: method.revision for method in methods if method.is_built_in}
+
+
+def revised_methods(job: Job, pieces: Iterable[Piece]) -> list[str]:
+    """The job's methods that had another revision in any of these pieces."""
+    stored = [piece.facts["revisions"] for piece in pieces]
+    return [name for name, now in job.revisions.items() if any(r[name] != now for r in stored)]
 
 
 def joined(parts: Sequence[dict[str, NDArray[Any]]]) -> dict[str, NDArray[Any]]:
@@ -84,8 +108,8 @@ def report_facts(job: Job, pieces: Sequence[Piece]) -> dict[str, Any]:
     if twin_share > _TWIN_SHARE_WORTH_A_WARNING:
         warn(
             f"{twin_share:.0%} of the held-out entities have an identical twin among the training "
-            "rows, which flatters methods that look up neighbours; "
-            "groups=validation.twins(pop)['group'] keeps twins together"
+            "rows, which flatters methods that look up neighbours; ",
+            KEEP_TWINS_TOGETHER,
         )
     for message in dict.fromkeys(m for piece in pieces for m in piece.facts["warnings"]):
         warn(message)
@@ -96,6 +120,7 @@ def report_facts(job: Job, pieces: Sequence[Piece]) -> dict[str, Any]:
         "seed": splits.seed,
         "normalize": data.normalize,
         "covariance": data.estimator,
+        "revisions": pieces[0].facts["revisions"],
         **sizes,
         "test_fraction": sum(sizes["n_test"]) / splits.count / splits.n_entities,
         "unscored_features": data.features.at(unscored),

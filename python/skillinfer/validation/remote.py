@@ -10,8 +10,11 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from pathlib import Path
 from typing import Any
 
-from skillinfer.validation.pieces import Job, Piece, Tick
-from skillinfer.validation.runner import ignore
+from skillinfer._support.progress import Tick, ignore
+from skillinfer.validation.pieces import Job, Piece
+
+__all__: list[str] = []
+
 
 _KEPT_JOBS = 2
 _PATIENCE_SECONDS = 0.05

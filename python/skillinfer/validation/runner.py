@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Generator, Sequence
 from concurrent.futures import Executor, as_completed
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing
 from typing import TypeAlias
 
-from skillinfer._threads import cancellable_threads, count_threads
-from skillinfer.validation.pieces import Job, Piece, Tick
+from skillinfer._support.progress import Tick, progress_bar
+from skillinfer._support.threads import cancellable_threads, count_threads
+from skillinfer.validation.pieces import Job, Piece, revised_methods
+
+__all__: list[str] = []
+
 
 Folder: TypeAlias = str | os.PathLike[str] | None
 
@@ -28,35 +32,34 @@ def run(
     """Every split's piece, in order."""
     # An executor's own workers already fill the machine.
     threads = count_threads(1 if executor is not None and n_threads is None else n_threads)
+    count, folder = job.splits.count, None
     pieces: dict[int, Piece] = {}
-    keep: Callable[[int, Piece], None] | None = None
+    outdated: dict[int, Piece] = {}
     if checkpoint is not None:
         from skillinfer.validation.checkpoint import Checkpoint
 
         folder = Checkpoint(checkpoint, job)
-        pieces, keep = folder.finished(), folder.write
-    todo = [split for split in range(job.splits.count) if split not in pieces]
-    with ExitStack() as stack:
-        tick = (
-            stack.enter_context(_progress_bar(job.splits.count, len(pieces)))
-            if progress
-            else ignore
-        )
-        if executor is None:
-            results = _run_here(job, todo, threads, tick)
-        else:
-            from skillinfer.validation.remote import run_remotely
+        pieces, outdated = folder.resume()
+    revised = revised_methods(job, outdated.values())
+    missing = [split for split in range(count) if split not in pieces and split not in outdated]
+    with progress_bar(f"Evaluating {count} splits", count, done=len(pieces), show=progress) as tick:
+        for part, todo in ((job.only(revised), list(outdated)), (job, missing)):
+            if not todo:
+                continue
+            if executor is None:
+                results = _run_here(part, todo, threads, tick)
+            else:
+                from skillinfer.validation.remote import run_remotely
 
-            results = run_remotely(job, todo, threads, tick, executor)
-        for split, piece in stack.enter_context(closing(results)):
-            pieces[split] = piece
-            if keep is not None:
-                keep(split, piece)
-    return [pieces[split] for split in range(job.splits.count)]
-
-
-def ignore(share: float) -> None:
-    """The tick of a run without a progress bar."""
+                results = run_remotely(part, todo, threads, tick, executor)
+            with closing(results):
+                for split, piece in results:
+                    if split in outdated:
+                        piece = job.updated(outdated[split], revised, piece)
+                    pieces[split] = piece
+                    if folder is not None:
+                        folder.write(split, piece)
+    return [pieces[split] for split in range(count)]
 
 
 def _run_here(
@@ -72,15 +75,3 @@ def _run_here(
         futures = {pool.submit(job, split, threads // side_by_side, tick): split for split in todo}
         for future in as_completed(futures):
             yield futures[future], future.result()
-
-
-@contextmanager
-def _progress_bar(total: int, done: int) -> Iterator[Tick]:
-    from rich.console import Console
-    from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
-
-    columns = (SpinnerColumn(), *Progress.get_default_columns(), TimeElapsedColumn())
-    console = Console(stderr=True)
-    with Progress(*columns, console=console, transient=console.is_terminal) as bar:
-        task = bar.add_task(f"Evaluating {total} splits", total=total, completed=done)
-        yield lambda share: bar.advance(task, share)

@@ -4,47 +4,33 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
-from typing import Any, TypedDict, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
-from skillinfer._checks import check_count
-from skillinfer._errors import listed
-from skillinfer._labels import PerFeature
-from skillinfer.methods.registry import MethodLike, name_of, resolve
+from skillinfer._fits import fits_of
+from skillinfer._present.words import listed
+from skillinfer._support.checks import check_count
+from skillinfer._table.groups import Groups
+from skillinfer._table.labels import PerFeature
+from skillinfer.methods.registry import MethodLike
 from skillinfer.population import Population
-from skillinfer.selection import Wishes
+from skillinfer.selection import SelectionProblem
 from skillinfer.targets import TargetsLike
-from skillinfer.validation.held_out import dataset_of
+from skillinfer.validation.options import CurveOptions
 from skillinfer.validation.pieces import Piece, joined, report_facts
 from skillinfer.validation.runner import Folder, run
 from skillinfer.validation.selection_job import TARGET_SCORES, SelectionJob
-from skillinfer.validation.splits import Groups, Splits
+from skillinfer.validation.splits import Splits
 from skillinfer.validation.strategies import Strategies, check_strategies
+
+__all__ = ["selection_curve", "target_agreement"]
+
 
 STRATEGIES = ("variance_reduction", "uncertainty", "random")
 _KEYS = ["split", "strategy", "step"]
 _TARGET_COLUMNS = [f"target_{name}" for name in TARGET_SCORES]
-
-
-class CurveOptions(TypedDict, total=False):
-    """As in `held_out_evaluation` and `Population.select`."""
-
-    n_splits: int
-    obs_noise: PerFeature
-    seed: int
-    method: MethodLike
-    groups: Groups
-    folds: int | None
-    budget: float | None
-    costs: PerFeature | None
-    candidates: Iterable[Any] | None
-    required: Iterable[Any] | None
-    n_threads: int | None
-    progress: bool
-    executor: Executor | None
-    checkpoint: Folder
 
 
 def selection_curve(
@@ -109,9 +95,9 @@ def target_agreement(
         unasked items alone, so that no item is correlated with itself.
     """
     job, _, frame = _run(pop, n_steps, strategies, targets, **options)
-    if job.wishes.targets is None:
+    if job.problem.targets is None:
         raise ValueError("target_agreement needs targets")
-    frame["target"] = job.wishes.targets.names.flat.take(frame["target"].to_numpy())
+    frame["target"] = job.problem.targets.names.flat.take(frame["target"].to_numpy())
     return frame[[*_KEYS, "target", *_TARGET_COLUMNS]].rename(
         columns=dict(zip(_TARGET_COLUMNS, TARGET_SCORES, strict=True))
     )
@@ -135,16 +121,16 @@ def _run(
     checkpoint: Folder = None,
     **wanted: Any,
 ) -> tuple[SelectionJob, list[Piece], pd.DataFrame]:
-    data = dataset_of(pop)
+    fits = fits_of(pop)
+    data, estimator = fits.data, fits.resolve(method)
     splits = Splits.of(data, n_splits, folds, groups, seed)
     if unknown := [name for name in wanted if name not in CurveOptions.__annotations__]:
         known = listed(CurveOptions.__annotations__, 20)
         raise TypeError(f"unknown option {listed(unknown)}; the options are {known}")
-    wishes = Wishes.of(data.features, targets=targets, **wanted)
-    wishes.check_targets(data)
-    resolve(method)
-    usable = wishes.allowed & data.columns.varies & ~(wishes.has_budget & np.isnan(wishes.costs))
-    usable[wishes.required] = True
+    problem = SelectionProblem.of(data.features, targets=targets, **wanted)
+    problem.check_targets(data)
+    usable = problem.allowed & data.columns.varies & ~(problem.has_budget & np.isnan(problem.costs))
+    usable[problem.required] = True
     most = max(1, int(usable.sum()))
     if isinstance(n_steps, Iterable):
         steps = sorted({min(check_count(step, "n_steps"), most) for step in n_steps})
@@ -153,7 +139,7 @@ def _run(
     if not steps:
         raise ValueError("n_steps is empty")
     noise = data.features.align_noise(obs_noise, "obs_noise")
-    job = SelectionJob(data, splits, method, check_strategies(strategies), steps, wishes, noise)
+    job = SelectionJob(data, splits, estimator, check_strategies(strategies), steps, problem, noise)
     data.warn_if_scales_differ()
 
     pieces = run(
@@ -162,7 +148,7 @@ def _run(
     frame = pd.DataFrame(joined([piece.columns for piece in pieces]))
     frame.insert(0, "split", np.arange(len(pieces)).repeat(len(frame) // len(pieces)))
     frame["strategy"] = pd.Index(list(job.strategies)).take(frame["strategy"].to_numpy())
-    frame.attrs.update(method=name_of(method), **report_facts(job, pieces))
+    frame.attrs.update(method=estimator.label, **report_facts(job, pieces))
     return job, pieces, frame
 
 

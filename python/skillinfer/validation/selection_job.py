@@ -2,26 +2,31 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from skillinfer._arrays import Bools, Floats
-from skillinfer._dataset import Dataset
+from skillinfer._fits import Fits
 from skillinfer._native import core
-from skillinfer._threads import raise_if_cancelled
+from skillinfer._support.arrays import Bools, Floats
+from skillinfer._support.progress import Tick
+from skillinfer._support.threads import raise_if_cancelled
+from skillinfer._table.dataset import Dataset
 from skillinfer.methods import Prediction
+from skillinfer.methods.estimator import Estimator
 from skillinfer.methods.kalman import Kalman
 from skillinfer.methods.prediction import normal_quantile, weighted_sums
-from skillinfer.methods.registry import MethodLike
 from skillinfer.metrics import METRICS, NOMINAL_COVERAGE, score_batch
-from skillinfer.population import Population
-from skillinfer.selection import Wishes
+from skillinfer.selection import SelectionProblem
 from skillinfer.validation.learning_curve import draw_answers
-from skillinfer.validation.pieces import Piece, Tick, split_facts
+from skillinfer.validation.pieces import Piece, revisions_of, split_facts
 from skillinfer.validation.splits import Splits
-from skillinfer.validation.strategies import Chooser, Setting, start
+from skillinfer.validation.strategies import Chooser, Simulation, start
+
+__all__: list[str] = []
+
 
 TARGET_SCORES = (
     "n_entities",
@@ -43,49 +48,60 @@ class SelectionJob:
 
     data: Dataset
     splits: Splits
-    method: MethodLike
+    method: Estimator
     strategies: dict[str, str | Chooser]
     steps: list[int]
-    wishes: Wishes
+    problem: SelectionProblem
     noise: Floats
 
     @property
     def is_thread_safe(self) -> bool:
-        return all(isinstance(each, str) for each in (self.method, *self.strategies.values()))
+        return self.method.is_built_in and all(isinstance(s, str) for s in self.strategies.values())
+
+    @property
+    def revisions(self) -> dict[str, int]:
+        return revisions_of([self.method])
+
+    def only(self, names: Collection[str]) -> SelectionJob:
+        return self
+
+    def updated(self, piece: Piece, names: Collection[str], update: Piece) -> Piece:
+        return update
 
     def identity(self) -> dict[str, Any]:
-        wishes = self.wishes
+        problem = self.problem
         return {
             "function": "selection_curve",
-            "method": self.method,
+            "method": self.method.identity(),
             "strategies": list(self.strategies.items()),
             "n_steps": self.steps,
             "obs_noise": self.noise,
-            "budget": str(wishes.budget),
-            "costs": wishes.costs,
-            "candidates": wishes.allowed,
-            "required": wishes.required,
-            "targets": None if wishes.targets is None else wishes.targets.weights,
+            "budget": str(problem.budget),
+            "costs": problem.costs,
+            "candidates": problem.allowed,
+            "required": problem.required,
+            "targets": None if problem.targets is None else problem.targets.weights,
         }
 
     def __call__(self, split: int, threads: int, tick: Tick) -> Piece:
         train, test = self.splits.split(split)
         known = self.data.take(train, threads)
         groups = None if self.splits.groups is None else self.splits.groups[train]
-        context = known.context(threads, groups=groups, seed=self.splits.method_seed(split))
-        gaussian = Kalman.fit(known.values, context=context)
+        seed = self.splits.method_seed(split)
+        fits = Fits(known, threads=threads).holding(self.method, groups=groups, seed=seed)
+        models = [fits.model(method, quiet=True) for method in (Kalman(), self.method)]
         values, noise = self.data.values[test], self.noise * known.scale
-        answers, lots = draw_answers(self.data, values, noise, self.splits.seed, split)
+        answers, priorities = draw_answers(self.data, values, noise, self.splits.seed, split)
         # A feature that does not vary in training can tell nothing, so no strategy spends on it.
-        wishes = replace(self.wishes, allowed=self.wishes.allowed & known.columns.varies)
-        setting = Setting(Population(known, gaussian), self.method, wishes, noise, answers, lots)
-        scorer = _Scorer(setting, values)
+        problem = replace(self.problem, allowed=self.problem.allowed & known.columns.varies)
+        simulation = Simulation(fits, self.method, problem, noise, answers, priorities)
+        scorer = _Scorer(simulation, values)
         rows, chosen = [], []
         for index, strategy in enumerate(self.strategies.values()):
-            asker = start(strategy, setting, may_plan=True)
+            policy = start(strategy, simulation, may_plan=True)
             for step in self.steps:
                 raise_if_cancelled()
-                asked, prediction = asker.ask(step)
+                asked, prediction = policy.ask(step)
                 shared = {"strategy": index, "step": step} | scorer.features(
                     asked, prediction, step
                 )
@@ -93,7 +109,11 @@ class SelectionJob:
                 chosen.append(_usual_set(asked, step))
                 tick(1 / len(self.steps) / len(self.strategies))
         facts = split_facts(self.data, train, test, known.columns)
-        facts |= {"warnings": gaussian.warnings, "chosen": chosen}
+        facts |= {
+            "warnings": [text for model in models for text in model.warnings],
+            "revisions": self.revisions,
+            "chosen": chosen,
+        }
         return Piece({name: np.array([row[name] for row in rows]) for name in rows[0]}, facts)
 
 
@@ -105,15 +125,15 @@ def _usual_set(asked: Bools, step: int) -> list[int]:
 
 
 class _Scorer:
-    def __init__(self, setting: Setting, values: Floats) -> None:
-        self._setting, self._values, self._known = setting, values, setting.pop._data
+    def __init__(self, simulation: Simulation, values: Floats) -> None:
+        self._simulation, self._values, self._known = simulation, values, simulation.fits.data
         self._truth = np.where(self._known.columns.varies, values, np.nan)
         self._prior = self._known.columns.mean[None]
 
     def _counted(self, step: int) -> Bools:
         """The entities that can give this many answers: the same ones for every strategy."""
-        needed = 1 if self._setting.wishes.has_budget else step
-        return np.asarray(self._setting.askable.sum(axis=1) >= needed)
+        needed = 1 if self._simulation.problem.has_budget else step
+        return np.asarray(self._simulation.askable.sum(axis=1) >= needed)
 
     def features(self, asked: Bools, prediction: Prediction, step: int) -> dict[str, float]:
         counted, scale = self._counted(step), self._known.scale
@@ -130,17 +150,17 @@ class _Scorer:
         usual = _usual_set(asked, step) if len(asked) else []
         return scores | {
             "n_entities": len(truth),
-            "n_with_set": int(self._setting.askable[counted][:, usual].all(axis=1).sum()),
-            "cost": _mean(self._setting.spent(asked), skip=False),
+            "n_with_set": int(self._simulation.askable[counted][:, usual].all(axis=1).sum()),
+            "cost": _mean(self._simulation.spent(asked), skip=False),
         }
 
     def targets(self, asked: Bools, prediction: Prediction, step: int) -> list[dict[str, float]]:
-        targets = self._setting.wishes.targets
+        targets = self._simulation.problem.targets
         if targets is None:
             return [{}]
         stds = (
             prediction.combined_std(targets.weights)
-            if prediction._has_spread
+            if prediction.has_covariance
             else np.full((len(asked), len(targets.names)), np.nan)
         )
         scales, rows = targets.scale(self._known.scale), []
@@ -172,7 +192,7 @@ class _Scorer:
 
         values = self._values[whole]
         true, inferred = total(values), total(mean)
-        plain = keyed_mean(self._setting.answers[whole], asked)
+        plain = keyed_mean(self._simulation.answers[whole], asked)
         rest = keyed_mean(values, ~asked)
         reach = normal_quantile((1 + NOMINAL_COVERAGE) / 2) * std
         return (

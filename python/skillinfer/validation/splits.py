@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any, TypeAlias
 
 import numpy as np
-import pandas as pd
 
-from skillinfer._arrays import Bools, Ints
-from skillinfer._checks import check_count, check_seed
-from skillinfer._dataset import Dataset
-from skillinfer._errors import listed, unknown_label
-from skillinfer._labels import Labels
 from skillinfer._native import core
+from skillinfer._support.arrays import Bools, Ints
+from skillinfer._support.checks import check_count, check_seed, fault
+from skillinfer._table.dataset import Dataset
+from skillinfer._table.groups import Groups, group_codes
 
-Groups: TypeAlias = "Hashable | pd.Series[Any] | None"
+__all__: list[str] = []
 
 
 class Purpose(IntEnum):
@@ -51,12 +47,10 @@ class Splits:
             raise ValueError("an evaluation needs at least 3 entities: 2 to fit and 1 to test")
         if len(data.features) < 2:
             raise ValueError("an evaluation needs at least 2 features: 1 to observe and 1 to hide")
-        codes = None if groups is None else _group_codes(data, groups)
+        codes = group_codes(data, groups)
         units, kind = (n_entities, "entities") if codes is None else (codes.max() + 1, "groups")
-        if units < 2:
-            raise ValueError("groups puts every entity in one group, which cannot be split")
         if folds is not None and check_count(folds, "folds", least=2) > units:
-            raise ValueError(f"folds is {folds}, but there are only {units} {kind}")
+            raise fault("folds", f"is {folds}, but there are only {units} {kind}")
         count = check_count(n_splits, "n_splits") if folds is None else int(folds)
         return cls(n_entities, count, folds is not None, check_seed(seed), codes)
 
@@ -102,24 +96,3 @@ class Splits:
             fold_of[group] = filled.argmin()  # the largest group goes to the smallest fold
             filled[fold_of[group]] += sizes[group]
         return np.asarray(fold_of[self.groups] == index)
-
-
-def _group_codes(data: Dataset, groups: Groups) -> Ints:
-    """An entity whose group is missing is a group of its own."""
-    if isinstance(groups, pd.Series):
-        index = data.entities.index
-        if not groups.index.equals(index):
-            missing = index[~index.isin(Labels(groups.index, "entity").index)]
-            if len(missing):
-                raise ValueError(f"groups has no entry for {listed(missing.tolist())}")
-        labels = groups.reindex(index)
-    elif not isinstance(groups, Hashable):
-        raise ValueError("groups must be an attribute's name, or a Series indexed by entity")
-    elif groups in data.attributes.columns:
-        labels = data.attributes[groups]
-    else:
-        raise unknown_label("attribute", groups, data.attributes.columns)
-    codes = pd.factorize(labels)[0].astype(np.int64)
-    alone = codes < 0
-    codes[alone] = codes.max() + 1 + np.arange(alone.sum())
-    return codes

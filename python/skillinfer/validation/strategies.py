@@ -9,14 +9,18 @@ from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
-from skillinfer._arrays import Bools, Floats, Ints
-from skillinfer._errors import listed
-from skillinfer._observations import Observation
+from skillinfer._fits import Fits, HasFits
+from skillinfer._present.words import listed
+from skillinfer._support.arrays import Bools, Floats, Ints
+from skillinfer._table.observations import Observation
 from skillinfer.methods import Prediction
-from skillinfer.methods.registry import MethodLike, by_name
-from skillinfer.population import Population
+from skillinfer.methods.estimator import Estimator, Fitted
+from skillinfer.methods.registry import by_name
 from skillinfer.profile import Profile
-from skillinfer.selection import Wishes
+from skillinfer.selection import SelectionProblem
+
+__all__: list[str] = []
+
 
 #: A user's strategy: given an entity's profile and the features left to ask, it returns one.
 Chooser: TypeAlias = Callable[[Profile, list[Hashable]], Hashable]
@@ -24,42 +28,57 @@ Strategies: TypeAlias = Iterable[str | Chooser] | Mapping[str, str | Chooser]
 
 
 @dataclass(frozen=True, eq=False)
-class Setting:
+class Simulation:
     """What every strategy starts from. Arrays are entities × features."""
 
-    pop: Population
-    method: MethodLike
-    wishes: Wishes
+    fits: Fits
+    method: Estimator
+    problem: SelectionProblem
     noise: Floats
     #: What each entity would answer, noise included; NaN if it cannot.
     answers: Floats
     #: Positive random numbers, for the strategy that asks at random.
-    lots: Floats
+    priorities: Floats
 
     @cached_property
-    def blank(self) -> Profile:
-        return self.pop.profile(noise=self.noise, method=self.method)
+    def _model(self) -> Fitted:
+        return self.fits.model(self.method)
 
     @cached_property
     def askable(self) -> Bools:
-        allowed = self.wishes.allowed.copy()
-        allowed[self.wishes.required] = True
+        allowed = self.problem.allowed.copy()
+        allowed[self.problem.required] = True
         return np.asarray(allowed & ~np.isnan(self.answers))
 
     def predict(self, asked: Bools) -> Prediction:
-        return self.blank._model.predict(np.where(asked, self.answers, np.nan), self.noise)
+        return self._model.predict(self.observed(asked), self.noise)
+
+    def observed(self, asked: Bools) -> Floats:
+        return np.where(asked, self.answers, np.nan)
+
+    def profile(self, row: int, asked: Bools) -> Profile:
+        """Noisy answers may lie outside the bounds, so they bypass the checks of `observe`."""
+        seen = np.flatnonzero(asked[row]).tolist()
+        answers = [Observation(j, self.answers[row, j], self.noise[j]) for j in seen]
+        return Profile(
+            HasFits(self.fits),
+            method=self.method,
+            noise=self.noise,
+            prior_mean=None,
+            observations=answers,
+        )
 
     def spent(self, asked: Bools) -> Floats:
-        return np.asarray(np.where(asked, self.wishes.costs, 0.0).sum(axis=-1))
+        return np.asarray(np.where(asked, self.problem.costs, 0.0).sum(axis=-1))
 
     def choose(self, covariance: Floats, count: int, allowed: Bools, **options: Any) -> list[int]:
-        scale = self.pop._data.scale
-        return self.wishes.choose(
+        scale = self.fits.data.scale
+        return self.problem.choose(
             covariance, count, noise=self.noise, scale=scale, allowed=allowed, **options
         )[0]
 
 
-class Asker(Protocol):
+class Policy(Protocol):
     def ask(self, count: int) -> tuple[Bools, Prediction]:
         """What each entity has been asked after `count` steps, and the prediction from that."""
 
@@ -71,37 +90,38 @@ Rule: TypeAlias = Callable[["Stepwise", Bools], Ints]
 class Stepwise:
     """Asks each entity one feature after another."""
 
-    def __init__(self, setting: Setting, rule: Rule) -> None:
-        self.setting, self._rule = setting, rule
-        self.asked = np.zeros(setting.answers.shape, dtype=bool)
+    def __init__(self, simulation: Simulation, rule: Rule) -> None:
+        self.simulation, self._rule = simulation, rule
+        self.asked = np.zeros(simulation.answers.shape, dtype=bool)
         self._steps = 0
         self._prediction: Prediction | None = None
 
     @property
     def prediction(self) -> Prediction:
         if self._prediction is None:
-            self._prediction = self.setting.predict(self.asked)
+            self._prediction = self.simulation.predict(self.asked)
         return self._prediction
 
     @property
-    def guide(self) -> Prediction:
-        """The uncertainty to choose by: the method's own, or else the Gaussian's."""
-        if self.prediction._has_spread:
-            return self.prediction
-        observed = np.where(self.asked, self.setting.answers, np.nan)
-        return self.setting.pop._gaussian.predict(observed, self.setting.noise)
+    def joint(self) -> Prediction:
+        simulation = self.simulation
+        return simulation.fits.joint(
+            self.prediction, simulation.observed(self.asked), simulation.noise
+        )
 
     def ask(self, count: int) -> tuple[Bools, Prediction]:
-        setting, wishes = self.setting, self.setting.wishes
+        simulation, problem = self.simulation, self.simulation.problem
         while self._steps < count:
-            is_open = setting.askable & ~self.asked
-            if wishes.has_budget:
-                left = wishes.budget * (1 + 1e-12) - setting.spent(self.asked)
-                is_open &= wishes.costs <= left[:, None]
+            is_open = simulation.askable & ~self.asked
+            if problem.has_budget:
+                left = problem.budget * (1 + 1e-12) - simulation.spent(self.asked)
+                is_open &= problem.costs <= left[:, None]
             if not is_open.any():
                 break
-            is_required = self._steps < len(wishes.required)
-            columns = self._rule(self, is_open) if not is_required else wishes.required[self._steps]
+            is_required = self._steps < len(problem.required)
+            columns = (
+                self._rule(self, is_open) if not is_required else problem.required[self._steps]
+            )
             rows = np.arange(len(is_open))
             self.asked[rows, columns] |= is_open[rows, columns]
             self._steps, self._prediction = self._steps + 1, None
@@ -111,55 +131,61 @@ class Stepwise:
 class Planned:
     """Asks everyone for the best set of each size. One who lacks a feature gets a substitute."""
 
-    def __init__(self, setting: Setting) -> None:
-        self._setting, self._covariance = setting, setting.pop.profile().Sigma
+    def __init__(self, simulation: Simulation) -> None:
+        self._simulation = simulation
+        nothing = np.full((1, len(simulation.noise)), np.nan)
+        self._covariance = simulation.fits.gaussian.predict(nothing, simulation.noise).covariance(0)
 
     def ask(self, count: int) -> tuple[Bools, Prediction]:
-        setting = self._setting
-        useful = setting.wishes.allowed & setting.pop._data.columns.varies
-        required = setting.wishes.required[:count]
+        simulation = self._simulation
+        useful = simulation.problem.allowed & simulation.fits.data.columns.varies
+        required = simulation.problem.required[:count]
         plan = np.array(
-            setting.choose(self._covariance, count, useful, required=required), dtype=np.int64
+            simulation.choose(self._covariance, count, useful, required=required), dtype=np.int64
         )
-        asked = np.zeros(setting.answers.shape, dtype=bool)
-        asked[:, plan] = setting.askable[:, plan]
+        asked = np.zeros(simulation.answers.shape, dtype=bool)
+        asked[:, plan] = simulation.askable[:, plan]
         for row in np.flatnonzero(asked.sum(axis=1) < len(plan)):
-            kept, others = plan[asked[row, plan]], useful & setting.askable[row]
+            kept, others = plan[asked[row, plan]], useful & simulation.askable[row]
             asked[
-                row, setting.choose(self._covariance, count, others, required=kept, swaps=False)
+                row, simulation.choose(self._covariance, count, others, required=kept, swaps=False)
             ] = True
-        return asked, setting.predict(asked)
+        return asked, simulation.predict(asked)
 
 
 def _at_random(state: Stepwise, is_open: Bools) -> Ints:
-    return np.asarray(np.where(is_open, state.setting.lots, -1.0).argmax(axis=1))
+    return np.asarray(np.where(is_open, state.simulation.priorities, -1.0).argmax(axis=1))
 
 
 def _most_uncertain(state: Stepwise, is_open: Bools) -> Ints:
-    spread = state.guide.std / state.setting.pop._data.scale
+    guide = state.prediction if state.prediction.has_spread else state.joint
+    spread = guide.std / state.simulation.fits.data.scale
     return np.asarray(np.where(is_open, spread, -1.0).argmax(axis=1))
 
 
 def _most_informative(state: Stepwise, is_open: Bools) -> Ints:
-    setting, guide, nothing = state.setting, state.guide, np.empty(0, dtype=np.int64)
+    simulation, guide, nothing = state.simulation, state.joint, np.empty(0, dtype=np.int64)
     columns: Ints = is_open.argmax(axis=1)
-    spent = setting.spent(state.asked) if setting.wishes.has_budget else np.zeros(len(columns))
+    spent = (
+        simulation.spent(state.asked) if simulation.problem.has_budget else np.zeros(len(columns))
+    )
     for row in np.flatnonzero(is_open.any(axis=1)):
         covariance = guide.covariance(int(row))
-        for best in setting.choose(covariance, 1, is_open[row], required=nothing, spent=spent[row]):
+        for best in simulation.choose(
+            covariance, 1, is_open[row], required=nothing, spent=spent[row]
+        ):
             columns[row] = best
     return columns
 
 
 def _users_rule(chooser: Chooser) -> Rule:
     def rule(state: Stepwise, is_open: Bools) -> Ints:
-        setting, features = state.setting, state.setting.pop._data.features
+        simulation, features = state.simulation, state.simulation.fits.data.features
         columns = np.zeros(len(is_open), dtype=np.int64)
         for row in np.flatnonzero(is_open.any(axis=1)):
-            seen = np.flatnonzero(state.asked[row]).tolist()
-            # Noisy answers may lie outside the bounds, so they bypass the checks of `observe`.
-            answers = tuple(Observation(j, setting.answers[row, j], setting.noise[j]) for j in seen)
-            choice = chooser(setting.blank.copy()._record(answers), features.where(is_open[row]))
+            choice = chooser(
+                simulation.profile(int(row), state.asked), features.where(is_open[row])
+            )
             columns[row] = features.position(choice)
             if not is_open[row, columns[row]]:
                 raise ValueError(f"a strategy chose {choice!r}, which was not among its candidates")
@@ -182,10 +208,10 @@ def check_strategies(strategies: Strategies) -> dict[str, str | Chooser]:
     return named
 
 
-def start(strategy: str | Chooser, setting: Setting, *, may_plan: bool) -> Asker:
+def start(strategy: str | Chooser, simulation: Simulation, *, may_plan: bool) -> Policy:
     """Where each step must build on the last, "variance_reduction" cannot plan ahead."""
     if not isinstance(strategy, str):
-        return Stepwise(setting, _users_rule(strategy))
+        return Stepwise(simulation, _users_rule(strategy))
     if strategy != "variance_reduction":
-        return Stepwise(setting, _RULES[strategy])
-    return Planned(setting) if may_plan else Stepwise(setting, _most_informative)
+        return Stepwise(simulation, _RULES[strategy])
+    return Planned(simulation) if may_plan else Stepwise(simulation, _most_informative)

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from itertools import combinations
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from skillinfer._errors import listed
+from skillinfer._present.messages import Option
+from skillinfer._present.words import listed
+from skillinfer._support.errors import OptionError
 from skillinfer.evaluation import Gap, compare_scores, spread
 from skillinfer.evaluation.verdicts import with_holm
 from skillinfer.metrics import METRICS, NOMINAL_COVERAGE
+
+__all__ = ["compare", "summarize"]
+
 
 _ERRORS = ("rmse", "mae", "prior_rmse", "prior_mae", "profile_rmse", "profile_mae", "target_rmse")
 _CORRELATIONS = ("r", "r_worst", "r_unasked", "r_asked_mean", "r_unasked_asked_mean")
@@ -43,6 +49,13 @@ def _layout(results: pd.DataFrame) -> _Layout:
         )
     present = {name: way for name, way in layout.higher_is_better.items() if name in columns}
     return layout._replace(higher_is_better=present)
+
+
+def check_metric(metric: str, known: Collection[str]) -> None:
+    if metric not in known:
+        raise OptionError(
+            "unknown ", Option("metric", None), f" {metric!r}; choose from {listed(known, 20)}"
+        )
 
 
 def summarize(results: pd.DataFrame) -> pd.DataFrame:
@@ -83,15 +96,14 @@ def compare(
         a ("better", "worse" or "no result"), and a sentence that says it.
     """
     layout, attrs = _layout(results), results.attrs
-    if metric not in layout.higher_is_better:
-        raise ValueError(
-            f"unknown metric {metric!r}; choose from {listed(layout.higher_is_better, 20)}"
-        )
+    check_metric(metric, layout.higher_is_better)
     if f"profile_{metric}" in results:
         metric = f"profile_{metric}"
     test_fraction = test_fraction or attrs.get("test_fraction")
     if test_fraction is None:
-        raise ValueError("results has lost its attrs: pass test_fraction= (0.2, or 1 / folds)")
+        raise OptionError(
+            "results has lost its attrs: pass ", Option("test_fraction"), " (0.2, or 1 / folds)"
+        )
     scores = results.groupby(
         [*layout.conditions, layout.rival, "split"], sort=False, observed=True
     )[metric].mean()

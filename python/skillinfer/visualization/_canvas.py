@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from skillinfer._errors import require, unknown_label
+from skillinfer._present.extras import require
+from skillinfer._present.words import unknown_label
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -12,6 +12,9 @@ from skillinfer.visualization import _canvas
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+__all__ = ["plot_calibration", "plot_error_by_fraction", "plot_learning_curve"]
+
+
 _MOST_MARKERS = 25
 
 

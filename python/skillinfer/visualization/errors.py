@@ -13,6 +13,9 @@ from skillinfer.visualization import _canvas
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+__all__ = ["plot_confusion", "plot_predictions"]
+
+
 _MOST_VECTOR_POINTS = 2000
 _MOST_WRITTEN_CLASSES = 20
 

@@ -8,11 +8,14 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 import pandas as pd
 
-from skillinfer._errors import unknown_label
+from skillinfer._present.words import unknown_label
 from skillinfer.visualization import _canvas
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+__all__ = ["plot_gaps", "plot_profile", "plot_slices"]
+
 
 _VERDICT_STYLES = {
     "better": {"color": _canvas.GREEN, "marker": "o"},

@@ -13,6 +13,9 @@ from skillinfer.visualization import _canvas
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+__all__ = ["plot_correlation", "plot_scree"]
+
+
 _MOST_NAMED_FEATURES = 60
 
 

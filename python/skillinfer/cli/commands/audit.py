@@ -6,14 +6,16 @@ from collections.abc import Hashable, Sequence
 
 import pandas as pd
 
-from skillinfer._errors import listed
+from skillinfer._present.words import listed
 from skillinfer.cli.destinations import check_destinations
-from skillinfer.cli.files import cell_options, sheet_options
 from skillinfer.cli.options import Audit
-from skillinfer.cli.output import Block, Result
-from skillinfer.cli.parsing import find, split_names
+from skillinfer.cli.output import Result
+from skillinfer.cli.parsing import split_names
+from skillinfer.cli.reading import cell_options, sheet_options
 from skillinfer.evaluation import audit
-from skillinfer.io import read_records
+from skillinfer.io import find_label, read_records
+
+__all__: list[str] = []
 
 
 def run(options: Audit) -> Result:
@@ -31,19 +33,11 @@ def run(options: Audit) -> Result:
         test_fraction=options.test_fraction,
         seed=options.seed,
     )
-    checklist = findings.checklist()
-    shown_last = (findings.verdict, str(checklist))
-    blocks: list[Block] = [
-        block.split("\n") if isinstance(block, str) else block
-        for block in findings._blocks()
-        if not (isinstance(block, str) and block in shown_last)
-    ]
-    points = checklist.table.itertuples(index=False)
-    blocks.append([f"[{status}] {point}: {reason}" for point, status, reason in points])
+    verdict, *blocks = findings.blocks()
     if options.report is not None:
         findings.report(options.report, title=f"Audit of {options.file.name}")
         blocks.append(f"Wrote {options.report}.")
-    return Result([*blocks, findings.verdict], findings.to_dict())
+    return Result([*blocks, verdict], findings.to_dict())
 
 
 def _read(options: Audit) -> pd.DataFrame:
@@ -53,7 +47,7 @@ def _read(options: Audit) -> pd.DataFrame:
         return frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="row"))
     reading["text"] = [*(reading["text"] or ()), options.index_col]
     frame = read_records(options.file, **reading)
-    return frame.set_index(find(options.index_col, frame.columns, "column"))
+    return frame.set_index(find_label(options.index_col, frame.columns, kind="column"))
 
 
 def _models(given: list[str], frame: pd.DataFrame) -> dict[str, Sequence[Hashable]]:

@@ -2,28 +2,26 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
-import numpy as np
 import pandas as pd
 
+from skillinfer._present.blocks import Block, has_row_labels
+from skillinfer._present.words import counted
 from skillinfer.cli.destinations import check_destinations
-from skillinfer.cli.intervals import infer, readable
-from skillinfer.cli.loading import load
-from skillinfer.cli.messages import counted
+from skillinfer.cli.intervals import readable, rows_of
+from skillinfer.cli.loading import fitted, load
 from skillinfer.cli.options import Complete
-from skillinfer.cli.output import Block, Result, records
-from skillinfer.evaluation._display import has_row_labels
+from skillinfer.cli.output import Result, records
 from skillinfer.io import write_table
-from skillinfer.population import Population
+
+__all__: list[str] = []
 
 
 def run(options: Complete) -> Result:
     check_destinations(options, options.output, options.intervals)
     source = load(options)
-    pop = source.pop
-    pop._data.require_rows("complete")
-    cells = infer(pop, pop.matrix, options)
+    pop, method = fitted(source.pop, options, method=options.method, seed=options.seed)
+    predictions = pop.complete(options.level, options.noise, method)
+    cells = rows_of(predictions, options.method)
     cells["support"] = pop.support.reindex(cells["feature"]).to_numpy()
     n_filled = int(cells["mean"].count())
 
@@ -31,7 +29,8 @@ def run(options: Complete) -> Result:
     if n_filled < len(cells):
         lines.append(f"{len(cells) - n_filled:,} stay empty, in features that have no value.")
     if options.output is not None:
-        _write_filled(pop, cells, options.output)
+        table = pd.concat([pop.attributes, predictions.filled], axis=1)
+        write_table(table, options.output, index=has_row_labels(table))
         lines.append(f"Wrote the table to {options.output}.")
     if options.intervals is not None:
         write_table(cells, options.intervals, index=False)
@@ -45,12 +44,3 @@ def run(options: Complete) -> Result:
     return Result(
         blocks, source.facts | facts | {"cells": records(cells) if options.json else None}
     )
-
-
-def _write_filled(pop: Population, cells: pd.DataFrame, path: Path) -> None:
-    """Only the holes are set: a real cell's posterior mean would differ from it by the noise."""
-    real = pop.matrix
-    values = real.to_numpy(copy=True)
-    values[np.isnan(values)] = cells["mean"].to_numpy()
-    table = pd.concat([pop.attributes, pd.DataFrame(values, real.index, real.columns)], axis=1)
-    write_table(table, path, index=has_row_labels(table))

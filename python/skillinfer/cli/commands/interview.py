@@ -2,59 +2,73 @@
 
 from __future__ import annotations
 
+import math
 import sys
-from collections.abc import Hashable
 from dataclasses import replace
 from pathlib import Path
 from typing import TextIO
 
-from skillinfer._checks import check_count, check_share
-from skillinfer.cli.answers import Answers
+from skillinfer import Interview, Question
+from skillinfer._present.blocks import Block
+from skillinfer._present.rounding import percent
+from skillinfer._present.words import counted
 from skillinfer.cli.destinations import check_destinations
-from skillinfer.cli.intervals import readable
-from skillinfer.cli.loading import load
-from skillinfer.cli.messages import counted
-from skillinfer.cli.options import Interview
-from skillinfer.cli.output import Block, Result, percent, records, show
-from skillinfer.cli.parsing import number_of
-from skillinfer.cli.questions import Interviewer
+from skillinfer.cli.intervals import interval_texts, note_no_intervals, readable
+from skillinfer.cli.loading import fitted, load
+from skillinfer.cli.messages import with_flags
+from skillinfer.cli.options import Interview as Options
+from skillinfer.cli.output import Result, records, show
+from skillinfer.cli.parsing import choosing_options
 from skillinfer.cli.terminal import say
-from skillinfer.io import write_table
+from skillinfer.io import parse_number, write_table
+
+__all__: list[str] = []
+
 
 _BAR_LENGTH = 30
 _HOW_TO_ANSWER = "Answer with a number, skip (s), undo (u) or quit (q)."
 
 
-def run(options: Interview) -> Result:
-    if options.until is not None:
-        check_share(options.until, "until")
-    if options.k is not None:
-        check_count(options.k, "k")
+def run(options: Options) -> Result:
     state = options.state or Path(f"{Path(options.table).stem}.interview.json")
     check_destinations(replace(options, state=state), options.output)
     source = load(options)
-    answers = Answers(state, source.pop)
-    interviewer = Interviewer(source, options, answers)
+    wanted = choosing_options(options, source.pop, source.costs)
+    pop, method = fitted(source.pop, options, method=options.method, seed=options.seed)
+    interview = Interview(
+        pop,
+        k=options.k,
+        until=options.until,
+        method=method,
+        noise=options.noise,
+        level=options.level,
+        state=state,
+        **wanted,
+    )
+    if not interview.has_intervals:
+        note_no_intervals(options.method)
     screen = sys.stderr if options.json else sys.stdout
 
     opening = [str(source), f"{_HOW_TO_ANSWER} Answers are saved in {state}."]
-    if answers.steps:
-        opening.append(f"Resuming after {_tally(answers)}. Delete that file to start afresh.")
+    if interview.answers or interview.skipped:
+        opening.append(f"Resuming after {_tally(interview)}. Delete that file to start afresh.")
     show([opening], screen)
-    ending = _converse(interviewer, screen)
+    _converse(interview, options.level, screen)
+    ending = interview.reason_to_stop or "Paused: the same command resumes."
+    ending = with_flags(ending, vars(options))
     print(file=screen)
 
-    profile, left = interviewer.profile(), interviewer.uncertainty_left()
+    profile, left = interview.predictions(), interview.uncertainty_left
     blocks: list[Block] = [readable(profile, options.level)] if len(profile) else []
     if options.output is not None:
         write_table(profile, options.output, index=False)
         blocks = [f"Wrote the profile to {options.output}."]
-    blocks.append(f"{ending} After {_tally(answers)}, {percent(left)} of the variance is left.")
+    blocks.append(f"{ending} After {_tally(interview)}, {percent(left)} of the variance is left.")
     facts = {
         "method": options.method,
         "level": options.level,
-        "observed": answers.values,
-        "skipped": answers.skipped,
+        "observed": interview.answers,
+        "skipped": interview.skipped,
         "uncertainty_left": left,
         "ending": ending,
         "state": state,
@@ -63,34 +77,33 @@ def run(options: Interview) -> Result:
     return Result(blocks, source.facts | facts)
 
 
-def _tally(answers: Answers) -> str:
-    return f"{counted(len(answers.values), 'answer')} and {counted(len(answers.skipped), 'skip')}"
+def _tally(interview: Interview) -> str:
+    answers, skips = len(interview.answers), len(interview.skipped)
+    return f"{counted(answers, 'answer')} and {counted(skips, 'skip')}"
 
 
-def _converse(interviewer: Interviewer, screen: TextIO) -> str:
-    """Ask until there is a reason to stop, and return that reason."""
+def _converse(interview: Interview, level: float, screen: TextIO) -> None:
     shown = None
-    while (reason := interviewer.reason_to_stop()) is None:
-        if shown != interviewer.answers.values:
-            shown = interviewer.answers.values
-            _show_progress(interviewer, screen)
-        feature = interviewer.next_feature()
-        if feature is None:
-            return "Nothing is left to ask."
-        reply = _ask(interviewer.question(feature), screen)
+    while question := interview.next_question():
+        if shown != interview.answers:
+            shown = interview.answers
+            _show_progress(interview, level, screen)
+        reply = _ask(question, screen)
         if reply is None or reply.lower() in ("q", "quit"):
-            return "Paused: the same command resumes."
+            return
         try:
-            _take(reply, feature, interviewer.answers, screen)
+            _take(reply, question, interview, screen)
         except ValueError as error:
             say(f"Not taken: {error}. {_HOW_TO_ANSWER}", screen)
-    return reason
 
 
-def _ask(question: str, screen: TextIO) -> str | None:
+def _ask(question: Question, screen: TextIO) -> str | None:
     """None at the end of the input."""
+    expected = interval_texts(question.mean, question.ci_lower, question.ci_upper)
+    cost = "" if math.isnan(question.cost) else f"; costs {question.cost:g}"
+    hint = ", ".join(expected[:1] if math.isnan(question.ci_lower) else expected)
     print(file=screen)
-    say(question, screen)
+    say(f"{question.number}. {question.feature}? (expected {hint}{cost})", screen)
     print("> ", end="", file=screen, flush=True)
     line = sys.stdin.readline()
     if not (sys.stdin.isatty() and line):
@@ -98,24 +111,24 @@ def _ask(question: str, screen: TextIO) -> str | None:
     return line.strip() if line else None
 
 
-def _take(reply: str, feature: Hashable, answers: Answers, screen: TextIO) -> None:
+def _take(reply: str, question: Question, interview: Interview, screen: TextIO) -> None:
     if reply.lower() in ("s", "skip"):
-        answers.add(feature, None)
+        interview.skip(feature=question.feature)
     elif reply.lower() in ("u", "undo"):
-        say(f"Took back {answers.undo()}.", screen)
+        say(f"Took back {interview.undo()}.", screen)
     else:
-        answers.add(feature, number_of(reply, "the answer"))
+        interview.answer(parse_number(reply, name="the answer"), feature=question.feature)
 
 
-def _show_progress(interviewer: Interviewer, screen: TextIO) -> None:
-    left = interviewer.uncertainty_left()
+def _show_progress(interview: Interview, level: float, screen: TextIO) -> None:
+    left = interview.uncertainty_left
     filled = round(_BAR_LENGTH * min(left, 1))
     blocks: list[Block] = [
         f"[{'#' * filled}{'.' * (_BAR_LENGTH - filled)}] {percent(left)} of the variance is left"
     ]
-    watched = interviewer.watched()
+    watched = interview.watched()
     if len(watched):
-        table = readable(watched.drop(columns="width"), interviewer.options.level)
+        table = readable(watched.drop(columns="width"), level)
         blocks.append(table.assign(width=[percent(share) for share in watched["width"]]))
     print(file=screen)
     show(blocks, screen)

@@ -4,16 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
+import pandas as pd
+
+from skillinfer import Population
+from skillinfer._present.blocks import Block
+from skillinfer._present.words import counted, entities
 from skillinfer.cli.destinations import check_destinations
-from skillinfer.cli.files import read_new_entities
-from skillinfer.cli.intervals import infer, infer_one, readable
-from skillinfer.cli.loading import load
-from skillinfer.cli.messages import counted, entities
+from skillinfer.cli.intervals import readable, rows_of
+from skillinfer.cli.loading import fitted, load
 from skillinfer.cli.options import Predict
-from skillinfer.cli.output import Block, Result, records
-from skillinfer.cli.parsing import feature_of, number_of, targets_of
-from skillinfer.io import write_table
-from skillinfer.population import Population
+from skillinfer.cli.output import Result, records
+from skillinfer.cli.parsing import feature_of, targets_of
+from skillinfer.cli.reading import cell_options, layout_options
+from skillinfer.io import parse_number, read_new_entities, write_table
+
+__all__: list[str] = []
 
 
 def run(options: Predict) -> Result:
@@ -25,12 +30,18 @@ def run(options: Predict) -> Result:
     facts = source.facts | {"method": options.method, "level": options.level}
     if options.new is None:
         facts["observed"] = observed = _measured(options.values or [], source.pop)
-        cells = infer_one(source.pop, observed, options, targets)
+        columns = pd.Index(list(observed), tupleize_cols=False)
+        new = pd.DataFrame([list(observed.values())], columns=columns)
         given = ", ".join(f"{name} = {value:g}" for name, value in observed.items())
     else:
-        new = read_new_entities(options.new, source.pop, options)
-        cells = infer(source.pop, new, options, targets)
+        reading = layout_options(options) | cell_options(options)
+        new = read_new_entities(options.new, source.pop, **reading)
         given = f"{counted(int(new.count().sum()), 'value')} of {entities(len(new))}"
+    pop, method = fitted(source.pop, options, method=options.method, seed=options.seed)
+    predictions = pop.predict(new, options.level, options.noise, method, targets=targets)
+    cells = rows_of(predictions, options.method)
+    if options.new is None:
+        cells = cells.drop(columns="entity")
 
     blocks: list[Block] = [[str(source), f"Predicted by {options.method} from {given}."]]
     if options.output is not None:
@@ -50,6 +61,6 @@ def _measured(pairs: list[str], pop: Population) -> dict[Hashable, float]:
         feature = feature_of(name, pop)
         if feature in measured:
             raise ValueError(f"{name!r} is given twice")
-        measured[feature] = number = number_of(value, f"the value of {name!r}")
-        pop._data.bounds.check(number, pop._data.features.position(feature), feature)
+        measured[feature] = parse_number(value, name=f"the value of {name!r}")
+    pop.profile().observe_many(measured)  # refuses a faulty value before the long work
     return measured

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from skillinfer._support.checks import fault
+
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
 Bools: TypeAlias = NDArray[np.bool_]
@@ -22,7 +24,7 @@ def frozen(array: _Array) -> _Array:
     return array
 
 
-def lend(frame: pd.DataFrame) -> pd.DataFrame:
+def detached(frame: pd.DataFrame) -> pd.DataFrame:
     """A frame that a user may edit without touching `frame`, which the caller must keep alive.
 
     From pandas 3 on, the cells are copied only when they are written to.
@@ -35,13 +37,13 @@ def as_floats(values: object, name: str) -> Floats:
     if isinstance(values, pd.DataFrame):
         return _frame_as_floats(values, name)
     if np.iscomplexobj(values):  # type: ignore[arg-type]
-        raise ValueError(f"{name} must hold real numbers")
+        raise fault(name, "must hold real numbers")
     try:
         if isinstance(values, pd.Series):
             return values.to_numpy(dtype=np.float64, na_value=np.nan)
         return np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} must hold numbers: {error}") from None
+        raise fault(name, f"must hold numbers: {error}") from None
 
 
 def _frame_as_floats(frame: pd.DataFrame, name: str) -> Floats:

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
-from skillinfer import validation
-from skillinfer.cli.output import percent
+from skillinfer._present.rounding import percent
+from skillinfer._present.verdict import verdict_sentence
 from skillinfer.metrics import METRICS
+from skillinfer.validation.verdicts import compare, summarize
+
+__all__ = ["Conclusion", "conclude"]
+
 
 #: The method that predicts the training mean.
 TRIVIAL = "prior"
@@ -23,14 +26,17 @@ class Conclusion:
     #: The method with the best mean, and those that cannot be told from it.
     leader: str
     tied: list[str]
-    #: The share of the prior's rmse that each other method removes.
+    #: The share of the prior's rmse that each other method removes, if the prior was run.
     error_removed: dict[str, float]
     sentence: str
 
 
-def conclude(results: pd.DataFrame, metric: str) -> list[Conclusion]:
-    summary, gaps = validation.summarize(results), validation.compare(results, metric)
-    rmse_gaps = gaps if metric == "rmse" else validation.compare(results, "rmse")
+def conclude(results: pd.DataFrame, metric: str = "rmse") -> list[Conclusion]:
+    """What a `held_out_evaluation` found, for each fraction observed."""
+    if not {"method", "frac_observed"} <= set(getattr(results, "columns", ())):
+        raise ValueError("results must come from held_out_evaluation")
+    summary, gaps = summarize(results), compare(results, metric)
+    rmse_gaps = gaps if metric == "rmse" else compare(results, "rmse")
     fractions = summary["frac_observed"].unique().tolist()
     conclusions = []
     for fraction in fractions:
@@ -38,7 +44,9 @@ def conclude(results: pd.DataFrame, metric: str) -> list[Conclusion]:
             table[table["frac_observed"] == fraction] for table in (summary, gaps, rmse_gaps)
         )
         rmse = scores[scores["metric"] == "rmse"].set_index("method")["mean"]
-        removed = {str(k): v for k, v in (1 - rmse.drop(TRIVIAL) / rmse[TRIVIAL]).items()}
+        removed = {}
+        if TRIVIAL in rmse:
+            removed = {str(k): v for k, v in (1 - rmse.drop(TRIVIAL) / rmse[TRIVIAL]).items()}
         texts = scores[scores["metric"] == metric].set_index("method")["text"]
         if texts.empty:
             leader, tied = str(rmse.idxmin()), rmse.drop(rmse.idxmin()).index.tolist()
@@ -47,9 +55,9 @@ def conclude(results: pd.DataFrame, metric: str) -> list[Conclusion]:
             leader = _leader(texts.index.tolist(), pairs, metric)
             rivals = [name for name in texts.index if name != leader]
             tied = [name for name in rivals if not _beats(leader, name, pairs)]
-            claim = _claim(leader, rivals, tied, f"{metric} {texts[leader]}")
-        removal = _removal(leader, removed, rmse_pairs)
-        parts = [claim, removal.replace("It ", f"{leader} ", 1) if texts.empty else removal]
+            claim = verdict_sentence(leader, f"{metric} {texts[leader]}", rivals=rivals, tied=tied)
+            claim += "" if rivals else " It has no rival on that metric."
+        parts = [claim, _removal(leader, leader if texts.empty else "It", removed, rmse_pairs)]
         if len(fractions) > 1:
             parts.insert(0, f"[{100 * fraction:g}% observed]")
         conclusions.append(Conclusion(fraction, leader, tied, removed, " ".join(parts).strip()))
@@ -68,28 +76,13 @@ def _beats(one: str, other: str, pairs: pd.DataFrame) -> bool:
     return (one, other, "better") in found or (other, one, "worse") in found
 
 
-def _claim(leader: str, rivals: list[str], tied: list[str], score: str) -> str:
-    beaten = [name for name in rivals if name not in tied]
-    if not rivals:
-        return f"{leader} scores {score}, and has no rival on that metric."
-    if not tied:
-        return f"{leader} is better than {_joined(beaten, 'and')}, with {score}."
-    claim = (
-        f"No result: {leader} leads with {score}, but cannot be told from {_joined(tied, 'or')}."
-    )
-    return f"{claim} It is better than {_joined(beaten, 'and')}." if beaten else claim
-
-
-def _removal(leader: str, removed: dict[str, float], rmse_pairs: pd.DataFrame) -> str:
+def _removal(leader: str, subject: str, removed: dict[str, float], rmse_pairs: pd.DataFrame) -> str:
     if not removed:
         return ""
     method = leader if leader in removed else max(removed, key=removed.__getitem__)
-    subject = "It" if method == leader else f"The best of the others, {method},"
+    if method != leader:
+        subject = f"The best of the others, {method},"
     if not removed[method] > 0:
         return f"{subject} removes none of the prior's error (rmse)."
     doubt = "" if _beats(method, TRIVIAL, rmse_pairs) else ", which may be noise"
     return f"{subject} removes {percent(removed[method])} of the prior's error (rmse){doubt}."
-
-
-def _joined(names: Sequence[str], word: str) -> str:
-    return f"{', '.join(names[:-1])} {word} {names[-1]}" if len(names) > 1 else names[0]

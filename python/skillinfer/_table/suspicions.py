@@ -5,17 +5,17 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from skillinfer._arrays import Bools, Floats
-from skillinfer._dataset import Dataset
-from skillinfer._errors import listed, warn
+from skillinfer._present.words import listed
+from skillinfer._support.arrays import Bools, Floats
+from skillinfer._support.errors import warn
+from skillinfer._table.dataset import Dataset
+from skillinfer._table.mixed_units import suspicious_cells
 
 _CELLS_SCREENED = 2_000_000
 
 
 def table_notes(data: Dataset) -> list[str]:
     """Sentences on columns that nothing can be learnt about, or that seem to mix units."""
-    from skillinfer.io import suspicious_cells
-
     count = data.columns.count
     kinds = {
         "No value in {}: kept in place, but neither predicted nor scored.": count == 0,

@@ -8,15 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from skillinfer._arrays import Floats, as_floats, frozen
-from skillinfer._bounds import Bounds, BoundsLike
-from skillinfer._columns import Columns
-from skillinfer._dataset import Dataset
-from skillinfer._errors import listed
-from skillinfer._labels import Labels, PerFeature
-from skillinfer._threads import count_threads
-from skillinfer.io.limits import check_size
-from skillinfer.methods.kalman import Kalman
+from skillinfer._present.words import listed
+from skillinfer._support.arrays import Floats, as_floats, frozen
+from skillinfer._table.bounds import Bounds, BoundsLike
+from skillinfer._table.columns import Columns
+from skillinfer._table.dataset import Dataset, Normalize
+from skillinfer._table.labels import Labels, PerFeature
+from skillinfer._table.limits import check_size
 
 _TOLERANCE = 1e-8  # on the scale of correlations
 
@@ -26,8 +24,9 @@ def given_gaussian(
     names: Iterable[Hashable],
     population_mean: PerFeature,
     bounds: BoundsLike,
-    normalize: bool,
-) -> tuple[Dataset, Kalman]:
+    normalize: Normalize,
+) -> tuple[Dataset, Floats]:
+    """A dataset without rows, whose columns hold the mean; and the checked covariance."""
     features = Labels(names, "feature")
     size = len(features)
     if not size:
@@ -49,11 +48,10 @@ def given_gaussian(
         columns,
         limits,
         pd.DataFrame(),
-        bool(normalize),
+        False,
         "ledoit-wolf",
     )
-    context = data.context(count_threads())
-    return data, Kalman(frozen(mean), frozen(sigma), np.ones(size), 0.0, 0, True, context)
+    return data.with_normalize(normalize), frozen(sigma)
 
 
 def _checked_covariance(covariance: ArrayLike | pd.DataFrame, features: Labels) -> Floats:

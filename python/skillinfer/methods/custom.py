@@ -1,51 +1,99 @@
-"""Users' own methods and scikit-learn imputers, behind the method protocol."""
+"""Users' own methods and scikit-learn imputers as estimators. Only here is anything duck-typed."""
 
 from __future__ import annotations
 
 import copy
+import hashlib
 import inspect
+import io
+import pickle
+from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any
+from types import BuiltinFunctionType, FunctionType
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
-from skillinfer._arrays import Bools, Floats
+from skillinfer._support.arrays import Bools, Floats
+from skillinfer.methods.estimator import Estimator, Fitted
 from skillinfer.methods.prediction import GaussianPrediction, Prediction
-from skillinfer.methods.protocol import Context, Model
+from skillinfer.methods.protocol import Context, Method, Model
+
+__all__: list[str] = []
 
 
-@dataclass(frozen=True, eq=False)
-class Foreign:
+@dataclass(frozen=True, kw_only=True)
+class Custom(Estimator):
     """Every fit starts from a fresh copy, so that nothing carries over from another split."""
 
-    name: str
+    title: str
     template: Any
 
+    name = "custom"
+    is_built_in = False
+    cross_validates = True
+
     def __post_init__(self) -> None:
-        if not callable(getattr(self.template, "fit", None)) or not (
-            self._takes_context or hasattr(self.template, "transform")
+        if not isinstance(self.template, Method) or not (
+            self._takes_context or isinstance(self.template, _Transformer)
         ):
             raise ValueError(
-                f"method {self.name!r} must have fit(rows, *, context), or be an imputer with "
+                f"method {self.title!r} must have fit(rows, *, context), or be an imputer with "
                 f"fit and transform; {self.template!r} is neither"
             )
+
+    @property
+    def label(self) -> str:
+        return self.title
+
+    def identity(self) -> object:
+        return self.template
+
+    def cache_key(self) -> Hashable:
+        """By value, so that an object whose settings have been changed is fitted again."""
+        content = io.BytesIO()
+        pickler = _CodeKeepingPickler(content)
+        try:
+            pickler.dump(self.template)
+        except (pickle.PicklingError, AttributeError, TypeError):
+            return id(self.template)
+        return hashlib.sha256(content.getbuffer()).digest(), *pickler.code
 
     @property
     def _takes_context(self) -> bool:
         return "context" in inspect.signature(self.template.fit).parameters
 
-    def fit(self, rows: Floats, *, context: Context) -> Model:
+    def fit(self, rows: Floats, *, context: Context) -> Fitted:
         if self._takes_context:
             model = copy.deepcopy(self.template).fit(rows, context=context)
-            if not hasattr(model, "predict"):
-                raise ValueError(f"fit of method {self.name!r} must return a model with predict")
-            return _Checked(self.name, model)
+            if not isinstance(model, Model):
+                raise ValueError(f"fit of method {self.title!r} must return a model with predict")
+            return _Checked(self.title, model)
         imputer = _fresh_imputer(self.template, context.seed)
         columns = context.columns
         offset, scale = (columns.min, columns.range) if context.normalize else (0.0, 1.0)
         present = columns.count > 0  # imputers drop empty columns
         imputer.fit(((rows - offset) / scale)[:, present])
-        return _Checked(self.name, _Imputer(imputer, present, offset, scale))
+        return _Checked(self.title, _Imputer(imputer, present, offset, scale))
+
+
+@runtime_checkable
+class _Transformer(Protocol):
+    def transform(self, rows: Floats, /) -> Floats: ...
+
+
+class _CodeKeepingPickler(pickle.Pickler):
+    """Sets classes and functions aside, since local ones have no name to be pickled by."""
+
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file)
+        self.code: list[Hashable] = []
+
+    def persistent_id(self, thing: object) -> int | None:
+        if not isinstance(thing, type | FunctionType | BuiltinFunctionType):
+            return None
+        self.code.append(thing)
+        return len(self.code)
 
 
 def _fresh_imputer(template: Any, seed: int) -> Any:
@@ -83,7 +131,7 @@ class _Imputer:
 
 
 @dataclass(frozen=True, eq=False)
-class _Checked:
+class _Checked(Fitted):
     name: str
     model: Any
 

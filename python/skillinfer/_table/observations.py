@@ -4,18 +4,27 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from skillinfer._arrays import Floats
+from skillinfer._support.arrays import Floats
+from skillinfer._support.checks import check_number
+from skillinfer._table.dataset import Dataset
 
 
 class Observation(NamedTuple):
     position: int
     value: float
     noise: float
+
+    @classmethod
+    def checked(cls, data: Dataset, feature: Hashable, value: object, noise: object) -> Observation:
+        position = data.features.position(feature)
+        number = check_number(value, f"the value of {feature!r}")
+        data.bounds.check(number, position, feature)
+        return cls(position, number, check_number(noise, "noise", least=0))
 
 
 def merge(observations: Iterable[Observation], default_noise: Floats) -> tuple[Floats, Floats]:

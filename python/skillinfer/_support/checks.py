@@ -7,20 +7,28 @@ from numbers import Integral, Real
 
 import numpy as np
 
+from skillinfer._present.messages import subject
+from skillinfer._support.errors import OptionError
+
+
+def fault(name: str, problem: str) -> OptionError:
+    """Such as "k must be …", where `name` is an argument or a phrase."""
+    return OptionError(subject(name), f" {problem}")
+
 
 def check_number(value: object, name: str, *, least: float = -math.inf) -> float:
     """A finite number."""
     if not isinstance(value, Real | np.bool_) or not math.isfinite(float(value)):
-        raise ValueError(f"{name} must be a finite number, not {value!r}")
+        raise fault(name, f"must be a finite number, not {value!r}")
     if float(value) < least:
-        raise ValueError(f"{name} must be at least {least:g}, not {value}")
+        raise fault(name, f"must be at least {least:g}, not {value}")
     return float(value)
 
 
 def check_count(value: object, name: str, *, least: int = 1) -> int:
     """A whole number."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
+        raise fault(name, f"must be a whole number of at least {least}, not {value!r}")
     return int(value)
 
 
@@ -34,5 +42,5 @@ def check_share(value: object, name: str) -> float:
     share = check_number(value, name)
     if not 0 < share < 1:
         hint = f"; for {share:g}% pass {share / 100:g}" if 1 < share < 100 else ""
-        raise ValueError(f"{name} must lie strictly between 0 and 1, not {share:g}{hint}")
+        raise fault(name, f"must lie strictly between 0 and 1, not {share:g}{hint}")
     return share

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 
-from skillinfer._checks import check_count
+from skillinfer._support.checks import check_count
 
 _worker = threading.local()
 

@@ -1,0 +1,177 @@
+"""A table and the methods fitted to it: the inside of a population."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
+from typing import Any, cast
+
+import numpy as np
+
+from skillinfer._present.words import listed
+from skillinfer._support.arrays import Floats, Ints
+from skillinfer._support.errors import warn
+from skillinfer._table.dataset import Dataset
+from skillinfer._table.labels import PerFeature
+from skillinfer.methods.estimator import Estimator, Fitted
+from skillinfer.methods.fit import Fit
+from skillinfer.methods.kalman import Gaussian
+from skillinfer.methods.prediction import Prediction
+from skillinfer.methods.registry import BUILT_IN, MethodLike, resolve
+from skillinfer.storage.state import GAUSSIAN, StoredFit, StoredPopulation
+
+_DEFAULT_NOISE = 0.05
+# A search over settings must not keep every model that it has tried.
+_MOST_PASSING_FITS = 8
+
+
+class Fits:
+    """It holds one fit under each built-in method's name, and users' methods by their keys.
+
+    Other settings, and users' methods that were only used in passing, are remembered for a while.
+    """
+
+    def __init__(
+        self,
+        data: Dataset,
+        held: Mapping[Hashable, Fit] | None = None,
+        *,
+        threads: int | None = None,
+        unknown: Mapping[str, StoredFit] | None = None,
+    ) -> None:
+        self.data, self.threads = data, threads
+        self._held = dict(held or {})
+        #: Stored by a later version. They are of no use here, but saving does not lose them.
+        self._unknown = dict(unknown or {})
+        self._passing: dict[Hashable, Fit] = {}
+        self._lock = threading.Lock()
+
+    @classmethod
+    def restored(cls, stored: StoredPopulation, own: Mapping[Hashable, Fit] | None = None) -> Fits:
+        held, unknown = dict(own or {}), {}
+        for name, fit in stored.fits.items():
+            try:
+                method = BUILT_IN[name](**fit.settings)
+            except (KeyError, TypeError, ValueError):
+                unknown[name] = fit
+            else:
+                held[name] = Fit(method, stored.data, fit.groups, fit.seed, stored=fit)
+        return cls(stored.data, held, unknown=unknown)
+
+    def warn_of_unknown(self) -> None:
+        if self._unknown:
+            writer = next(iter(self._unknown.values())).writer
+            warn(
+                f"This version cannot use the stored {listed(self._unknown)}, from skillinfer "
+                f"{writer}. The table and the other methods are unaffected."
+            )
+
+    def stored(self, notes: tuple[str, ...] = ()) -> StoredPopulation:
+        """All but users' own methods."""
+        self.model(GAUSSIAN)
+        held = {key: fit for key, fit in self._held.copy().items() if fit.method.is_built_in}
+        fits = {str(name): fit.as_stored() for name, fit in held.items()}
+        return StoredPopulation(self.data, self._unknown | fits, notes)
+
+    def stored_for(self, method: MethodLike) -> StoredPopulation:
+        """The least that this method needs: other entities' rows only if it looks them up."""
+        self.model(GAUSSIAN)
+        fits = (self._fit_of(GAUSSIAN), self._fit_of(method))
+        data = self.data if fits[1].method.needs_rows else self.data.without_rows()
+        return StoredPopulation(data, {fit.method.name: fit.as_stored() for fit in fits})
+
+    @property
+    def own(self) -> dict[Hashable, Fit]:
+        """The users' own methods that it holds."""
+        return {key: fit for key, fit in self._held.copy().items() if not fit.method.is_built_in}
+
+    def resolve(self, method: MethodLike, title: str | None = None) -> Estimator:
+        """A name means the settings that are held under it."""
+        if isinstance(method, str) and method in self._held:
+            return self._held[method].method
+        return resolve(method, title)
+
+    def model(self, method: MethodLike, *, quiet: bool = False) -> Fitted:
+        return self._fit_of(method).model(quiet=quiet)
+
+    @property
+    def gaussian(self) -> Gaussian:
+        return cast("Gaussian", self.model(GAUSSIAN))
+
+    def noise(self, noise: PerFeature | None) -> Floats:
+        """The standard deviation of a measurement of each feature."""
+        default = _DEFAULT_NOISE * np.sqrt(self.gaussian.covariance.diagonal())
+        if noise is None:
+            return default
+        return self.data.features.align_noise(noise, "noise", absent=default)
+
+    def joint(self, prediction: Prediction, observed: Floats, noise: Floats) -> Prediction:
+        """What to choose features by: this prediction if it has a covariance, or else kalman's."""
+        return prediction if prediction.has_covariance else self.gaussian.predict(observed, noise)
+
+    def holding(
+        self, method: MethodLike, *, groups: Ints | None, seed: int, threads: int | None = None
+    ) -> Fits:
+        """These fits, with that one in place of any other of its name."""
+        estimator, threads = self.resolve(method), threads or self.threads
+        key = estimator.name if estimator.is_built_in else estimator.cache_key()
+        if not estimator.cross_validates:
+            groups, seed = None, 0
+        fit, old = Fit(estimator, self.data, groups, seed, threads), self._held.get(key)
+        if old and old.method.cache_key() == estimator.cache_key() and fit.gives_the_same_as(old):
+            fit = old.moved(self.data, threads)
+        return Fits(self.data, self._held | {key: fit}, threads=self.threads, unknown=self._unknown)
+
+    def with_same_cells(self, data: Dataset, threads: int | None) -> Fits:
+        """For the same table with other attributes or another `normalize`."""
+        held = {}
+        for key, fit in self._held.copy().items():
+            held[key] = fit.moved(data, threads or fit.threads)
+            if data.normalize != self.data.normalize and key != GAUSSIAN:
+                held[key] = replace(held[key], stored=None, fitted=None)
+        return Fits(data, held, threads=threads or self.threads, unknown=self._unknown)
+
+    def with_other_cells(self, data: Dataset, rows: Ints, threads: int | None) -> Fits:
+        """For a table of these `rows`. Each method keeps its settings, groups and seed."""
+        threads = threads or self.threads
+        held = {
+            key: Fit(f.method, data, None if f.groups is None else f.groups[rows], f.seed, threads)
+            for key, f in self._held.copy().items()
+        }
+        return Fits(data, held, threads=threads)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Fits.restored, (self.stored(), self.own)
+
+    def _fit_of(self, method: MethodLike) -> Fit:
+        if isinstance(method, str) and method in self._held:
+            return self._held[method]
+        estimator = resolve(method)
+        key, new = estimator.cache_key(), Fit(estimator, self.data, threads=self.threads)
+        with self._lock:
+            if estimator.is_built_in and not estimator.settings:
+                self._held.setdefault(estimator.name, new)
+            held = self._held.get(estimator.name if estimator.is_built_in else key)
+            if held is not None and (not estimator.is_built_in or held.method == estimator):
+                return held
+            fit = self._passing[key] = self._passing.pop(key, new)
+            if len(self._passing) > _MOST_PASSING_FITS:
+                del self._passing[next(iter(self._passing))]
+            return fit
+
+
+class HasFits:
+    """A population, as the modules below it and beside it know one."""
+
+    def __init__(self, fits: Fits) -> None:
+        self._fits = fits
+
+
+def fits_of(pop: object) -> Fits:
+    """The package's one way into a population, which keeps `Fits` out of the public names."""
+    if not isinstance(pop, HasFits):
+        raise ValueError(
+            f"pop must be a Population, not {type(pop).__name__}: see Population.from_dataframe"
+        )
+    return pop._fits  # noqa: SLF001

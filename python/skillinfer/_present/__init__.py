@@ -1,0 +1,1 @@
+"""Words and numbers as people read them, for the library, its pages and the command alike."""

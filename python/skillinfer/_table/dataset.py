@@ -1,0 +1,237 @@
+"""A checked table with its labels and settings: all of a population that is not fitted."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from skillinfer._native import core
+from skillinfer._present.messages import Option
+from skillinfer._present.words import listed, table_size
+from skillinfer._support.arrays import Bools, Floats, Ints, as_floats, frozen
+from skillinfer._support.checks import fault
+from skillinfer._support.errors import warn
+from skillinfer._support.threads import count_threads
+from skillinfer._table.bounds import Bounds, BoundsLike
+from skillinfer._table.columns import Columns
+from skillinfer._table.labels import Labels
+from skillinfer._table.limits import check_size
+
+Normalize: TypeAlias = bool | Literal["auto"]
+
+ESTIMATORS = ("ledoit-wolf", "sample")
+_WIDE_SCALE = 20
+_LARGEST = 1e150  # its square, summed over any table, is still finite
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """A population given by its covariance alone has no rows."""
+
+    features: Labels
+    entities: Labels
+    values: Floats
+    columns: Columns
+    bounds: Bounds
+    attributes: pd.DataFrame
+    normalize: bool
+    estimator: str
+
+    @classmethod
+    def of(
+        cls,
+        frame: pd.DataFrame,
+        *,
+        normalize: Normalize,
+        estimator: str,
+        bounds: BoundsLike,
+        attributes: pd.DataFrame | None,
+    ) -> Dataset:
+        if not isinstance(frame, pd.DataFrame):
+            raise ValueError(f"the table must be a DataFrame, not {type(frame).__name__}")
+        if estimator not in ESTIMATORS:
+            raise fault("covariance", f"must be one of {listed(ESTIMATORS)}, not {estimator!r}")
+        check_size(*frame.shape)
+        if len(frame) < 2 or frame.shape[1] < 1:
+            raise ValueError(
+                f"a population needs at least 2 entities and 1 feature, not shape {frame.shape}"
+            )
+        features, entities = Labels(frame.columns, "feature"), Labels(frame.index, "entity")
+        limits = Bounds.of(bounds, features)
+        values, _ = lay_out(frame, features, limits, "the table")
+        columns = Columns.of(values, count_threads())
+        if not columns.count.any():
+            raise ValueError("the table has no value: every cell is missing")
+        described = _aligned_attributes(attributes, entities)
+        data = cls(features, entities, frozen(values), columns, limits, described, False, estimator)
+        return data.with_normalize(normalize)
+
+    def take(self, rows: Ints, threads: int) -> Dataset:
+        """Some of the entities, such as a split's training rows."""
+        values = frozen(self.values.take(rows, axis=0))
+        return replace(
+            self,
+            entities=Labels(self.entities.index.take(rows), "entity"),
+            values=values,
+            columns=Columns.of(values, threads),
+            attributes=self.attributes.take(rows),
+        )
+
+    def narrowed(
+        self, features: object, entities: object, bounds: BoundsLike, estimator: str | None
+    ) -> tuple[Dataset, Ints | None]:
+        """The table as asked for, and which rows it keeps; or itself and None, if that is it."""
+        rows, columns = (
+            np.arange(len(labels)) if wanted is None else labels.positions(wanted, name)
+            for labels, wanted, name in (
+                (self.entities, entities, "entities"),
+                (self.features, features, "features"),
+            )
+        )
+        limits = Bounds.of(bounds, self.features, self.bounds).frame(self.features)
+        estimator = estimator or self.estimator
+        if (
+            np.array_equal(rows, np.arange(len(self.entities)))
+            and limits.iloc[columns].equals(self.bounds.frame(self.features))
+            and estimator == self.estimator
+        ):
+            return self, None
+        self.require_rows("a change of features, entities, bounds or covariance")
+        data = Dataset.of(
+            self.frame.iloc[rows, columns],
+            normalize=self.normalize,
+            estimator=estimator,
+            bounds=limits.iloc[columns],
+            attributes=self.attributes.iloc[rows],
+        )
+        return data, rows
+
+    def with_attributes(self, attributes: pd.DataFrame) -> Dataset:
+        return replace(self, attributes=_aligned_attributes(attributes, self.entities))
+
+    def with_normalize(self, normalize: Normalize) -> Dataset:
+        """With "auto", it is on if some features' scale would swamp the others."""
+        if normalize == "auto" and (normalize := bool(self.wide.any())):
+            warn(
+                "Turned on ",
+                Option("normalize", "True"),
+                f", because the scale of {listed(self.features.where(self.wide), 3)} would swamp "
+                "the other features; ",
+                Option("normalize", "False"),
+                " keeps it off.",
+            )
+        return replace(self, normalize=bool(normalize))
+
+    def without_rows(self) -> Dataset:
+        """What is known of the features alone."""
+        return replace(
+            self,
+            entities=Labels([], "entity"),
+            values=np.empty((0, len(self.features))),
+            attributes=pd.DataFrame(),
+        )
+
+    def require_rows(self, purpose: str) -> None:
+        if not len(self.entities):
+            raise ValueError(f"{purpose} needs a table, and this population has only a covariance")
+
+    @property
+    def is_given(self) -> np.bool_:
+        """Whether the covariance came from a user, and no table stands behind it."""
+        return ~self.columns.count.any()
+
+    @property
+    def missing_share(self) -> float:
+        return float(1 - self.columns.count.sum() / self.values.size) if self.values.size else 0.0
+
+    def __str__(self) -> str:
+        return table_size(len(self.entities), len(self.features), self.missing_share)
+
+    @property
+    def scale(self) -> Floats:
+        """What each feature is divided by where features are pooled."""
+        return self.columns.range if self.normalize else np.ones(len(self.features))
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        return pd.DataFrame(self.values, self.entities.index, self.features.index, copy=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The frame would be a second copy of the values.
+        return {name: value for name, value in vars(self).items() if name != "frame"}
+
+    @cached_property
+    def real_counts(self) -> Ints:
+        """How many cells each entity has."""
+        if (self.columns.count == len(self.entities)).all():
+            return np.full(len(self.entities), len(self.features))
+        counts: Ints = np.count_nonzero(~np.isnan(self.values), axis=1)
+        return counts
+
+    @cached_property
+    def discrete(self) -> Bools:
+        return core.discrete_columns(self.values)
+
+    @cached_property
+    def twin_codes(self) -> Ints:
+        """A number that entities share if their rows are identical."""
+        hashes = core.row_hashes(self.values, count_threads())
+        return np.unique(hashes, return_inverse=True)[1].astype(np.int64, copy=False)
+
+    @cached_property
+    def has_twins(self) -> bool:
+        return bool(self.twin_codes.max() + 1 < len(self.entities))
+
+    @cached_property
+    def wide(self) -> Bools:
+        """The features whose scale would swamp the others' if they were pooled as they are."""
+        std, varies = self.columns.std, self.columns.varies
+        # The lower median, so that one feature of two can stand out.
+        typical = np.sort(std[varies])[(varies.sum() - 1) // 2] if varies.any() else np.inf
+        return np.asarray(std > _WIDE_SCALE * typical)
+
+    def warn_if_scales_differ(self) -> None:
+        if not self.normalize and self.wide.any():
+            warn(
+                f"the standard deviation of {listed(self.features.where(self.wide))} is above "
+                f"{_WIDE_SCALE}× the median feature's, and swamps the rest where features are "
+                "pooled, unless the table is loaded with ",
+                Option("normalize", "True"),
+            )
+
+
+def lay_out(
+    frame: pd.DataFrame, features: Labels, bounds: Bounds, name: str
+) -> tuple[Floats, Floats]:
+    """A frame's cells, checked, in the features' order; and each feature's least and greatest."""
+    positions = features.positions(frame.columns.tolist(), name)
+    source = np.require(as_floats(frame, name), requirements="A")
+    values, found = core.place(source, positions, len(features), count_threads())
+    extremes = np.tile([[np.inf], [-np.inf]], len(features))
+    extremes[:, positions] = found
+    least, most = np.maximum(bounds.lower, -_LARGEST), np.minimum(bounds.upper, _LARGEST)
+    for position in np.flatnonzero((extremes[0] < least) | (extremes[1] > most))[:1]:
+        column = values[:, position]
+        row = int(np.argmax((column < least[position]) | (column > most[position])))
+        feature, place = (
+            features.names[position],
+            f" in row {frame.index[row : row + 1].tolist()[0]!r}",
+        )
+        bounds.check(column[row], int(position), feature, place)
+        raise ValueError(f"{feature!r} is {column[row]:g}{place}; the limit is ±{_LARGEST:g}")
+    return values, extremes
+
+
+def _aligned_attributes(attributes: pd.DataFrame | None, entities: Labels) -> pd.DataFrame:
+    if attributes is None:
+        return pd.DataFrame(index=entities.index)
+    Labels(attributes.columns, "attribute")
+    if not attributes.index.equals(entities.index):
+        missing = entities.index[~entities.index.isin(Labels(attributes.index, "entity").index)]
+        if len(missing):
+            raise ValueError(f"attributes has no row for {listed(missing.tolist())}")
+    return attributes.reindex(entities.index).copy()

@@ -1,0 +1,51 @@
+"""Groups of rows that are not independent, such as a family of models."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from skillinfer._present.words import listed, unknown_label
+from skillinfer._support.arrays import Ints
+from skillinfer._support.checks import fault
+from skillinfer._table.dataset import Dataset
+from skillinfer._table.labels import Labels
+
+Groups: TypeAlias = "Hashable | pd.Series[Any] | None"
+
+
+def number_groups(labels: pd.Series[Any]) -> Ints:
+    """A number from 0 for each group. A row whose group is missing is a group of its own."""
+    codes: Ints = pd.factorize(labels)[0].astype(np.int64)
+    alone = codes < 0
+    codes[alone] = codes.max() + 1 + np.arange(alone.sum())
+    return codes
+
+
+def group_codes(data: Dataset, groups: Groups) -> Ints | None:
+    """Each entity's group."""
+    if groups is None:
+        return None
+    codes = number_groups(per_entity(data, groups, "groups"))
+    if not codes.any():
+        raise fault("groups", "puts every entity in one group, which cannot be split")
+    return codes
+
+
+def per_entity(data: Dataset, given: Groups, name: str) -> pd.Series[Any]:
+    """A value for each entity, from an attribute's name or a Series."""
+    if isinstance(given, pd.Series):
+        index = data.entities.index
+        if not given.index.equals(index):
+            missing = index[~index.isin(Labels(given.index, "entity").index)]
+            if len(missing):
+                raise fault(name, f"has no entry for {listed(missing.tolist())}")
+        return given.reindex(index)
+    if not isinstance(given, Hashable):
+        raise fault(name, "must be an attribute's name, or a Series indexed by entity")
+    if given not in data.attributes.columns:
+        raise unknown_label("attribute", given, data.attributes.columns)
+    return data.attributes[given]

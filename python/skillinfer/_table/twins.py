@@ -1,0 +1,57 @@
+"""Rows that are copies, or near copies, of one another."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from skillinfer._native import core
+from skillinfer._present.messages import Message, Option
+from skillinfer._support.threads import count_threads
+from skillinfer._table.columns import Columns
+from skillinfer._table.dataset import Dataset
+
+KEEP_TWINS_TOGETHER = Message(
+    Option("groups", "validation.twins(pop)['group']"), " keeps twins together"
+)
+TOLERANCE = 0.1
+_TWINS_SOUGHT = 8
+
+
+def find_twins(data: Dataset, tolerance: float = TOLERANCE) -> pd.DataFrame:
+    """As `validation.twins` describes."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    holes, threads, size = np.isnan(data.values), count_threads(), len(data.entities)
+    filled = np.where(holes, np.nan_to_num(data.columns.mean), data.values)
+    columns = Columns.of(filled, threads)
+    others, squares = core.nearest(
+        filled, columns.summary, 1 / columns.range, filled, min(size, _TWINS_SOUGHT + 1), threads
+    )
+    # Two random entities differ, in expectation, by twice each feature's variance.
+    variance = np.nan_to_num(data.columns.std / columns.range) ** 2
+    me = np.arange(size)[:, None]
+    distance = np.sqrt(squares / np.maximum(2 * (~holes @ variance), 1e-300)[:, None])
+    distance[others == me] = np.inf
+    pattern = core.row_hashes(holes.astype(np.float64), threads)
+    linked = (distance <= tolerance) & (pattern[others] == pattern[:, None])
+    codes = data.twin_codes
+    exact = np.bincount(codes)[codes] > 1
+    first_copy = np.unique(codes, return_index=True)[1][codes]
+    starts, ends = np.append(np.nonzero(linked)[0], me), np.append(others[linked], first_copy)
+    # Older SciPy takes only 32-bit indices here.
+    pairs = (starts.astype(np.int32), ends.astype(np.int32))
+    links = coo_array((np.ones(len(starts)), pairs), (size, size))
+    _, group = connected_components(links, directed=False)
+    closest = (me[:, 0], distance.argmin(axis=1))
+    return pd.DataFrame(
+        {
+            "nearest": data.entities.flat.take(others[closest]),
+            "distance": distance[closest],
+            "exact": exact,
+            "near": exact | linked.any(axis=1),
+            "group": group,
+        },
+        data.entities.index,
+    )

@@ -1,0 +1,199 @@
+"""What a table holds, and what in it may mislead. Nothing is fitted."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from skillinfer._fits import fits_of
+from skillinfer._present.blocks import Block, Displayed
+from skillinfer._present.messages import Message
+from skillinfer._present.words import counted, entities, listed
+from skillinfer._support.checks import check_count
+from skillinfer._support.errors import recording
+from skillinfer._table.bounds import BoundsLike
+from skillinfer._table.dataset import Dataset, Normalize
+from skillinfer._table.suspicions import table_notes
+from skillinfer._table.twins import KEEP_TWINS_TOGETHER, find_twins
+from skillinfer.io import Table, read_table
+from skillinfer.population import Population
+
+__all__ = ["Inspection", "inspect"]
+
+# The search for near twins is quadratic in the rows.
+_MOST_ROWS_SEARCHED = 50_000
+_FEWEST_SHARED_ROWS = 10
+
+
+def inspect(
+    table: pd.DataFrame | Table | Population | str | os.PathLike[str],
+    *,
+    bounds: BoundsLike = None,
+    normalize: Normalize | None = None,
+    top: int = 5,
+) -> Inspection:
+    """Look a table over, as `skillinfer inspect` does. Its findings are returned, not raised.
+
+    Args:
+        table: A frame, a file, what `io.read_table` made of one, or a population.
+        bounds: As in `Population.from_dataframe`.
+        normalize: By default "auto", or a population's own.
+        top: How many correlations to keep, and how many of the emptiest features to print.
+
+    >>> inspect(pd.DataFrame({"a": [1, 2, 3], "b": [1, None, None]})).features["support"].tolist()
+    [3, 1]
+    """
+    top = check_count(top, "top")
+    with recording(instead_of_raising=True) as notes:
+        if isinstance(table, str | os.PathLike):
+            table = read_table(table)
+        left_out = table.left_out if isinstance(table, Table) else ()
+        if isinstance(table, Population):
+            fits_of(table).data.require_rows("inspect")
+            data, _ = fits_of(table).data.narrowed(None, None, bounds, None)
+            notes += table.notes
+            data = data if normalize is None else data.with_normalize(normalize)
+        else:
+            data = Dataset.of(
+                table.values if isinstance(table, Table) else table,
+                normalize="auto" if normalize is None else normalize,
+                estimator="ledoit-wolf",
+                bounds=bounds,
+                attributes=table.attributes if isinstance(table, Table) else None,
+            )
+    return Inspection(data, left_out, [*table_notes(data), *notes], top)
+
+
+class Inspection(Displayed):
+    """Made by `inspect`. It prints as the command does."""
+
+    def __init__(
+        self, data: Dataset, left_out: Sequence[str], notes: Sequence[str], top: int
+    ) -> None:
+        self._data, self._top = data, top
+        #: Sentences on what was not read, and on what is constant, suspicious or worth knowing.
+        self.left_out, self.notes = tuple(left_out), tuple(dict.fromkeys(notes))
+        self.normalize = data.normalize
+        self.attributes = data.attributes.copy()
+        #: feature, support, mean, std, min, max, lower, upper and constant.
+        self.features = _features(data)
+        #: By entity: n_features, exact_twin, and near_twin, which is NA above 50,000 rows.
+        self.entities = _entities(data)
+        #: a, b, r and n of the strongest pairs, each over the n entities that have both.
+        self.correlations = _correlations(data, top)
+
+    def twins(self) -> dict[str, Any]:
+        """How many entities have an exact twin, how many more a near one, and an example."""
+        exact, near = self.entities["exact_twin"].to_numpy(), self.entities["near_twin"]
+        codes = self._data.twin_codes
+        example = self._data.entities.where(codes == codes[exact.argmax()]) if exact.any() else []
+        return {
+            "exact": int(exact.sum()),
+            "near": None if near.isna().any() else int((near & ~exact).sum()),
+            "example": example,
+        }
+
+    def blocks(self) -> list[Block]:
+        blocks: list[Block] = [
+            str(self._data),
+            self._contents(),
+            _section("Left out", self.left_out),
+            _section("Constant, suspicious or worth knowing", self.notes),
+            *self._holes(),
+            self._twins_text(),
+        ]
+        if len(self.correlations):
+            shown = self.correlations.assign(r=self.correlations["r"].map("{:.3f}".format))
+            blocks += ["The strongest correlations, over the n entities that have both:", shown]
+        return blocks
+
+    def _contents(self) -> list[str]:
+        data, features, label = self._data, self.features, self.entities.index.name
+        bounded = int(np.isfinite(features[["lower", "upper"]]).any(axis=1).sum())
+        return [
+            f"Entities{f' (column {label!r})' if label else ''}: {listed(data.entities.names, 3)}",
+            f"Features: {listed(data.features.names)}",
+            f"Attributes: {listed(data.attributes.columns, 20) or 'none'}",
+            f"Values run from {features['min'].min():g} to {features['max'].max():g}. "
+            f"Bounds are declared for {counted(bounded, 'feature')}.",
+        ]
+
+    def _holes(self) -> list[Block]:
+        counts, features = self._data.real_counts, self.features
+        incomplete = features[features["support"] < len(counts)]
+        if incomplete.empty:
+            return ["Holes: none."]
+        thinnest = incomplete.sort_values("support", kind="stable").head(self._top)
+        return [
+            f"Holes: {int((counts < len(features)).sum()):,} of {entities(len(counts))} have some. "
+            f"An entity has {counts.min():,} to {counts.max():,} features, and the median one "
+            f"{np.median(counts):g}. The features that the fewest entities have:",
+            thinnest[["feature", "support", "min", "max"]].reset_index(drop=True),
+        ]
+
+    def _twins_text(self) -> str:
+        twins = self.twins()
+        example = f" (such as {listed(twins['example'], 2)})" if twins["example"] else ""
+        text = f"Twins: {entities(twins['exact'])} with an identical row{example}"
+        if twins["near"] is None:
+            text += "; the table is too long to search for near twins."
+        else:
+            text += f", and {twins['near']:,} more with a nearly identical one."
+        if twins["exact"] or twins["near"]:
+            return Message(
+                text, " Across a split they flatter an evaluation; ", KEEP_TWINS_TOGETHER, "."
+            )
+        return text
+
+
+def _section(title: str, notes: Sequence[str]) -> Block:
+    return (
+        [f"{title}:", *(Message("- ", note) for note in notes)] if notes else f"{title}: nothing."
+    )
+
+
+def _features(data: Dataset) -> pd.DataFrame:
+    columns = data.columns
+    return pd.DataFrame(
+        {
+            "feature": data.features.flat,
+            "support": columns.count.astype(np.int64),
+            **{name: getattr(columns, name) for name in ("mean", "std", "min", "max")},
+            "lower": data.bounds.lower,
+            "upper": data.bounds.upper,
+            "constant": ~columns.varies,
+        }
+    )
+
+
+def _entities(data: Dataset) -> pd.DataFrame:
+    near = pd.Series(pd.NA, data.entities.index, dtype="boolean")
+    if len(data.entities) <= _MOST_ROWS_SEARCHED:
+        near = find_twins(data)["near"].astype("boolean")
+    exact = np.bincount(data.twin_codes)[data.twin_codes] > 1
+    return pd.DataFrame(
+        {"n_features": data.real_counts, "exact_twin": exact, "near_twin": near.array},
+        data.entities.index,
+    )
+
+
+def _correlations(data: Dataset, top: int) -> pd.DataFrame:
+    """Pearson's r of each pair over the rows that have both, by products so as to be quick."""
+    real = (~np.isnan(data.values) & data.columns.varies).astype(np.float64)
+    z = np.where(real, (data.values - data.columns.mean) / data.columns.range, 0.0)
+    n, sums = real.T @ real, z.T @ real
+    with np.errstate(divide="ignore", invalid="ignore"):
+        squares = (z**2).T @ real
+        spread = squares - sums**2 / n
+        r = ((z.T @ z - sums * sums.T / n) / np.sqrt(spread * spread.T)).clip(-1, 1)
+    # A feature can be constant on the shared rows, where only rounding would be left of it.
+    varies = spread > 1e-12 * squares
+    usable = varies & varies.T & (n >= min(_FEWEST_SHARED_ROWS, len(real)))
+    a, b = np.nonzero(np.triu(usable, 1))
+    best = np.argsort(-np.abs(r[a, b]), kind="stable")[:top]
+    a, b, names = a[best], b[best], data.features.flat
+    return pd.DataFrame({"a": names[a], "b": names[b], "r": r[a, b], "n": n[a, b].astype(int)})

@@ -1,0 +1,79 @@
+"""What the package knows of any method: all that it can do is declared here, and nothing probes.
+
+An `Estimator` holds settings. Its `fit` gives a `Fitted` model, whose `predict` gives a
+`Prediction`, which in turn declares `has_spread` and `has_covariance`.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar
+
+from skillinfer._support.arrays import Floats
+from skillinfer.methods.prediction import Prediction
+from skillinfer.methods.protocol import Context
+
+__all__: list[str] = []
+
+
+class Fitted(ABC):
+    """It never changes, so threads may share it."""
+
+    @abstractmethod
+    def predict(self, observed: Floats, noise: Floats) -> Prediction:
+        """As `Model.predict`."""
+
+    def state(self) -> dict[str, Floats]:
+        """What `restore` needs beside the rows. Empty where fitting again costs nothing."""
+        return {}
+
+    @property
+    def warnings(self) -> Sequence[str]:
+        return ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Estimator(ABC):
+    """A built-in method's fields are its settings: values that JSON can hold, with defaults."""
+
+    name: ClassVar[str]
+    #: Raise it whenever results, or the meaning of the state, change by more than rounding.
+    revision: ClassVar[int] = 1
+    #: Whether it can be saved, and run on threads side by side.
+    is_built_in: ClassVar[bool] = True
+    #: Whether its model looks training rows up, so that a profile must carry them.
+    needs_rows: ClassVar[bool] = True
+    #: Whether its fit holds rows out, and so depends on `groups` and `seed`.
+    cross_validates: ClassVar[bool] = False
+    #: Whether it adds up features as they are, so that their scales matter.
+    pools_features: ClassVar[bool] = False
+
+    @abstractmethod
+    def fit(self, rows: Floats, *, context: Context) -> Fitted:
+        """As `Method.fit`."""
+
+    def restore(self, rows: Floats, state: Mapping[str, Floats], *, context: Context) -> Fitted:
+        """The model whose `state()` this is, if that was not empty."""
+        raise NotImplementedError
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Those that are not at their defaults, so that a new one renames nothing stored."""
+        values = ((each, getattr(self, each.name)) for each in fields(self))
+        return {each.name: value for each, value in values if value != each.default}
+
+    @property
+    def label(self) -> str:
+        """Such as "knn" or "knn(k=5)"."""
+        settings = ", ".join(f"{name}={value!r}" for name, value in self.settings.items())
+        return f"{self.name}({settings})" if settings else self.name
+
+    def identity(self) -> object:
+        """What a checkpoint knows it by."""
+        return self.label
+
+    def cache_key(self) -> Hashable:
+        """Equal for two methods if one's model can serve for the other."""
+        return self

@@ -1,0 +1,96 @@
+"""One method on one table: how it is to be fitted and, from its first use on, its model."""
+
+from __future__ import annotations
+
+import threading
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from skillinfer._support.arrays import Ints
+from skillinfer._support.errors import warn
+from skillinfer._support.threads import count_threads
+from skillinfer._support.versioned import package_version
+from skillinfer._table.dataset import Dataset
+from skillinfer.methods.estimator import Estimator, Fitted
+from skillinfer.methods.protocol import context_for
+from skillinfer.storage.state import StoredFit
+
+__all__: list[str] = []
+
+
+@dataclass(eq=False)
+class Fit:
+    method: Estimator
+    data: Dataset
+    groups: Ints | None = None
+    seed: int = 0
+    #: None for every CPU.
+    threads: int | None = None
+    #: What an earlier fit left, which spares a new one unless the method has been revised since.
+    stored: StoredFit | None = None
+    fitted: Fitted | None = None
+    _lock: threading.RLock = field(default_factory=threading.RLock, init=False)
+
+    def model(self, *, quiet: bool = False) -> Fitted:
+        """Fitted once, however many threads ask. A `quiet` caller reports its warnings itself."""
+        with self._lock:
+            if self.fitted is None:
+                self.fitted, notes = self._restore_or_fit()
+                if not quiet:
+                    self._report(notes)
+            return self.fitted
+
+    def gives_the_same_as(self, other: Fit) -> bool:
+        """For two fits of one method to one table."""
+        return not self.method.cross_validates or (
+            self.seed == other.seed and np.array_equal(self.groups, other.groups)  # type: ignore[arg-type]
+        )
+
+    def as_stored(self) -> StoredFit:
+        if self.fitted is None and self.stored is not None:
+            return self.stored
+        return StoredFit(
+            state={} if self.fitted is None else self.fitted.state(),
+            revision=self.method.revision,
+            writer=package_version(),
+            settings=self.method.settings,
+            seed=self.seed,
+            groups=self.groups,
+        )
+
+    def moved(self, data: Dataset, threads: int | None) -> Fit:
+        """The same fit, for a table that differs in nothing that it rests on."""
+        if threads == self.threads and data.normalize == self.data.normalize:
+            return replace(self, data=data)
+        return replace(self, data=data, threads=threads, stored=self.as_stored(), fitted=None)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_lock"}
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        vars(self).update(attributes, _lock=threading.RLock())
+
+    def _report(self, notes: list[str]) -> None:
+        for note in notes:
+            warn(note)
+        if self.method.pools_features:
+            self.data.warn_if_scales_differ()
+
+    def _restore_or_fit(self) -> tuple[Fitted, list[str]]:
+        method, data, stored = self.method, self.data, self.stored
+        if method.needs_rows:
+            data.require_rows(f"method {method.label!r}")
+        context = context_for(data, count_threads(self.threads), groups=self.groups, seed=self.seed)
+        notes = []
+        if stored is not None and stored.revision != method.revision and len(data.entities):
+            notes.append(
+                f"The stored {method.name} is revision {stored.revision}, from skillinfer "
+                f"{stored.writer}. It was fitted again from the stored table as revision "
+                f"{method.revision}, so results may differ; saving keeps the new fit."
+            )
+        elif stored is not None and stored.state:
+            return method.restore(data.values, stored.state, context=context), notes
+        fitted = method.fit(data.values, context=context)
+        return fitted, [*notes, *fitted.warnings]

@@ -1,0 +1,202 @@
+"""A whole evaluation of methods: scores, conclusion, where the errors are, and a page."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict
+from functools import cached_property
+from typing import Any, Unpack
+
+import pandas as pd
+
+from skillinfer._fits import fits_of
+from skillinfer._present.blocks import Block, Displayed
+from skillinfer._present.checklist import Checklist
+from skillinfer._present.plain import json_ready
+from skillinfer._present.words import counted, listed, unknown_label
+from skillinfer._support.errors import recording
+from skillinfer.evaluation import slice_errors
+from skillinfer.methods.registry import MethodLike, by_name
+from skillinfer.metrics import METRICS, NOMINAL_COVERAGE
+from skillinfer.population import Population
+from skillinfer.validation import procedure
+from skillinfer.validation.conclusions import TRIVIAL, conclude
+from skillinfer.validation.held_out import BASELINES, held_out_evaluation, held_out_predictions
+from skillinfer.validation.options import HeldOutOptions
+from skillinfer.validation.verdicts import check_metric, compare, summarize
+
+__all__ = ["Evaluation", "evaluate"]
+
+
+_CELL_KEYS = ("feature", "category", "truth")
+_METRICS_IN_80_COLUMNS = 3
+_MOST_PRINTED_SLICES = 15
+
+
+def evaluate(
+    pop: Population,
+    *,
+    methods: Iterable[MethodLike] | Mapping[str, MethodLike] = ("adaptive", *BASELINES),
+    metric: str = "rmse",
+    by: Hashable | list[Any] = None,
+    **options: Unpack[HeldOutOptions],
+) -> Evaluation:
+    """Run `held_out_evaluation`, and say what it found, as `skillinfer evaluate` does.
+
+    Args:
+        pop: The population.
+        methods: As in `held_out_evaluation`. "prior" is always added.
+        metric: What the conclusion is on.
+        by: Slice the leader's errors by "feature", "category", "truth" or attributes.
+        options: The other arguments of `held_out_evaluation`.
+    """
+    check_metric(metric, METRICS)
+    attributes = fits_of(pop).data.attributes
+    known: dict[Hashable, Any] = dict(attributes.items()) | {key: key for key in _CELL_KEYS}
+    names = [] if by is None else by if isinstance(by, list) else [by]
+    if unknown := [name for name in names if name not in known]:
+        raise unknown_label("attribute to slice by", unknown[0], known)
+    groups = options.get("groups")
+    usual = ["truth", "feature", *([groups] if isinstance(groups, str) and groups in known else [])]
+    named = by_name(methods, "methods")
+    named.setdefault(TRIVIAL, TRIVIAL)
+    with recording() as notes:
+        results = held_out_evaluation(pop, methods=named, **options)
+        procedure.warn_of_doubts(results)
+    keys = {str(name): known[name] for name in names or usual}
+    return Evaluation(pop, results, metric, named, options, keys, bool(names), notes)
+
+
+class Evaluation(Displayed):
+    """Made by `evaluate`. It prints as the command does."""
+
+    def __init__(
+        self,
+        pop: Population,
+        results: pd.DataFrame,
+        metric: str,
+        methods: Mapping[str, MethodLike],
+        options: HeldOutOptions,
+        slice_keys: Mapping[str, Any],
+        shows_slices: bool,
+        notes: Sequence[str],
+    ) -> None:
+        self._pop, self._methods, self._options = pop, methods, options
+        self._slice_keys, self._shows_slices = slice_keys, shows_slices
+        #: The rows of `held_out_evaluation`, and what the functions of these names make of them.
+        self.results, self.metric = results, metric
+        self.summary = summarize(results)
+        self.comparisons = compare(results, metric)
+        self.conclusions = conclude(results, metric)
+        #: The population's notes, and the warnings of this run.
+        self.notes = tuple(dict.fromkeys([*pop.notes, *notes]))
+
+    @property
+    def leader(self) -> str:
+        """The method with the best mean, at the first fraction observed."""
+        return self.conclusions[0].leader
+
+    @cached_property
+    def cells(self) -> pd.DataFrame:
+        """The leader's `held_out_predictions`: a second run, which is not checkpointed."""
+        options = self._options.copy()
+        options["checkpoint"] = None
+        methods = {self.leader: self._methods[self.leader]}
+        return held_out_predictions(self._pop, methods=methods, **options)
+
+    @cached_property
+    def slices(self) -> dict[str, pd.DataFrame]:
+        """The errors of `cells` for each name in `by`; without it, by truth, feature and group."""
+        return {name: slice_errors(self.cells, key) for name, key in self._slice_keys.items()}
+
+    def checklist(self) -> Checklist:
+        """Ten points of a sound evaluation, judged from what was really done."""
+        return procedure.checklist_of(
+            self.results.attrs,
+            baseline="The training mean (prior)",
+            leader=self.leader,
+            tied=list(dict.fromkeys(name for each in self.conclusions for name in each.tied))
+            or ([] if len(self.comparisons) else [TRIVIAL]),
+            errors_shown="slices" in vars(self),
+        )
+
+    def blocks(self) -> list[Block]:
+        blocks: list[Block] = [self._procedure(), *self._score_tables()]
+        for name in self.slices if self._shows_slices else ():
+            blocks += _slice_blocks(self.slices[name], f"Errors of {self.leader} by {name}")
+        return [*blocks, [each.sentence for each in self.conclusions]]
+
+    def to_dict(self) -> dict[str, Any]:
+        """As plain values for JSON, with the slices if they have been asked for."""
+        slices = self.slices if self._shows_slices or "slices" in vars(self) else {}
+        whole = {
+            "settings": self.results.attrs,
+            "summary": self.summary.to_dict("records"),
+            "comparisons": self.comparisons.to_dict("records"),
+            "slices": {
+                name: table.reset_index(allow_duplicates=True).to_dict("records")
+                for name, table in slices.items()
+            },
+            "verdicts": [asdict(conclusion) for conclusion in self.conclusions],
+        }
+        return dict(json_ready(whole))
+
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        title: str = "Evaluation",
+        notes: Sequence[str] | None = None,
+    ) -> None:
+        """Write one self-contained HTML page. It carries `notes`, by default this run's."""
+        from skillinfer.validation.pages import evaluation_sections, write_page
+
+        sections = evaluation_sections(
+            [str(fits_of(self._pop).data), *self._procedure()],
+            results=self.results,
+            summary=self.summary,
+            gaps=self.comparisons,
+            metric=self.metric,
+            leader=self.leader,
+            cells=self.cells,
+            slices=self.slices,
+        )
+        verdict = [conclusion.sentence for conclusion in self.conclusions]
+        notes = self.notes if notes is None else notes
+        write_page(path, title, verdict, self.checklist(), notes, sections)
+
+    def _procedure(self) -> list[str]:
+        attrs = self.results.attrs
+        shares = ", ".join(f"{100 * share:g}%" for share in attrs["frac_observed"])
+        revealed = listed(attrs["observe"]) if attrs["observe"] else f"{shares} of its features"
+        noise = attrs["obs_noise"]
+        noise = f"up to {max(noise):g}" if isinstance(noise, list) else f"{noise:g}"
+        units = "on a 0–1 scale" if attrs["normalize"] else "in the table's units"
+        skipped = counted(sum(attrs["n_skipped"]), "case")
+        return [
+            f"{procedure.splits_text(attrs, self._options.get('groups'))}. A held-out entity "
+            f"reveals {revealed}, with noise {noise}, and is scored on the rest.",
+            f"{procedure.twins_text(attrs)} {skipped} had to be skipped.",
+            f"Scores are mean ± std over splits, {units}. Coverage should be {NOMINAL_COVERAGE:g}.",
+        ]
+
+    def _score_tables(self) -> Iterator[Block]:
+        metrics = list(METRICS)
+        for _, rows in (by_fraction := self.summary.groupby("frac_observed", sort=False)):
+            if by_fraction.ngroups > 1:
+                yield f"With {100 * rows['frac_observed'].iloc[0]:g}% observed:"
+            for start in range(0, len(metrics), _METRICS_IN_80_COLUMNS):
+                some = metrics[start : start + _METRICS_IN_80_COLUMNS]
+                if not (table := procedure.spreads(rows, "method", some)).empty:
+                    yield table
+
+
+def _slice_blocks(table: pd.DataFrame, title: str) -> list[Block]:
+    fractions = table.index.get_level_values("frac_observed").nunique()
+    table = table.droplevel([0] if fractions > 1 else [0, 1])
+    if len(table) > _MOST_PRINTED_SLICES:
+        title += f", the worst {_MOST_PRINTED_SLICES} of {len(table):,}"
+        table = table.nlargest(_MOST_PRINTED_SLICES, "mae")
+    columns = ["n", "mae", "ci_lower", "ci_upper", "coverage", "small"]
+    return [f"{title}, in the table's units:", table[columns]]

@@ -1,0 +1,43 @@
+"""The keyword options that evaluations pass on to one another."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from concurrent.futures import Executor
+from typing import Any, TypedDict
+
+from skillinfer._table.groups import Groups
+from skillinfer._table.labels import PerFeature
+from skillinfer.methods.registry import MethodLike
+from skillinfer.validation.runner import Folder
+
+__all__ = ["CurveOptions", "HeldOutOptions"]
+
+
+class SplitOptions(TypedDict, total=False):
+    """As in `held_out_evaluation`."""
+
+    n_splits: int
+    obs_noise: PerFeature
+    seed: int
+    groups: Groups
+    folds: int | None
+    n_threads: int | None
+    progress: bool
+    executor: Executor | None
+    checkpoint: Folder
+
+
+class HeldOutOptions(SplitOptions, total=False):
+    frac_observed: float | Iterable[float]
+    observe: Iterable[Any] | None
+
+
+class CurveOptions(SplitOptions, total=False):
+    """With those of `Population.select`."""
+
+    method: MethodLike
+    budget: float | None
+    costs: PerFeature | None
+    candidates: Iterable[Any] | None
+    required: Iterable[Any] | None

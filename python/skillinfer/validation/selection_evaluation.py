@@ -1,0 +1,202 @@
+"""A plan, and how choosing in that way fares on held-out entities."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import Any, Unpack
+
+import pandas as pd
+
+from skillinfer._fits import fits_of
+from skillinfer._present.blocks import Block, Displayed
+from skillinfer._present.checklist import Checklist
+from skillinfer._present.plain import json_ready
+from skillinfer._present.rounding import percent
+from skillinfer._support.errors import recording
+from skillinfer._table.groups import Groups
+from skillinfer._table.labels import PerFeature
+from skillinfer.population import Population
+from skillinfer.selection import Plan
+from skillinfer.targets import TargetsLike
+from skillinfer.validation import procedure
+from skillinfer.validation.options import CurveOptions
+from skillinfer.validation.selection_curve import selection_curve, target_agreement
+from skillinfer.validation.verdicts import compare, summarize
+
+__all__ = ["SelectionEvaluation", "evaluate_selection"]
+
+
+_STRATEGIES = {"chosen": "variance_reduction", "random": "random"}
+_IN_WORDS = {"chosen": "the chosen set", "random": "a random one"}
+_OF_THE_PLAN = ("method", "budget", "costs", "candidates", "required")
+_EVIDENCE = ("n_entities", "n_with_set", "stability")
+_AGREEMENT = ["r", "r_asked_mean", "r_unasked", "r_unasked_asked_mean", "coverage"]
+
+
+def evaluate_selection(
+    pop: Population,
+    k: int | None = None,
+    *,
+    targets: TargetsLike | None = None,
+    noise: PerFeature | None = None,
+    every_step: bool = False,
+    **options: Unpack[CurveOptions],
+) -> SelectionEvaluation:
+    """Make `Population.select`'s plan and test it, as `skillinfer select` does.
+
+    Each split chooses anew on its training rows, and is compared with a random choice.
+
+    Args:
+        pop: The population.
+        k: As in `Population.select`, as are `targets` and `noise`.
+        every_step: Also score each smaller size, for the report's curve; not under a budget.
+        options: Those of `selection_curve`. The method is "adaptive" unless one is given.
+    """
+    data = fits_of(pop).data
+    options.setdefault("method", "adaptive")
+    wanted: dict[str, Any] = {key: value for key, value in options.items() if key in _OF_THE_PLAN}
+    with recording() as notes:
+        plan = pop.select(k, targets=targets, noise=noise, **wanted)
+        if not plan.features:
+            raise ValueError("nothing is worth measuring: no candidate varies")
+        # Under a budget, a random choice may buy more features than the plan does.
+        has_budget = options.get("budget") is not None
+        size = (k or len(data.features)) if has_budget else len(plan.features)
+        steps = size if every_step and not has_budget else [size]
+        curve = selection_curve(pop, steps, _STRATEGIES, targets=targets, **options)
+        agreement = None
+        if targets is not None:
+            options["checkpoint"] = None
+            found = target_agreement(pop, targets, [size], [_STRATEGIES["chosen"]], **options)
+            agreement = found.groupby("target", sort=False)[_AGREEMENT].mean()
+        procedure.warn_of_doubts(curve)
+    every_note = [*pop.notes, *notes]
+    return SelectionEvaluation(str(data), plan, curve, agreement, options.get("groups"), every_note)
+
+
+class SelectionEvaluation(Displayed):
+    """Made by `evaluate_selection`. It prints as the command does."""
+
+    def __init__(
+        self,
+        table: str,
+        plan: Plan,
+        curve: pd.DataFrame,
+        agreement: pd.DataFrame | None,
+        groups: Groups,
+        notes: Sequence[str],
+    ) -> None:
+        self._table, self._groups = table, groups
+        self._last = curve[curve["step"] == curve["step"].max()]
+        self.plan = plan
+        #: From `selection_curve`, with the strategies "chosen" and "random".
+        self.curve = curve
+        #: Each target's mean row of `target_agreement`, or None without targets.
+        self.agreement = agreement
+        self.metric = "profile_rmse" if agreement is None else "target_rmse"
+        #: Both are of the last step.
+        self.summary, self.comparisons = summarize(self._last), compare(self._last, self.metric)
+        #: The population's notes, and the warnings of this run.
+        self.notes = tuple(dict.fromkeys(notes))
+
+    @property
+    def verdict(self) -> str:
+        """Whether the choice beats a random one, in a sentence or two."""
+        if self.comparisons.empty:
+            return "No result: no held-out entity has the features that are needed to score it."
+        named = self._last.assign(strategy=self._last["strategy"].map(_IN_WORDS))
+        gap = compare(named, self.metric).iloc[0]
+        sentence = str(gap["sentence"][0].upper() + gap["sentence"][1:])
+        means = self._last.groupby("strategy")[self.metric].mean()
+        if gap["verdict"] == "no result" or not means["random"] > 0:
+            return sentence
+        change = means["chosen"] / means["random"] - 1
+        direction = "higher" if change > 0 else "lower"
+        return f"{sentence} Its {self.metric} is {percent(abs(change))} {direction}."
+
+    def checklist(self) -> Checklist:
+        """Ten points of a sound evaluation, judged from what was really done."""
+        is_better = (self.comparisons["verdict"] == "better").any()
+        return procedure.checklist_of(
+            self.curve.attrs,
+            baseline="A random choice, like the training mean,",
+            leader="The chosen set",
+            tied=[] if is_better else ["random"],
+            errors_shown=False,
+        )
+
+    def blocks(self) -> list[Block]:
+        return [*self._findings(), self.verdict]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The test as plain values for JSON; undefined numbers are None."""
+        agreement = pd.DataFrame() if self.agreement is None else self.agreement.reset_index()
+        whole = {
+            "settings": self.curve.attrs,
+            "summary": self.summary.to_dict("records"),
+            "evidence": self._evidence(),
+            "agreement": agreement.to_dict("records"),
+            "comparisons": self.comparisons.to_dict("records"),
+            "verdict": self.verdict,
+        }
+        return dict(json_ready(whole))
+
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        title: str = "What to measure",
+        notes: Sequence[str] | None = None,
+    ) -> None:
+        """Write one self-contained HTML page. It carries `notes`, by default this run's."""
+        from skillinfer.validation.pages import selection_sections, write_page
+
+        sections = selection_sections(
+            [self._table, *self._findings()],
+            curve=self.curve,
+            gaps=self.comparisons,
+            metric=self.metric,
+        )
+        notes = self.notes if notes is None else notes
+        write_page(path, title, [self.verdict], self.checklist(), notes, sections)
+
+    def _evidence(self) -> dict[str, float]:
+        chosen = self._last[self._last["strategy"] == "chosen"]
+        return {name: float(chosen[name].mean()) for name in _EVIDENCE}
+
+    def _findings(self) -> Iterator[Block]:
+        yield from self.plan.blocks()
+        yield list(self._procedure())
+        yield procedure.spreads(self.summary, "strategy", ["rmse", "prior_rmse", self.metric])
+        scale = ", on a 0–1 scale" if self.curve.attrs["normalize"] else ""
+        scope = "all features" if self.agreement is None else "the targets"
+        yield (
+            f"Mean ± std over splits{scale}. rmse is on the unasked features, and prior_rmse is "
+            f"the training mean's there. {self.metric} is on {scope}, asked ones included: only "
+            "there are both choices scored on the same cells, so it decides the verdict."
+        )
+        if self.agreement is not None:
+            yield self.agreement.map(lambda value: "n/a" if pd.isna(value) else f"{value:.2f}")
+            yield (
+                "r correlates the inferred score with the full one, and r_asked_mean the plain "
+                "mean of the asked items. The r_unasked columns leave the asked items out of the "
+                "full score. Coverage is that of 90% intervals."
+            )
+
+    def _procedure(self) -> Iterator[str]:
+        attrs, evidence = self.curve.attrs, self._evidence()
+        yield (
+            f"Held out: {procedure.splits_text(attrs, self._groups)}. Each chooses anew on its "
+            f"training rows, and {attrs['method']} predicts. {procedure.twins_text(attrs)}"
+        )
+        tested = sum(attrs["n_test"]) / attrs["n_splits"]
+        if evidence["n_with_set"] < tested - 1e-9:
+            yield (
+                f"Of {tested:.1f} held-out entities in a split, {evidence['n_entities']:.1f} have "
+                f"enough features to count, and {evidence['n_with_set']:.1f} have the whole set; "
+                "the others are asked for substitutes."
+            )
+        if attrs["n_splits"] > 1:
+            overlap = percent(evidence["stability"])
+            yield f"Two splits' choices overlap by {overlap} on average (Jaccard)."
