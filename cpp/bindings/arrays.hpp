@@ -10,7 +10,7 @@
 #include <span>
 #include <vector>
 
-#include "distribution_scores.hpp"
+#include "scores/distribution_scores.hpp"
 #include "skillinfer/execution.hpp"
 #include "skillinfer/view.hpp"
 

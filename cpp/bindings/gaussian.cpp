@@ -1,5 +1,5 @@
-#include "conditioning.hpp"
-#include "covariance.hpp"
+#include "gaussian/conditioning.hpp"
+#include "gaussian/covariance.hpp"
 #include "summary.hpp"
 
 namespace skillinfer::bindings {

@@ -1,6 +1,6 @@
 #include "arrays.hpp"
-#include "distribution_scores.hpp"
-#include "point_scores.hpp"
+#include "scores/distribution_scores.hpp"
+#include "scores/point_scores.hpp"
 
 namespace skillinfer::bindings {
 namespace {

@@ -1,6 +1,6 @@
 #include <limits>
 
-#include "knn.hpp"
+#include "neighbours/knn.hpp"
 #include "skillinfer/selection.hpp"
 #include "summary.hpp"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arrays.hpp"
-#include "columns.hpp"
+#include "support/columns.hpp"
 
 namespace skillinfer::bindings {
 

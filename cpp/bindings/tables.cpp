@@ -1,7 +1,7 @@
-#include "batch.hpp"
-#include "draws.hpp"
-#include "levels.hpp"
 #include "summary.hpp"
+#include "support/batch.hpp"
+#include "support/draws.hpp"
+#include "support/levels.hpp"
 
 namespace skillinfer::bindings {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "adaptive/forecast.hpp"
 #include "check.hpp"
-#include "draws.hpp"
-#include "knn.hpp"
+#include "neighbours/knn.hpp"
+#include "support/draws.hpp"
 
 using namespace skillinfer;
 using namespace test;

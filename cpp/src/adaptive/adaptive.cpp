@@ -2,8 +2,8 @@
 
 #include "adaptive/calibration.hpp"
 #include "adaptive/marginal.hpp"
-#include "parallel.hpp"
-#include "require.hpp"
+#include "support/parallel.hpp"
+#include "support/require.hpp"
 
 namespace skillinfer::adaptive {
 

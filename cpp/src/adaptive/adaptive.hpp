@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "columns.hpp"
-#include "levels.hpp"
+#include "support/columns.hpp"
+#include "support/levels.hpp"
 
 namespace skillinfer::adaptive {
 

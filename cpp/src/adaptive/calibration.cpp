@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "adaptive/marginal.hpp"
-#include "require.hpp"
+#include "support/require.hpp"
 
 namespace skillinfer::adaptive {
 namespace {

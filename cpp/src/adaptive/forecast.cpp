@@ -4,8 +4,8 @@
 #include <cmath>
 #include <limits>
 
-#include "parallel.hpp"
-#include "require.hpp"
+#include "support/parallel.hpp"
+#include "support/require.hpp"
 
 namespace skillinfer::adaptive {
 namespace {

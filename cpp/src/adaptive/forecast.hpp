@@ -3,7 +3,7 @@
 
 #include "adaptive/adaptive.hpp"
 #include "adaptive/marginal.hpp"
-#include "distribution_scores.hpp"
+#include "scores/distribution_scores.hpp"
 
 namespace skillinfer::adaptive {
 

@@ -5,7 +5,7 @@
 #include <limits>
 #include <numbers>
 
-#include "require.hpp"
+#include "support/require.hpp"
 
 namespace skillinfer::adaptive {
 namespace {

@@ -5,7 +5,7 @@
 #include <array>
 #include <span>
 
-#include "levels.hpp"
+#include "support/levels.hpp"
 
 namespace skillinfer::adaptive {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "covariance.hpp"
-#include "require.hpp"
+#include "gaussian/covariance.hpp"
+#include "support/require.hpp"
 
 namespace skillinfer::adaptive {
 namespace {

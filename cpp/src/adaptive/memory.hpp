@@ -3,7 +3,7 @@
 
 #include "adaptive/mixture.hpp"
 #include "adaptive/scale.hpp"
-#include "simd.hpp"
+#include "support/simd.hpp"
 
 namespace skillinfer::adaptive {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "draws.hpp"
-#include "parallel.hpp"
+#include "support/draws.hpp"
+#include "support/parallel.hpp"
 
 namespace skillinfer::adaptive {
 namespace {

@@ -1,8 +1,8 @@
 // A mixture of Gaussians that share one covariance, with its centres from k-means.
 #pragma once
 
-#include "cholesky.hpp"
-#include "dense.hpp"
+#include "linalg/cholesky.hpp"
+#include "linalg/dense.hpp"
 
 namespace skillinfer::adaptive {
 

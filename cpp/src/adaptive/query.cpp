@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "parallel.hpp"
+#include "support/parallel.hpp"
 
 namespace skillinfer::adaptive {
 namespace {

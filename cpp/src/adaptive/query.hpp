@@ -5,7 +5,7 @@
 
 #include "adaptive/memory.hpp"
 #include "adaptive/shortlist.hpp"
-#include "conditioner.hpp"
+#include "support/row_split.hpp"
 
 namespace skillinfer::adaptive {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "require.hpp"
+#include "support/require.hpp"
 
 namespace skillinfer::adaptive {
 namespace {

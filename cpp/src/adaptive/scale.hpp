@@ -2,7 +2,7 @@
 #pragma once
 
 #include "adaptive/adaptive.hpp"
-#include "dense.hpp"
+#include "linalg/dense.hpp"
 
 namespace skillinfer::adaptive {
 

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "adaptive/memory.hpp"
-#include "conditioner.hpp"
-#include "nearest.hpp"
+#include "neighbours/nearest.hpp"
+#include "support/constants.hpp"
 
 namespace skillinfer::adaptive {
 

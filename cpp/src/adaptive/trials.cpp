@@ -4,9 +4,10 @@
 #include <map>
 #include <numeric>
 
-#include "draws.hpp"
-#include "parallel.hpp"
-#include "random.hpp"
+#include "support/constants.hpp"
+#include "support/draws.hpp"
+#include "support/parallel.hpp"
+#include "support/random.hpp"
 
 namespace skillinfer::adaptive {
 namespace {

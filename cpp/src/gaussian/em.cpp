@@ -1,0 +1,116 @@
+#include "gaussian/em.hpp"
+
+#include <algorithm>
+
+#include "gaussian/expectation.hpp"
+
+namespace skillinfer {
+namespace {
+
+/// The largest change of a standardised mean or covariance that counts as converged.
+constexpr double kTolerance = 1e-5;
+
+/// The prior is worth `rows` rows whose features all have correlation `correlation`.
+struct Prior {
+  double rows;
+  double correlation;
+};
+
+/// The pooled correlation over all pairs of cells that share a row: Σ zᵢ zⱼ / Σ (zᵢ² + zⱼ²) / 2.
+double pooled_correlation(const Standardised& table, std::vector<double>& counts) {
+  double products = 0.0;
+  double squares = 0.0;
+  std::vector<double> row(table.cols());
+  for (std::size_t i = 0; i < table.rows(); ++i) {
+    table.read(i, row);
+    double count = 0.0;
+    double sum = 0.0;
+    double sum_of_squares = 0.0;
+    for (std::size_t j = 0; j < row.size(); ++j) {
+      if (std::isnan(row[j])) continue;
+      ++counts[j];
+      ++count;
+      sum += row[j];
+      sum_of_squares += row[j] * row[j];
+    }
+    products += sum * sum - sum_of_squares;
+    squares += (count - 1.0) * sum_of_squares;
+  }
+  return squares > 0.0 ? products / squares : 0.0;
+}
+
+Prior choose_prior(const Standardised& table, std::vector<double>& counts,
+                   const Execution& execution) {
+  const double correlation = std::clamp(pooled_correlation(table, counts), 0.0, 0.9);
+  const auto rows = static_cast<double>(table.rows());
+  const auto cols = static_cast<double>(table.cols());
+  double present = 0.0;
+  for (const double count : counts) present += count / (rows * cols);
+  // More features with more holes leave more pairs unseen, and need a stronger prior. As the holes
+  // vanish, the prior's weight meets the shrinkage that the complete table would get.
+  const double shrinkage = std::min(fit_ledoit_wolf(table, execution).shrinkage, 0.99);
+  const double for_holes = 4.0 + cols * (1.0 - present) / 10.0;
+  const double for_noise = rows * shrinkage / (1.0 - shrinkage) * present * present;
+  return {std::max(for_holes, for_noise), correlation};
+}
+
+struct Estimate {
+  Eigen::VectorXd mean;
+  Eigen::MatrixXd covariance;
+};
+
+}  // namespace
+
+// Plain EM crawls when most cells are missing, so each step starts from Nesterov's extrapolation.
+// The momentum is dropped when a step opposes it, or when it leaves the positive definite cone.
+Gaussian fit_em(const Standardised& table, std::size_t max_iterations, const Execution& execution) {
+  const auto size = static_cast<Index>(table.cols());
+  std::vector<double> counts(table.cols(), 0.0);
+  const Prior prior = choose_prior(table, counts, execution);
+  Eigen::MatrixXd target = Eigen::MatrixXd::Constant(size, size, prior.correlation);
+  target.diagonal().setOnes();
+  Expectation expectation(table, execution);
+  const auto rows = static_cast<double>(expectation.rows());
+
+  Gaussian fitted;
+  fitted.shrinkage = prior.rows / (rows + prior.rows);
+  fitted.converged = false;
+  Estimate current{Eigen::VectorXd::Zero(size), target};
+  Estimate start = current;
+  Estimate next = current;
+  Moments moments;
+  double run = 0.0;  // steps since the momentum was last dropped
+  while (!fitted.converged && fitted.iterations < max_iterations) {
+    ++fitted.iterations;
+    if (!expectation.compute(start.mean, start.covariance, moments)) {
+      start = current;
+      run = 0.0;
+      continue;
+    }
+    next.mean = moments.first / rows;
+    next.covariance =
+        (moments.second - moments.first.lazyProduct(next.mean.transpose()) + prior.rows * target) /
+        (rows + prior.rows);
+    next.covariance.triangularView<Eigen::StrictlyLower>() = next.covariance.transpose();
+    fitted.converged =
+        std::max((next.mean - start.mean).cwiseAbs().maxCoeff(),
+                 (next.covariance - start.covariance).cwiseAbs().maxCoeff()) < kTolerance;
+    const double agreement = (next.covariance - start.covariance)
+                                 .cwiseProduct(next.covariance - current.covariance)
+                                 .sum();
+    run = agreement > 0.0 ? run + 1.0 : 0.0;
+    const double momentum = std::max(run - 1.0, 0.0) / (run + 2.0);
+    start.mean = next.mean + momentum * (next.mean - current.mean);
+    start.covariance = next.covariance + momentum * (next.covariance - current.covariance);
+    std::swap(current, next);
+  }
+
+  fitted.mean.assign(current.mean.begin(), current.mean.end());
+  fitted.covariance.assign(current.covariance.data(), current.covariance.data() + size * size);
+  // A feature's regression on the others rests on its own rows. The prior shrinks it to about two
+  // free coefficients, a level and a slope, and each adds 1 / count to the predictive variance.
+  for (const double count : counts) fitted.inflation.push_back(1.0 + 2.0 / count);
+  return fitted;
+}
+
+}  // namespace skillinfer

@@ -1,0 +1,147 @@
+#include "skillinfer/profile.hpp"
+
+#include <algorithm>
+
+#include "gaussian/conditioning.hpp"
+#include "linalg/cholesky.hpp"
+#include "support/require.hpp"
+
+namespace skillinfer {
+namespace {
+
+// Rows of the triangle are padded to whole blocks, so that no loop needs a scalar tail. The padding
+// holds the symmetric entries that belong there.
+constexpr std::size_t row_length(std::size_t row) { return round_up(row + 1, kBlock); }
+constexpr std::size_t row_start(std::size_t row) {
+  const std::size_t above = row - row % kBlock;
+  return above * (above + kBlock) / 2 + row % kBlock * row_length(row);
+}
+
+}  // namespace
+
+Profile::Profile(GaussianView prior, const ProfileOptions& options)
+    : prior_(prior),
+      noise_(options.noise.begin(), options.noise.end()),
+      squared_weights_(round_up(prior.mean.size(), kBlock), 0.0),
+      mean_(prior.mean.size()),
+      std_(mean_.size()),
+      triangle_(row_start(squared_weights_.size())),
+      scratch_(squared_weights_.size()),
+      observed_(mean_.size()) {
+  require(prior.covariance.rows == prior.covariance.cols, "the covariance must be square");
+  if (noise_.empty()) noise_ = default_noise(prior);
+  check_prior(prior, noise_);
+  require(options.weights.empty() || options.weights.size() == mean_.size(),
+          "weights needs a value for each feature");
+  for (std::size_t j = 0; j < mean_.size(); ++j) {
+    const double weight = options.weights.empty() ? 1.0 : options.weights[j];
+    squared_weights_[j] = weight * weight * inflation(j);
+  }
+  reset();
+}
+
+void Profile::reset() {
+  std::copy(prior_.mean.begin(), prior_.mean.end(), mean_.begin());
+  std::fill(observed_.begin(), observed_.end(), 0);
+  for (std::size_t i = 0; i < mean_.size(); ++i) {
+    std::copy_n(prior_.covariance.row(i).begin(), std::min(row_length(i), mean_.size()),
+                &triangle_[row_start(i)]);
+  }
+  update_std();
+}
+
+void Profile::observe(std::size_t feature, double value) {
+  require(feature < mean_.size(), "no such feature");
+  observe(feature, value, noise_[feature]);
+}
+
+// With c = Σ[:, j] and s = c[j] + noise²:  μ += c (y − μ[j]) / s  and  Σ −= c cᵀ / s.
+void Profile::observe(std::size_t feature, double value, double noise) {
+  require(feature < mean_.size(), "no such feature");
+  require(std::isfinite(value), "an observed value must be finite");
+  require(noise >= 0.0 && std::isfinite(noise), "noise must be finite and not negative");
+  observed_[feature] = 1;
+  const std::size_t size = mean_.size();
+  double* column = scratch_.data();
+  std::fill(scratch_.begin(), scratch_.end(), 0.0);
+  std::copy_n(&triangle_[row_start(feature)], feature, column);
+  for (std::size_t i = feature; i < size; ++i) column[i] = triangle_[row_start(i) + feature];
+
+  const double prior_variance = prior_.covariance(feature, feature);
+  const double pivot = column[feature] + noise * noise;
+  if (prior_variance > 0.0 && pivot > kRedundantPivot * prior_variance) {
+    const double step = (value - mean_[feature]) / pivot;
+    for (std::size_t i = 0; i < size; ++i) mean_[i] += column[i] * step;
+    double* cell = triangle_.data();
+    const double shrink = -1.0 / pivot;
+    for (std::size_t first = 0; first < size; first += kBlock) {
+      const std::size_t length = row_length(first);
+      simd::Doubles factors[kBlock];
+      for (std::size_t r = 0; r < kBlock; ++r)
+        factors[r] = simd::broadcast(column[first + r] * shrink);
+      for (std::size_t j = 0; j < length; j += simd::kDoubles) {
+        const simd::Doubles across = simd::load(column + j);
+        for (std::size_t r = 0; r < kBlock; ++r) {
+          double* target = cell + r * length + j;
+          simd::store(target, simd::pmadd(factors[r], across, simd::load(target)));
+        }
+      }
+      cell += kBlock * length;
+    }
+  }
+  if (prior_variance == 0.0) triangle_[row_start(feature) + feature] = noise * noise;
+  if (prior_variance == 0.0 || noise == 0.0) mean_[feature] = value;
+  if (noise == 0.0) triangle_[row_start(feature) + feature] = 0.0;
+  update_std();
+}
+
+void Profile::update_std() {
+  for (std::size_t j = 0; j < std_.size(); ++j) {
+    std_[j] = std::max(triangle_[row_start(j) + j], 0.0) * inflation(j);
+  }
+  Eigen::Map<Eigen::ArrayXd> spread(std_.data(), std::ssize(std_));
+  spread = spread.sqrt();
+}
+
+// Observing j lowers the weighted trace by Σᵢ wᵢ² Σ[i, j]² / (Σ[j, j] + noise[j]²).
+std::optional<std::size_t> Profile::suggest() {
+  using namespace simd;
+  double* reach = scratch_.data();
+  const double* weights = squared_weights_.data();
+  const double* cell = triangle_.data();
+  for (std::size_t first = 0; first < mean_.size(); first += kBlock) {
+    const std::size_t length = row_length(first);
+    Doubles along[kBlock];
+    for (Doubles& sum : along) sum = broadcast(0.0);
+    std::fill_n(reach + first, kBlock, 0.0);
+    for (std::size_t j = 0; j < length; j += kDoubles) {
+      Doubles down = load(reach + j);
+      for (std::size_t r = 0; r < kBlock; ++r) {
+        const Doubles entry = load(cell + r * length + j);
+        const Doubles square = pmul(entry, entry);
+        along[r] = pmadd(square, load(weights + j), along[r]);
+        down = pmadd(square, broadcast(weights[first + r]), down);
+      }
+      store(reach + j, down);
+    }
+    // The block on the diagonal is stored whole, so these rows' own sums already cover it.
+    for (std::size_t r = 0; r < kBlock; ++r) reach[first + r] = Eigen::internal::predux(along[r]);
+    cell += kBlock * length;
+  }
+  std::optional<std::size_t> best;
+  double best_gain = -1.0;
+  for (std::size_t j = 0; j < mean_.size(); ++j) {
+    if (observed_[j] != 0 || prior_.covariance(j, j) == 0.0) continue;
+    const double variance = triangle_[row_start(j) + j];
+    const bool is_known = variance <= kRedundantPivot * prior_.covariance(j, j);
+    const double gain =
+        is_known ? 0.0 : reach[j] / (variance + noise_[j] * noise_[j] / inflation(j));
+    if (gain > best_gain) {
+      best_gain = gain;
+      best = j;
+    }
+  }
+  return best;
+}
+
+}  // namespace skillinfer
