@@ -20,7 +20,7 @@ State learn(const Table& table, std::span<const std::int64_t> groups, std::uint6
 struct Model::Parts {
   Parts(const Table& table, const State& state, const Execution& execution)
       : scale(table),
-        memory(scale, scale.read(table.rows), state, execution),
+        training(scale, scale.read(table.rows), state, execution),
         constants(table.summary.mean),
         calibration(state.calibration),
         shape(state.shape),
@@ -36,20 +36,20 @@ struct Model::Parts {
     }
     for (Index j = 0; j < scale.size(); ++j) {
       const std::size_t c = scale.column(j);
-      const Opinions opinions = query.opinions(j);
+      const BasePredictions base = query.base_predictions(j);
       if (std::isnan(observed[c]) && query.n_observed() > 0) {
-        mean[c] = scale.restore(j, blend.stack.mean(opinions));
-        std[c] = scale.range(j) * blend.half_width(opinions) * std_per_half_width;
+        mean[c] = scale.restore(j, blend.stack.mean(base));
+        std[c] = scale.range(j) * blend.half_width(base) * std_per_half_width;
       } else if (std::isnan(observed[c]) || noise[c] > 0.0) {
         // The trials say nothing of these cells, so the Gaussian posterior stands.
-        mean[c] = scale.restore(j, opinions.means.front());
-        std[c] = scale.range(j) * std::sqrt(opinions.clues.front());
+        mean[c] = scale.restore(j, base.means.front());
+        std[c] = scale.range(j) * std::sqrt(base.variances.front());
       }
     }
   }
 
   Scale scale;
-  Memory memory;
+  TrainingSet training;
   std::vector<double> constants;
   std::vector<double> calibration;
   std::vector<double> shape;
@@ -79,9 +79,9 @@ void Model::predict(ConstMatrix observed, std::span<const double> noise, Matrix 
           std::span(scratch).first(std::min(kQueriesPerBlock, observed.rows - first));
       for (std::size_t q = 0; q < queries.size(); ++q) {
         const RowArray row = parts_->scale.read({observed.row(first + q).data(), 1, observed.cols});
-        queries[q].start(parts_->memory, row, scaled_noise, inner);
+        queries[q].start(parts_->training, row, scaled_noise, inner);
       }
-      search(parts_->memory, queries, inner);
+      search(parts_->training, queries, inner);
       for (std::size_t q = 0; q < queries.size(); ++q) {
         queries[q].finish(inner);
         parts_->write(queries[q], observed.row(first + q), noise, mean.row(first + q),
@@ -99,9 +99,9 @@ void Model::correlation(std::span<const double> row, std::span<const double> noi
           "the row and the result need a column for each feature");
   const Scale& scale = parts_->scale;
   Query query;
-  query.start(parts_->memory, scale.read({row.data(), 1, size}), scale.read_noise(noise),
+  query.start(parts_->training, scale.read({row.data(), 1, size}), scale.read_noise(noise),
               execution);
-  search(parts_->memory, {&query, 1}, execution);
+  search(parts_->training, {&query, 1}, execution);
   const RowMatrix covariance = query.error_covariance();
   const auto variance = covariance.diagonal().array();
   const Eigen::ArrayXd inverse_std = (variance > 1e-10).select(variance.rsqrt(), 0.0);

@@ -11,17 +11,17 @@ namespace {
 
 using Slopes = Eigen::Matrix<double, kSlopes, 1>;
 
-constexpr std::size_t kAnchorSize = 1 + 2 * kMembers + kSlopes;
+constexpr std::size_t kAnchorSize = 1 + 2 * kBasePredictors + kSlopes;
 constexpr double kSlopeRidge = 20.0;  // in cells
 
-Slopes regressors(const Opinions& opinions) {
-  const Eigen::Map<const Eigen::Array<double, kRegressions, 1>> means(opinions.means.data());
-  const auto [posterior, scatter, spread, from_noise] = opinions.clues;
+Slopes regressors(const BasePredictions& base) {
+  const Eigen::Map<const Eigen::Array<double, kRegressions, 1>> means(base.means.data());
+  const auto [posterior, scatter, spread, from_noise] = base.variances;
   const double floor = 0.02 * posterior;
   const double disagreement = (means - means.mean()).square().mean();
   const Eigen::Array4d others(scatter, spread, disagreement, from_noise);
   Slopes logs;
-  logs << 1.0, 0.5 * std::log(posterior), 0.5 * (others + floor).log(), opinions.log_relative_noise;
+  logs << 1.0, 0.5 * std::log(posterior), 0.5 * (others + floor).log(), base.log_relative_noise;
   return logs;
 }
 
@@ -38,8 +38,8 @@ Slopes fit_slopes(std::span<const Trial> trials, const Stack& stack,
   for (const Trial& trial : trials) {
     for (const TrialCell& cell : trial) {
       if (cell.is_binary && !only_binary) continue;  // its mean fixes its whole distribution
-      inputs.push_back(regressors(cell.opinions));
-      errors.push_back(std::abs(stack.mean(cell.opinions) - cell.truth) + 1e-12);
+      inputs.push_back(regressors(cell.base));
+      errors.push_back(std::abs(stack.mean(cell.base) - cell.truth) + 1e-12);
     }
   }
   if (errors.size() < 10) {  // the Gaussian's own
@@ -97,8 +97,8 @@ std::vector<double> fit_shape(std::span<const double> errors) {
 
 }  // namespace
 
-double Blend::half_width(const Opinions& opinions) const {
-  return std::exp(regressors(opinions).dot(slopes.matrix()));
+double Blend::half_width(const BasePredictions& base) const {
+  return std::exp(regressors(base).dot(slopes.matrix()));
 }
 
 void calibrate(std::span<const Anchor> anchors, State& state) {
@@ -108,8 +108,8 @@ void calibrate(std::span<const Anchor> anchors, State& state) {
     const Slopes slopes = fit_slopes(anchor.trials, stack, standardised);
     std::vector<double>& packed = state.calibration;
     packed.push_back(anchor.count);
-    packed.insert(packed.end(), stack.quiet.begin(), stack.quiet.end());
-    packed.insert(packed.end(), stack.loud.begin(), stack.loud.end());
+    packed.insert(packed.end(), stack.low_noise.begin(), stack.low_noise.end());
+    packed.insert(packed.end(), stack.high_noise.begin(), stack.high_noise.end());
     packed.insert(packed.end(), slopes.begin(), slopes.end());
   }
   state.shape = fit_shape(standardised);
@@ -128,7 +128,8 @@ Blend blend_for(std::span<const double> calibration, std::size_t n_observed) {
     row += share * (above - row);
     if (share < 1.0) break;
   }
-  return {{row.segment<kMembers>(1), row.segment<kMembers>(1 + kMembers)}, row.tail<kSlopes>()};
+  return {{row.segment<kBasePredictors>(1), row.segment<kBasePredictors>(1 + kBasePredictors)},
+          row.tail<kSlopes>()};
 }
 
 }  // namespace skillinfer::adaptive

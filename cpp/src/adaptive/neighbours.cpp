@@ -7,8 +7,8 @@
 namespace skillinfer::adaptive {
 namespace {
 
-constexpr double kNearRidge = 1.0;
-constexpr double kWideRidge = 0.3;
+constexpr double kNearPenalty = 1.0;
+constexpr double kWidePenalty = 0.3;
 constexpr double kWideGlobalShare = 0.3;
 
 // How far a vote moves along the regression.
@@ -40,20 +40,20 @@ RowArray average(const RowMatrix& table, std::span<const Neighbour> rows, Weight
 
 }  // namespace
 
-void Query::consult_neighbours(const Execution& execution) {
+void Query::run_local_predictors(const Execution& execution) {
   const auto near = near_.sorted();
   RowArray unused;
-  means_[kNear] = regress(near, kNearRidge, 0.0, clues_[kNeighbourSpread], execution);
-  means_[kWide] = regress(wide_.sorted(), kWideRidge, kWideGlobalShare, unused, execution);
+  means_[kNearRidge] = regress(near, kNearPenalty, 0.0, variances_[kNeighbourVariance], execution);
+  means_[kWideRidge] = regress(wide_.sorted(), kWidePenalty, kWideGlobalShare, unused, execution);
   vote(nearest(near, list_size() / 2), execution);
 
-  const RowMatrix& table = memory_->plain.rows;
+  const RowMatrix& table = training_->plain.rows;
   means_[kNearestTen] = average(table, nearest(near, 10), [&](double distance) {
     return 1.0 / std::sqrt(std::max(distance - least_distance_, 1e-14));
   });
   // Each row by the likelihood that the query is that very row, seen through the noise.
   const double sharpness = 0.5 * static_cast<double>(values_.size()) / (noise_distance_ + 1e-12);
-  means_[kTwins] = average(table, near, [&](double distance) {
+  means_[kLikelihoodAverage] = average(table, near, [&](double distance) {
     return std::exp(sharpness * (near.front().squared_distance - distance));
   });
 }
@@ -62,7 +62,7 @@ void Query::consult_neighbours(const Execution& execution) {
 // a share of the global covariance added to the local one.
 RowArray Query::regress(std::span<const Neighbour> rows, double ridge, double global_share,
                         RowArray& spread, const Execution& execution) {
-  const Completed& plain = memory_->plain;
+  const ImputedTable& plain = training_->plain;
   const Indices observed = split_.observed();
   const Index count = std::ssize(rows);
   Eigen::ArrayXd weights(count);
@@ -112,12 +112,12 @@ RowArray Query::regress(std::span<const Neighbour> rows, double ridge, double gl
 // Each neighbour votes its own value, moved most of the way along the Gaussian's regression. Each
 // hidden feature weighs the neighbours by their gaps in the observed features that predict it.
 void Query::vote(std::span<const Neighbour> rows, const Execution& execution) {
-  const Scale& scale = memory_->scale;
-  const Completed& warped = memory_->warped();
+  const Scale& scale = training_->scale;
+  const ImputedTable& warped = training_->warped();
   const Indices observed = split_.observed();
   RowArray values = values_;
   RowArray noise = noise_;
-  if (&warped != &memory_->plain) {
+  if (&warped != &training_->plain) {
     for (Index k = 0; k < values.size(); ++k) {
       const Index j = observed.begin()[k];
       values[k] = scale.warp(j, values_[k]);
@@ -151,15 +151,15 @@ void Query::vote(std::span<const Neighbour> rows, const Execution& execution) {
     const Index row = row_of(rows.begin()[i]);
     auto weight = weights.row(i).array();
     weight = (weight * inverse_total + kLeastVoteDistance).square().inverse();
-    for (Index j = 0; memory_->has_holes() && j < row_.size(); ++j) {
-      weight[j] *= memory_->is_real(row, j) ? 1.0 : kFilledVote;
+    for (Index j = 0; training_->has_holes() && j < row_.size(); ++j) {
+      weight[j] *= training_->is_real(row, j) ? 1.0 : kFilledVote;
     }
     votes.row(i) = warped.rows.row(row) + kVoteStep * votes.row(i);
     mean += weight * votes.row(i).array();
     total += weight;
   }
   mean /= total;
-  RowArray& scatter = clues_[kVoteScatter].setZero(row_.size());
+  RowArray& scatter = variances_[kVoteVariance].setZero(row_.size());
   for (Index i = 0; i < count; ++i) {
     scatter += weights.row(i).array() * (votes.row(i).array() - mean).square();
   }

@@ -29,9 +29,9 @@ void Query::solve_gain(const RowMatrix& covariance, const RowArray& noise,
   multiply_transposed(view_of(inverse), view_of(observed_rows_), gain_);
 }
 
-void Query::start(const Memory& memory, const RowArray& row, const RowArray& noise,
+void Query::start(const TrainingSet& training, const RowArray& row, const RowArray& noise,
                   const Execution& execution) {
-  memory_ = &memory;
+  training_ = &training;
   row_ = row;
   noise_ = noise;
   split_.assign({row_.data(), static_cast<std::size_t>(row_.size())});
@@ -40,7 +40,7 @@ void Query::start(const Memory& memory, const RowArray& row, const RowArray& noi
   noise_variances_ = noise_(observed).square();
   noise_distance_ = 0.0;
   if (!observed.empty()) {
-    const double tolerance = kNoiseTolerance * memory.plain.covariance.diagonal().mean() + 1e-12;
+    const double tolerance = kNoiseTolerance * training.plain.covariance.diagonal().mean() + 1e-12;
     metric_ = (noise_variances_ + tolerance).inverse();
     metric_ /= metric_.sum();
     noise_distance_ = (metric_ * noise_variances_).sum();
@@ -49,16 +49,16 @@ void Query::start(const Memory& memory, const RowArray& row, const RowArray& noi
   near_.reset(list_size());
   wide_.reset(list_size());
 
-  const Completed& plain = memory.plain;
+  const ImputedTable& plain = training.plain;
   solve_gain(plain.covariance, noise_, execution);
   posterior_ = plain.mean;
-  RowArray& variance = clues_[kPosteriorVariance] = plain.covariance.diagonal().transpose();
-  clues_[kFromNoise].setZero(row_.size());
+  RowArray& variance = variances_[kPosteriorVariance] = plain.covariance.diagonal().transpose();
+  variances_[kPropagatedNoise].setZero(row_.size());
   for (Index k = 0; k < gain_.rows(); ++k) {
     const auto gain = gain_.row(k).array();
     posterior_ += (values_[k] - plain.mean[observed.begin()[k]]) * gain;
     variance -= gain * observed_rows_.row(k).array();
-    clues_[kFromNoise] += noise_variances_[k] * gain.square();
+    variances_[kPropagatedNoise] += noise_variances_[k] * gain.square();
   }
   variance = variance.max(1e-12);
 }
@@ -68,31 +68,32 @@ void Query::start(const Memory& memory, const RowArray& row, const RowArray& noi
 bool Query::adds_nothing(Index row) const {
   const Indices hidden = split_.hidden();
   return std::none_of(hidden.begin(), hidden.end(),
-                      [&](Index j) { return memory_->is_real(row, j); });
+                      [&](Index j) { return training_->is_real(row, j); });
 }
 
 // "Near" is the weighted mean squared gap on the observed features; "wide" adds half of that
 // between a row and the whole posterior mean.
 void Query::search_tile(Index first_row) {
   if (split_.observed().empty()) return;
-  using Lanes = Eigen::Array<double, Memory::kTileRows, 1>;
+  using Lanes = Eigen::Array<double, TrainingSet::kTileRows, 1>;
   const auto lanes = [&](const AlignedVector<double>& tiles, Index feature) {
     return Eigen::Map<const Lanes>(tiles.data() + first_row * row_.size() +
-                                   feature * Memory::kTileRows);
+                                   feature * TrainingSet::kTileRows);
   };
   Lanes near = Lanes::Constant(least_distance_);
   for (Index k = 0; k < values_.size(); ++k) {
     const Index j = split_.observed().begin()[k];
-    near += metric_[k] * (lanes(memory_->tiles, j) - values_[k]).square();
-    if (memory_->has_holes()) near += metric_[k] * lanes(memory_->doubts, j);
+    near += metric_[k] * (lanes(training_->tiles, j) - values_[k]).square();
+    if (training_->has_holes()) near += metric_[k] * lanes(training_->variance_tiles, j);
   }
   if (near.minCoeff() >= std::max(near_.bound(), wide_.bound())) return;
   Lanes wide = Lanes::Zero();
   for (Index j = 0; j < row_.size(); ++j)
-    wide += (lanes(memory_->tiles, j) - posterior_[j]).square();
+    wide += (lanes(training_->tiles, j) - posterior_[j]).square();
   wide = near + wide * (0.5 / static_cast<double>(row_.size()));
 
-  for (Index r = 0; r < std::min(Memory::kTileRows, memory_->plain.rows.rows() - first_row); ++r) {
+  for (Index r = 0; r < std::min(TrainingSet::kTileRows, training_->plain.rows.rows() - first_row);
+       ++r) {
     const bool is_near = rounded(near[r]) < near_.bound();
     const bool is_wide = rounded(wide[r]) < wide_.bound();
     if ((!is_near && !is_wide) || adds_nothing(first_row + r)) continue;
@@ -103,29 +104,29 @@ void Query::search_tile(Index first_row) {
 
 void Query::finish(const Execution& execution) {
   means_.fill(posterior_);
-  clues_[kVoteScatter] = clues_[kNeighbourSpread] = clues_[kPosteriorVariance];
+  variances_[kVoteVariance] = variances_[kNeighbourVariance] = variances_[kPosteriorVariance];
   if (n_observed() > 0) {
     means_[kMixture] =
-        memory_->mixture.predict(split_.observed(), values_, noise_, cholesky_, execution);
-    const RowArray variances = memory_->plain.covariance.diagonal().transpose();
+        training_->mixture.predict(split_.observed(), values_, noise_, cholesky_, execution);
+    const RowArray variances = training_->plain.covariance.diagonal().transpose();
     const double usual = (variances(split_.observed()) * metric_).sum() + 1e-12;
     log_relative_noise_ = 0.5 * std::log(noise_distance_ / usual + kLeastShare);
-    if (!near_.sorted().empty()) consult_neighbours(execution);
+    if (!near_.sorted().empty()) run_local_predictors(execution);
   }
-  for (RowArray& mean : means_) mean = memory_->scale.clip(mean);
+  for (RowArray& mean : means_) mean = training_->scale.clip(mean);
 }
 
-Opinions Query::opinions(Index feature) const {
-  Opinions opinions{};
-  for (std::size_t m = 0; m < kMembers; ++m) opinions.means[m] = means_[m][feature];
-  for (std::size_t c = 0; c < kClues; ++c) opinions.clues[c] = clues_[c][feature];
-  opinions.log_relative_noise = log_relative_noise_;
-  opinions.noise = std::sqrt(noise_distance_);
-  return opinions;
+BasePredictions Query::base_predictions(Index feature) const {
+  BasePredictions base{};
+  for (std::size_t m = 0; m < kBasePredictors; ++m) base.means[m] = means_[m][feature];
+  for (std::size_t c = 0; c < kVarianceFeatures; ++c) base.variances[c] = variances_[c][feature];
+  base.log_relative_noise = log_relative_noise_;
+  base.noise = std::sqrt(noise_distance_);
+  return base;
 }
 
 RowMatrix Query::error_covariance() {
-  const Completed& plain = memory_->plain;
+  const ImputedTable& plain = training_->plain;
   RowMatrix explained;
   multiply_transposed(view_of(gain_), view_of(observed_rows_), explained);
   RowMatrix covariance = plain.covariance - explained;
@@ -145,8 +146,8 @@ RowMatrix Query::error_covariance() {
          (kRowsOfPosterior + static_cast<double>(count - 1));
 }
 
-void search(const Memory& memory, std::span<Query> queries, const Execution& execution) {
-  for (Index first = 0; first < memory.plain.rows.rows(); first += Memory::kTileRows) {
+void search(const TrainingSet& training, std::span<Query> queries, const Execution& execution) {
+  for (Index first = 0; first < training.plain.rows.rows(); first += TrainingSet::kTileRows) {
     if (first % 4096 == 0) poll(execution);
     for (Query& query : queries) query.search_tile(first);
   }

@@ -1,27 +1,40 @@
-// The predictors on one row, and the clues to their error.
+// The search for one row's neighbours, and the base predictors run on it.
 #pragma once
 
 #include <array>
 
-#include "adaptive/memory.hpp"
 #include "adaptive/shortlist.hpp"
+#include "adaptive/training_set.hpp"
 #include "support/row_split.hpp"
 
 namespace skillinfer::adaptive {
 
-/// The predictors. The regressions come first.
-enum Member : std::uint8_t { kPosterior, kNear, kWide, kVote, kMixture, kNearestTen, kTwins };
-inline constexpr std::size_t kMembers = kTwins + 1;
+/// The regressions come first.
+enum BasePredictor : std::uint8_t {
+  kPosterior,
+  kNearRidge,
+  kWideRidge,
+  kVote,
+  kMixture,
+  kNearestTen,
+  kLikelihoodAverage
+};
+inline constexpr std::size_t kBasePredictors = kLikelihoodAverage + 1;
 inline constexpr std::size_t kRegressions = kMixture + 1;
 
-/// Variances that hint at the size of one cell's error.
-enum Clue : std::uint8_t { kPosteriorVariance, kVoteScatter, kNeighbourSpread, kFromNoise };
-inline constexpr std::size_t kClues = kFromNoise + 1;
+/// The variances from which the size of one cell's error is predicted.
+enum VarianceFeature : std::uint8_t {
+  kPosteriorVariance,
+  kVoteVariance,
+  kNeighbourVariance,
+  kPropagatedNoise
+};
+inline constexpr std::size_t kVarianceFeatures = kPropagatedNoise + 1;
 
-/// What the predictors say of one cell.
-struct Opinions {
-  std::array<double, kMembers> means;
-  std::array<double, kClues> clues;
+/// The stack's and the error model's inputs for one cell.
+struct BasePredictions {
+  std::array<double, kBasePredictors> means;
+  std::array<double, kVarianceFeatures> variances;
   double log_relative_noise;  ///< of the noise against the observed features' spread
   double noise;               ///< the observations' typical standard deviation
 };
@@ -29,14 +42,14 @@ struct Opinions {
 /// Used in three steps, so that a block of queries can share each tile of rows in the cache.
 class Query {
  public:
-  /// `noise` holds standard deviations. Both are on the memory's scale.
-  void start(const Memory& memory, const RowArray& row, const RowArray& noise,
+  /// `noise` holds standard deviations. Both are on the training set's scale.
+  void start(const TrainingSet& training, const RowArray& row, const RowArray& noise,
              const Execution& execution);
   void search_tile(Index first_row);
   void finish(const Execution& execution);
 
   [[nodiscard]] std::size_t n_observed() const { return split_.observed().size(); }
-  [[nodiscard]] Opinions opinions(Index feature) const;
+  [[nodiscard]] BasePredictions base_predictions(Index feature) const;
   /// After the search: the errors' covariance, between the posterior's and the neighbours'.
   [[nodiscard]] RowMatrix error_covariance();
 
@@ -48,12 +61,12 @@ class Query {
   [[nodiscard]] bool adds_nothing(Index row) const;
 
   // The local predictors, in neighbours.cpp.
-  void consult_neighbours(const Execution& execution);
+  void run_local_predictors(const Execution& execution);
   RowArray regress(std::span<const Neighbour> rows, double ridge, double global_share,
                    RowArray& spread, const Execution& execution);
   void vote(std::span<const Neighbour> rows, const Execution& execution);
 
-  const Memory* memory_ = nullptr;
+  const TrainingSet* training_ = nullptr;
   RowSplit split_;
   RowArray row_;
   RowArray noise_;
@@ -68,15 +81,15 @@ class Query {
   RowMatrix observed_rows_;  // Σ[O, :]
   RowMatrix gain_;
   RowArray posterior_;
-  std::array<RowArray, kMembers> means_;
-  std::array<RowArray, kClues> clues_;
+  std::array<RowArray, kBasePredictors> means_;
+  std::array<RowArray, kVarianceFeatures> variances_;
   double log_relative_noise_ = 0.0;
 };
 
 /// Queries that share each tile.
 inline constexpr std::size_t kQueriesPerBlock = 8;
 
-/// The search step for queries that have all been started on this memory.
-void search(const Memory& memory, std::span<Query> queries, const Execution& execution);
+/// The search step for queries that have all been started on this training set.
+void search(const TrainingSet& training, std::span<Query> queries, const Execution& execution);
 
 }  // namespace skillinfer::adaptive

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "adaptive/memory.hpp"
+#include "adaptive/training_set.hpp"
 #include "neighbours/nearest.hpp"
 #include "support/constants.hpp"
 

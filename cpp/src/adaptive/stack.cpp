@@ -5,7 +5,7 @@
 namespace skillinfer::adaptive {
 namespace {
 
-using Gram = Eigen::Matrix<double, kMembers, kMembers>;
+using Gram = Eigen::Matrix<double, kBasePredictors, kBasePredictors>;
 
 constexpr int kReweightings = 4;
 // 0 would minimise the mean of the entities' RMSE, and 1 the mean absolute error. A discrete cell
@@ -18,16 +18,16 @@ constexpr double kLeastRelevance = 0.05;
 // Weights learnt from this many rows are trusted as much as the Gaussian posterior alone.
 constexpr double kRowsForHalfTrust = 25.0;
 
-/// From 0 at the quiet noise level to 1 at the loud one.
-double loudness(double noise) {
-  return std::clamp((noise - kQuietNoise) / (kLoudNoise - kQuietNoise), 0.0, 1.0);
+/// From 0 at the low noise level to 1 at the high one.
+double noise_level(double noise) {
+  return std::clamp((noise - kLowNoise) / (kHighNoise - kLowNoise), 0.0, 1.0);
 }
 
 Weights toward_posterior(const Weights& weights, double trust) {
   return trust * weights + (1.0 - trust) * Weights::Unit(kPosterior);
 }
 
-/// Minimises wᵀ A w − 2 bᵀ w on the simplex, by moving weight between pairs of members.
+/// Minimises wᵀ A w − 2 bᵀ w on the simplex, by moving weight between pairs of predictors.
 void descend_on_simplex(const Gram& a, const Weights& b, Weights& w) {
   for (int sweep = 0; sweep < 30; ++sweep) {
     for (Index i = 0; i < w.size(); ++i) {
@@ -42,7 +42,7 @@ void descend_on_simplex(const Gram& a, const Weights& b, Weights& w) {
 }
 
 Weights errors_of(const TrialCell& cell) {
-  return Weights(cell.opinions.means.data()).array() - cell.truth;
+  return Weights(cell.base.means.data()).array() - cell.truth;
 }
 
 double mean_squared_error(const Trial& trial, const Weights& weights) {
@@ -53,8 +53,8 @@ double mean_squared_error(const Trial& trial, const Weights& weights) {
 
 // Least squares, with each cell reweighted by 1 / √(a mix of its own squared error and its entity's
 // mean one), and a pull toward equal weights that is worth one trial.
-Weights fit_weights(std::span<const Trial> trials, double at_loudness) {
-  const Weights equal = Weights::Constant(1.0 / kMembers);
+Weights fit_weights(std::span<const Trial> trials, double at_level) {
+  const Weights equal = Weights::Constant(1.0 / kBasePredictors);
   const auto count = static_cast<double>(trials.size());
   Weights weights = equal;
   std::vector<double> squares(trials.size());
@@ -66,7 +66,7 @@ Weights fit_weights(std::span<const Trial> trials, double at_loudness) {
     }
     Gram sum = Gram::Zero();
     for (std::size_t t = 0; t < trials.size(); ++t) {
-      const double mismatch = std::abs(loudness(trials[t].front().opinions.noise) - at_loudness);
+      const double mismatch = std::abs(noise_level(trials[t].front().base.noise) - at_level);
       const double relevance = std::max(std::pow(1.0 - mismatch, 2), kLeastRelevance) /
                                static_cast<double>(trials[t].size());
       for (const TrialCell& cell : trials[t]) {
@@ -86,11 +86,11 @@ Weights fit_weights(std::span<const Trial> trials, double at_loudness) {
 
 }  // namespace
 
-// The trials say nothing of noise beyond the loudest, where the Gaussian posterior takes over.
-double Stack::mean(const Opinions& opinions) const {
-  const Weights weights = quiet + loudness(opinions.noise) * (loud - quiet);
-  const double trust = kLoudNoise / std::max(opinions.noise, kLoudNoise);
-  return toward_posterior(weights, trust).dot(Weights(opinions.means.data()));
+// The trials say nothing of noise beyond the high level, where the Gaussian posterior takes over.
+double Stack::mean(const BasePredictions& base) const {
+  const Weights weights = low_noise + noise_level(base.noise) * (high_noise - low_noise);
+  const double trust = kHighNoise / std::max(base.noise, kHighNoise);
+  return toward_posterior(weights, trust).dot(Weights(base.means.data()));
 }
 
 Stack fit_stack(const Anchor& anchor) {

@@ -5,14 +5,14 @@
 
 namespace skillinfer::adaptive {
 
-using Weights = Eigen::Matrix<double, kMembers, 1>;
+using Weights = Eigen::Matrix<double, kBasePredictors, 1>;
 
 /// Each set of weights is non-negative and sums to 1.
 struct Stack {
-  Weights quiet;
-  Weights loud;
+  Weights low_noise;
+  Weights high_noise;
 
-  [[nodiscard]] double mean(const Opinions& opinions) const;
+  [[nodiscard]] double mean(const BasePredictions& base) const;
 };
 
 Stack fit_stack(const Anchor& anchor);

@@ -14,8 +14,8 @@ namespace {
 
 constexpr std::size_t kFolds = 5;
 // A fit cannot know the noise of later observations, so its trials take these in turn.
-constexpr std::array kTrialNoise{kQuietNoise, 0.0,        kQuietNoise, kLoudNoise / 2,
-                                 kQuietNoise, kLoudNoise, 0.0};
+constexpr std::array kTrialNoise{kLowNoise, 0.0,        kLowNoise, kHighNoise / 2,
+                                 kLowNoise, kHighNoise, 0.0};
 
 // Trials for each anchor: enough to give this many cells, within these limits.
 constexpr double kTrialCells = 12000.0;
@@ -86,43 +86,43 @@ struct Request {
   Trial* result;
 };
 
-class Examiner {
+class InnerValidation {
  public:
-  Examiner(const Scale& scale, const RowMatrix& rows, std::uint64_t seed)
+  InnerValidation(const Scale& scale, const RowMatrix& rows, std::uint64_t seed)
       : scale_(scale), rows_(rows), order_(content_order(rows)), seed_(seed) {}
 
-  void examine(const std::vector<Index>& training, std::span<const Request> requests,
-               const Execution& execution) const {
-    if (training.size() < 2 || requests.empty()) return;
-    const RowMatrix known = rows_(training, kAll);
+  void run_fold(const std::vector<Index>& training_rows, std::span<const Request> requests,
+                const Execution& execution) const {
+    if (training_rows.size() < 2 || requests.empty()) return;
+    const RowMatrix known = rows_(training_rows, kAll);
     const ColumnSummary summary = summarize_columns(view_of(known), execution);
-    const Memory memory(scale_, known, fit_gaussians(scale_, known, execution), execution);
-    run_tasks((requests.size() + kQueriesPerBlock - 1) / kQueriesPerBlock, execution,
-              [&]() -> Task {
-                return [&, queries = std::vector<Query>(kQueriesPerBlock)](
-                           std::size_t block, const Execution& inner) mutable {
-                  const auto rest = requests.subspan(block * kQueriesPerBlock);
-                  const std::size_t count = std::min(kQueriesPerBlock, rest.size());
-                  std::array<std::vector<Index>, kQueriesPerBlock> hidden;
-                  for (std::size_t q = 0; q < count; ++q)
-                    hidden[q] = pose(rest[q], memory, queries[q], inner);
-                  search(memory, std::span(queries).first(count), inner);
-                  for (std::size_t q = 0; q < count; ++q) {
-                    queries[q].finish(inner);
-                    for (const Index j : hidden[q]) {
-                      if (!summary.varies(static_cast<std::size_t>(j))) continue;
-                      rest[q].result->push_back({queries[q].opinions(j), rows_(rest[q].row, j),
-                                                 scale_.is_discrete(j), scale_.is_binary(j)});
-                    }
-                  }
-                };
-              });
+    const TrainingSet training(scale_, known, fit_gaussians(scale_, known, execution), execution);
+    run_tasks(
+        (requests.size() + kQueriesPerBlock - 1) / kQueriesPerBlock, execution, [&]() -> Task {
+          return [&, queries = std::vector<Query>(kQueriesPerBlock)](
+                     std::size_t block, const Execution& inner) mutable {
+            const auto rest = requests.subspan(block * kQueriesPerBlock);
+            const std::size_t count = std::min(kQueriesPerBlock, rest.size());
+            std::array<std::vector<Index>, kQueriesPerBlock> hidden;
+            for (std::size_t q = 0; q < count; ++q)
+              hidden[q] = start_trial(rest[q], training, queries[q], inner);
+            search(training, std::span(queries).first(count), inner);
+            for (std::size_t q = 0; q < count; ++q) {
+              queries[q].finish(inner);
+              for (const Index j : hidden[q]) {
+                if (!summary.varies(static_cast<std::size_t>(j))) continue;
+                rest[q].result->push_back({queries[q].base_predictions(j), rows_(rest[q].row, j),
+                                           scale_.is_discrete(j), scale_.is_binary(j)});
+              }
+            }
+          };
+        });
   }
 
  private:
   /// Starts the query on random noisy cells of the row, and returns others to score.
-  std::vector<Index> pose(const Request& request, const Memory& memory, Query& query,
-                          const Execution& execution) const {
+  std::vector<Index> start_trial(const Request& request, const TrainingSet& training, Query& query,
+                                 const Execution& execution) const {
     std::vector<Index> cells;
     std::copy_if(order_.begin(), order_.end(), std::back_inserter(cells),
                  [&](Index j) { return !std::isnan(rows_(request.row, j)); });
@@ -138,7 +138,7 @@ class Examiner {
       std::swap(cells[random.below(cells.size())], cells.back());
       cells.pop_back();
     }
-    query.start(memory, observed, RowArray::Constant(rows_.cols(), noise), execution);
+    query.start(training, observed, RowArray::Constant(rows_.cols(), noise), execution);
     return cells;
   }
 
@@ -200,13 +200,13 @@ std::vector<Anchor> run_trials(const Scale& scale, const RowMatrix& rows,
           {row, static_cast<std::size_t>(observed), number++, &anchors[a].trials[t]});
     }
   }
-  const Examiner examiner(scale, rows, seed);
+  const InnerValidation validation(scale, rows, seed);
   for (std::size_t fold = 0; fold < kFolds; ++fold) {
-    std::vector<Index> training;
+    std::vector<Index> training_rows;
     for (std::size_t i = 0; i < n_rows; ++i) {
-      if (folds[i] != fold) training.push_back(static_cast<Index>(i));
+      if (folds[i] != fold) training_rows.push_back(static_cast<Index>(i));
     }
-    examiner.examine(training, requests[fold], execution);
+    validation.run_fold(training_rows, requests[fold], execution);
   }
   for (Anchor& anchor : anchors)
     std::erase_if(anchor.trials, [](const Trial& t) { return t.empty(); });

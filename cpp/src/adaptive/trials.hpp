@@ -6,11 +6,11 @@
 namespace skillinfer::adaptive {
 
 /// Standard deviations of noise, as shares of a feature's range. Each has its own stack weights.
-inline constexpr double kQuietNoise = 0.02;
-inline constexpr double kLoudNoise = 0.1;
+inline constexpr double kLowNoise = 0.02;
+inline constexpr double kHighNoise = 0.1;
 
 struct TrialCell {
-  Opinions opinions;
+  BasePredictions base;
   double truth;
   bool is_discrete;
   bool is_binary;

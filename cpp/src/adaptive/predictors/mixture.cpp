@@ -1,4 +1,4 @@
-#include "adaptive/mixture.hpp"
+#include "adaptive/predictors/mixture.hpp"
 
 #include <algorithm>
 #include <vector>

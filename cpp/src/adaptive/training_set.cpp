@@ -1,4 +1,4 @@
-#include "adaptive/memory.hpp"
+#include "adaptive/training_set.hpp"
 
 #include <algorithm>
 
@@ -50,8 +50,8 @@ std::vector<double> fit_packed(const RowMatrix& rows, const ColumnSummary& summa
 }
 
 /// `std` gets the filled cells' standard deviations, if there are holes.
-Completed complete(RowMatrix rows, std::span<const double> packed, RowMatrix& std,
-                   const Execution& execution) {
+ImputedTable impute(RowMatrix rows, std::span<const double> packed, RowMatrix& std,
+                    const Execution& execution) {
   const auto size = static_cast<std::size_t>(rows.cols());
   require(packed.size() == size + size * size, "the adaptive model belongs to another table");
   const GaussianView gaussian{packed.first(size), {packed.data() + size, size, size}};
@@ -66,7 +66,7 @@ Completed complete(RowMatrix rows, std::span<const double> packed, RowMatrix& st
 }
 
 AlignedVector<double> as_tiles(const RowMatrix& rows) {
-  constexpr Index kRows = Memory::kTileRows;
+  constexpr Index kRows = TrainingSet::kTileRows;
   AlignedVector<double> tiles(round_up(view_of(rows).rows, kRows) * view_of(rows).cols);
   for (Index i = 0; i < rows.rows(); ++i) {
     double* cell = tiles.data() + (i - i % kRows) * rows.cols() + i % kRows;
@@ -89,16 +89,16 @@ State fit_gaussians(const Scale& scale, const RowMatrix& rows, const Execution& 
   return state;
 }
 
-Memory::Memory(const Scale& rows_scale, const RowMatrix& rows, const State& state,
-               const Execution& execution)
+TrainingSet::TrainingSet(const Scale& rows_scale, const RowMatrix& rows, const State& state,
+                         const Execution& execution)
     : scale(rows_scale) {
   RowMatrix spread;
-  if (scale.any_warped()) logit = complete(warp_rows(scale, rows), state.warped, spread, execution);
-  plain = complete(rows, state.plain, spread, execution);
+  if (scale.any_warped()) logit = impute(warp_rows(scale, rows), state.warped, spread, execution);
+  plain = impute(rows, state.plain, spread, execution);
   mixture = Mixture(plain.rows, execution);
   tiles = as_tiles(plain.rows);
   if (spread.size() == 0) return;
-  doubts = as_tiles(spread.cwiseAbs2());
+  variance_tiles = as_tiles(spread.cwiseAbs2());
   real.resize(static_cast<std::size_t>(rows.size()));
   std::transform(rows.data(), rows.data() + rows.size(), real.begin(),
                  [](double value) { return std::isnan(value) ? 0 : 1; });

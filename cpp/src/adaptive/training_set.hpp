@@ -1,38 +1,40 @@
 // The training rows as the predictors need them: with holes filled, and laid out for search.
 #pragma once
 
-#include "adaptive/mixture.hpp"
+#include "adaptive/predictors/mixture.hpp"
 #include "adaptive/scale.hpp"
 #include "support/simd.hpp"
 
 namespace skillinfer::adaptive {
 
 /// A Gaussian, and the rows with their holes filled by it.
-struct Completed {
+struct ImputedTable {
   RowArray mean;
   RowMatrix covariance;
   RowMatrix rows;
 };
 
-struct Memory {
+struct TrainingSet {
   static constexpr Index kTileRows = 16;
 
   /// `state` supplies the two Gaussians.
-  Memory(const Scale& scale, const RowMatrix& rows, const State& state, const Execution& execution);
+  TrainingSet(const Scale& scale, const RowMatrix& rows, const State& state,
+              const Execution& execution);
 
-  [[nodiscard]] const Completed& warped() const { return logit.rows.size() > 0 ? logit : plain; }
+  [[nodiscard]] const ImputedTable& warped() const { return logit.rows.size() > 0 ? logit : plain; }
   [[nodiscard]] bool has_holes() const { return !real.empty(); }
   [[nodiscard]] bool is_real(Index row, Index feature) const {
     return !has_holes() || real[static_cast<std::size_t>(row * plain.rows.cols() + feature)] != 0;
   }
 
   const Scale& scale;
-  Completed plain;
-  Completed logit;
+  ImputedTable plain;
+  ImputedTable logit;
   Mixture mixture;
   std::vector<std::uint8_t> real;  ///< empty without holes
   AlignedVector<double> tiles;     ///< plain.rows as [tile][feature][row in tile]
-  AlignedVector<double> doubts;    ///< likewise the filled cells' variances; empty without holes
+  AlignedVector<double>
+      variance_tiles;  ///< likewise the filled cells' variances; empty without holes
 };
 
 /// A State with the two Gaussians of these scaled rows.
