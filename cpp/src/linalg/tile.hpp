@@ -14,6 +14,8 @@ inline constexpr std::size_t kBlock = 4;
 struct Tile {
   static constexpr std::size_t kRegisters = 3;
   static constexpr std::size_t kWidth = kRegisters * simd::kDoubles;
+  static_assert(kWidth <= kPanel && kPanel % kWidth == 0,
+                "whole tiles must fill a panel's row, or loads and stores overrun it");
 
   simd::Doubles cell[kBlock][kRegisters];
 
