@@ -2,6 +2,7 @@
 
 #include "adaptive/calibration.hpp"
 #include "adaptive/marginal.hpp"
+#include "adaptive/query.hpp"
 #include "support/parallel.hpp"
 #include "support/require.hpp"
 
@@ -42,8 +43,8 @@ struct Model::Parts {
         std[c] = scale.range(j) * blend.half_width(base) * std_per_half_width;
       } else if (std::isnan(observed[c]) || noise[c] > 0.0) {
         // The trials say nothing of these cells, so the Gaussian posterior stands.
-        mean[c] = scale.restore(j, base.means.front());
-        std[c] = scale.range(j) * std::sqrt(base.variances.front());
+        mean[c] = scale.restore(j, base.means[kPosterior]);
+        std[c] = scale.range(j) * std::sqrt(base.variances[kPosteriorVariance]);
       }
     }
   }

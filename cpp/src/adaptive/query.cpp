@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "adaptive/predictors/averages.hpp"
+#include "adaptive/predictors/ridge.hpp"
+#include "adaptive/predictors/vote.hpp"
 #include "support/parallel.hpp"
 
 namespace skillinfer::adaptive {
@@ -18,55 +21,30 @@ double rounded(double distance) { return static_cast<float>(std::min(distance, 1
 
 }  // namespace
 
-void Query::solve_gain(const RowMatrix& covariance, const RowArray& noise,
-                       const Execution& execution) {
-  const Indices observed = split_.observed();
-  observed_rows_ = covariance(observed, kAll);
-  cholesky_.factor(view_of(covariance), observed, {noise.data(), view_of(covariance).cols},
-                   execution);
-  const Index count = std::ssize(observed);
-  const RowMatrix inverse = as_eigen(cholesky_.invert(execution)).topLeftCorner(count, count);
-  multiply_transposed(view_of(inverse), view_of(observed_rows_), gain_);
-}
-
 void Query::start(const TrainingSet& training, const RowArray& row, const RowArray& noise,
                   const Execution& execution) {
   training_ = &training;
-  row_ = row;
-  noise_ = noise;
-  split_.assign({row_.data(), static_cast<std::size_t>(row_.size())});
-  const Indices observed = split_.observed();
-  values_ = row_(observed);
-  noise_variances_ = noise_(observed).square();
+  observation_.assign(row, noise);
   noise_distance_ = 0.0;
-  if (!observed.empty()) {
+  if (n_observed() > 0) {
     const double tolerance = kNoiseTolerance * training.plain.covariance.diagonal().mean() + 1e-12;
-    metric_ = (noise_variances_ + tolerance).inverse();
+    metric_ = (observation_.noise_variances + tolerance).inverse();
     metric_ /= metric_.sum();
-    noise_distance_ = (metric_ * noise_variances_).sum();
+    noise_distance_ = (metric_ * observation_.noise_variances).sum();
     least_distance_ = rounded(std::max(noise_distance_, kLeastDistance));
   }
   near_.reset(list_size());
   wide_.reset(list_size());
 
-  const ImputedTable& plain = training.plain;
-  solve_gain(plain.covariance, noise_, execution);
-  posterior_ = plain.mean;
-  RowArray& variance = variances_[kPosteriorVariance] = plain.covariance.diagonal().transpose();
-  variances_[kPropagatedNoise].setZero(row_.size());
-  for (Index k = 0; k < gain_.rows(); ++k) {
-    const auto gain = gain_.row(k).array();
-    posterior_ += (values_[k] - plain.mean[observed.begin()[k]]) * gain;
-    variance -= gain * observed_rows_.row(k).array();
-    variances_[kPropagatedNoise] += noise_variances_[k] * gain.square();
-  }
-  variance = variance.max(1e-12);
+  gain_.solve(training.plain.covariance, observation_.features(), noise, cholesky_, execution);
+  gaussian_posterior(training.plain, observation_, gain_, posterior_,
+                     variances_[kPosteriorVariance], variances_[kPropagatedNoise]);
 }
 
 // A row with no real value among the hidden features would only echo the Gaussian that filled it.
 // That includes the query itself, when a table is completed.
 bool Query::adds_nothing(Index row) const {
-  const Indices hidden = split_.hidden();
+  const Indices hidden = observation_.split.hidden();
   return std::none_of(hidden.begin(), hidden.end(),
                       [&](Index j) { return training_->is_real(row, j); });
 }
@@ -74,23 +52,23 @@ bool Query::adds_nothing(Index row) const {
 // "Near" is the weighted mean squared gap on the observed features; "wide" adds half of that
 // between a row and the whole posterior mean.
 void Query::search_tile(Index first_row) {
-  if (split_.observed().empty()) return;
+  if (observation_.features().empty()) return;
   using Lanes = Eigen::Array<double, TrainingSet::kTileRows, 1>;
   const auto lanes = [&](const AlignedVector<double>& tiles, Index feature) {
-    return Eigen::Map<const Lanes>(tiles.data() + first_row * row_.size() +
+    return Eigen::Map<const Lanes>(tiles.data() + first_row * n_features() +
                                    feature * TrainingSet::kTileRows);
   };
   Lanes near = Lanes::Constant(least_distance_);
-  for (Index k = 0; k < values_.size(); ++k) {
-    const Index j = split_.observed().begin()[k];
-    near += metric_[k] * (lanes(training_->tiles, j) - values_[k]).square();
+  for (Index k = 0; k < observation_.values.size(); ++k) {
+    const Index j = observation_.features().begin()[k];
+    near += metric_[k] * (lanes(training_->tiles, j) - observation_.values[k]).square();
     if (training_->has_holes()) near += metric_[k] * lanes(training_->variance_tiles, j);
   }
   if (near.minCoeff() >= std::max(near_.bound(), wide_.bound())) return;
   Lanes wide = Lanes::Zero();
-  for (Index j = 0; j < row_.size(); ++j)
+  for (Index j = 0; j < n_features(); ++j)
     wide += (lanes(training_->tiles, j) - posterior_[j]).square();
-  wide = near + wide * (0.5 / static_cast<double>(row_.size()));
+  wide = near + wide * (0.5 / static_cast<double>(n_features()));
 
   for (Index r = 0; r < std::min(TrainingSet::kTileRows, training_->plain.rows.rows() - first_row);
        ++r) {
@@ -106,14 +84,28 @@ void Query::finish(const Execution& execution) {
   means_.fill(posterior_);
   variances_[kVoteVariance] = variances_[kNeighbourVariance] = variances_[kPosteriorVariance];
   if (n_observed() > 0) {
-    means_[kMixture] =
-        training_->mixture.predict(split_.observed(), values_, noise_, cholesky_, execution);
+    training_->mixture.predict(observation_, cholesky_, means_[kMixture], execution);
     const RowArray variances = training_->plain.covariance.diagonal().transpose();
-    const double usual = (variances(split_.observed()) * metric_).sum() + 1e-12;
+    const double usual = (variances(observation_.features()) * metric_).sum() + 1e-12;
     log_relative_noise_ = 0.5 * std::log(noise_distance_ / usual + kLeastShare);
     if (!near_.sorted().empty()) run_local_predictors(execution);
   }
   for (RowArray& mean : means_) mean = training_->scale.clip(mean);
+}
+
+void Query::run_local_predictors(const Execution& execution) {
+  const RowMatrix& rows = training_->plain.rows;
+  const Neighbours near = near_.sorted();
+  near_ridge(rows, near, observation_, cholesky_, means_[kNearRidge],
+             variances_[kNeighbourVariance], execution);
+  wide_ridge(rows, gain_.observed_rows, wide_.sorted(), observation_, cholesky_, means_[kWideRidge],
+             execution);
+  // After the wide regression, since the vote may overwrite the gain.
+  vote(training_->warped(), training_->real, training_->scale.logit(),
+       near.first(std::min(list_size() / 2, near.size())), observation_, gain_, cholesky_,
+       means_[kVote], variances_[kVoteVariance], execution);
+  nearest_ten(rows, near, least_distance_, means_[kNearestTen]);
+  likelihood_average(rows, near, n_observed(), noise_distance_, means_[kLikelihoodAverage]);
 }
 
 BasePredictions Query::base_predictions(Index feature) const {
@@ -128,17 +120,17 @@ BasePredictions Query::base_predictions(Index feature) const {
 RowMatrix Query::error_covariance() {
   const ImputedTable& plain = training_->plain;
   RowMatrix explained;
-  multiply_transposed(view_of(gain_), view_of(observed_rows_), explained);
+  multiply_transposed(view_of(gain_.slopes), view_of(gain_.observed_rows), explained);
   RowMatrix covariance = plain.covariance - explained;
   const auto rows = near_.sorted();
   const Index count = std::ssize(rows);
   if (count < 2) return covariance;
   // What the Gaussian's regression leaves unexplained in the neighbours, about their own mean.
-  RowMatrix deviations(count, row_.size());
+  RowMatrix deviations(count, n_features());
   for (Index i = 0; i < count; ++i) deviations.row(i) = plain.rows.row(row_of(rows.begin()[i]));
   deviations.rowwise() -= deviations.colwise().mean().eval();
-  const RowMatrix inputs = deviations(kAll, split_.observed()).transpose();
-  multiply_transposed(view_of(inputs), view_of(gain_), explained);
+  const RowMatrix inputs = deviations(kAll, observation_.features()).transpose();
+  multiply_transposed(view_of(inputs), view_of(gain_.slopes), explained);
   deviations -= explained;
   multiply_transposed(view_of(deviations), view_of(deviations), explained);
   constexpr double kRowsOfPosterior = 64.0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "adaptive/adaptive.hpp"
+#include "adaptive/predictors/logit.hpp"
 #include "linalg/dense.hpp"
 
 namespace skillinfer::adaptive {
@@ -28,19 +29,12 @@ class Scale {
   }
 
   /// A continuous feature with two bounds is also modelled on a padded logit scale.
-  [[nodiscard]] bool is_warped(Index j) const { return warped_[static_cast<std::size_t>(j)]; }
-  [[nodiscard]] bool any_warped() const;
-  [[nodiscard]] double warp(Index j, double value) const;
-  [[nodiscard]] double warp_slope(Index j, double value) const;
-  /// Undoes the warp on a prediction, and to first order on its variance.
-  void unwarp(RowArray& mean, RowArray& variance) const;
+  [[nodiscard]] const Logit& logit() const { return logit_; }
 
  private:
-  [[nodiscard]] double share_of_bounds(Index j, double value) const;
-
   std::vector<std::size_t> columns_;
   std::vector<Levels> levels_;  // by the table's columns
-  std::vector<bool> warped_;
+  Logit logit_;
   RowArray low_;
   RowArray range_;
   RowArray declared_lower_;  // in the table's units

@@ -2,16 +2,14 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <span>
 #include <vector>
 
-#include "adaptive/training_set.hpp"
 #include "neighbours/nearest.hpp"
 #include "support/constants.hpp"
 
 namespace skillinfer::adaptive {
-
-inline Index row_of(const Neighbour& neighbour) { return static_cast<Index>(neighbour.row); }
 
 class Shortlist {
  public:
@@ -39,7 +37,8 @@ class Shortlist {
  private:
   void trim() {
     if (rows_.size() <= size_) return;
-    std::nth_element(rows_.begin(), rows_.begin() + static_cast<Index>(size_) - 1, rows_.end());
+    std::nth_element(rows_.begin(), rows_.begin() + static_cast<std::ptrdiff_t>(size_) - 1,
+                     rows_.end());
     rows_.resize(size_);
     bound_ = rows_.back().squared_distance;
   }

@@ -12,21 +12,21 @@ namespace {
 constexpr std::size_t kEmSteps = 30;
 constexpr double kRowsOfPooledSpread = 8.0;
 
-RowMatrix warp_rows(const Scale& scale, RowMatrix rows) {
+RowMatrix warp_rows(const Logit& logit, RowMatrix rows) {
   for (Index i = 0; i < rows.rows(); ++i) {
     for (Index j = 0; j < rows.cols(); ++j) {
-      if (!std::isnan(rows(i, j))) rows(i, j) = scale.warp(j, rows(i, j));
+      if (!std::isnan(rows(i, j))) rows(i, j) = logit.warp(j, rows(i, j));
     }
   }
   return rows;
 }
 
 /// Logits share a unit, so a column with few rows borrows the others' typical spread.
-void pool_spreads(const Scale& scale, ColumnSummary& summary) {
+void pool_spreads(const Logit& logit, ColumnSummary& summary) {
   std::vector<std::size_t> columns;
   std::vector<double> logs;
   for (std::size_t j = 0; j < summary.std.size(); ++j) {
-    if (!scale.is_warped(static_cast<Index>(j)) || !summary.varies(j)) continue;
+    if (!logit.is_warped(static_cast<Index>(j)) || !summary.varies(j)) continue;
     columns.push_back(j);
     logs.push_back(std::log(summary.std[j]));
   }
@@ -80,10 +80,10 @@ AlignedVector<double> as_tiles(const RowMatrix& rows) {
 State fit_gaussians(const Scale& scale, const RowMatrix& rows, const Execution& execution) {
   State state;
   state.plain = fit_packed(rows, summarize_columns(view_of(rows), execution), execution);
-  if (scale.any_warped()) {
-    const RowMatrix logits = warp_rows(scale, rows);
+  if (scale.logit().any_warped()) {
+    const RowMatrix logits = warp_rows(scale.logit(), rows);
     ColumnSummary summary = summarize_columns(view_of(logits), execution);
-    pool_spreads(scale, summary);
+    pool_spreads(scale.logit(), summary);
     state.warped = fit_packed(logits, summary, execution);
   }
   return state;
@@ -93,7 +93,8 @@ TrainingSet::TrainingSet(const Scale& rows_scale, const RowMatrix& rows, const S
                          const Execution& execution)
     : scale(rows_scale) {
   RowMatrix spread;
-  if (scale.any_warped()) logit = impute(warp_rows(scale, rows), state.warped, spread, execution);
+  if (scale.logit().any_warped())
+    logit = impute(warp_rows(scale.logit(), rows), state.warped, spread, execution);
   plain = impute(rows, state.plain, spread, execution);
   mixture = Mixture(plain.rows, execution);
   tiles = as_tiles(plain.rows);

@@ -7,13 +7,6 @@
 
 namespace skillinfer::adaptive {
 
-/// A Gaussian, and the rows with their holes filled by it.
-struct ImputedTable {
-  RowArray mean;
-  RowMatrix covariance;
-  RowMatrix rows;
-};
-
 struct TrainingSet {
   static constexpr Index kTileRows = 16;
 
@@ -33,8 +26,8 @@ struct TrainingSet {
   Mixture mixture;
   std::vector<std::uint8_t> real;  ///< empty without holes
   AlignedVector<double> tiles;     ///< plain.rows as [tile][feature][row in tile]
-  AlignedVector<double>
-      variance_tiles;  ///< likewise the filled cells' variances; empty without holes
+  /// Likewise the filled cells' variances; empty without holes.
+  AlignedVector<double> variance_tiles;
 };
 
 /// A State with the two Gaussians of these scaled rows.

@@ -4,6 +4,7 @@
 #include <map>
 #include <numeric>
 
+#include "adaptive/query.hpp"
 #include "support/constants.hpp"
 #include "support/draws.hpp"
 #include "support/parallel.hpp"

@@ -1,7 +1,8 @@
 // Inner validation: the predictors tried on training rows that they were not fitted on.
 #pragma once
 
-#include "adaptive/query.hpp"
+#include "adaptive/base_predictions.hpp"
+#include "adaptive/scale.hpp"
 
 namespace skillinfer::adaptive {
 

@@ -90,10 +90,12 @@ Mixture::Mixture(const RowMatrix& rows, const Execution& execution) {
 
 // The parts share a gain, so the mean of their posteriors is the posterior around their mean
 // centre.
-RowArray Mixture::predict(Indices observed, const RowArray& values, const RowArray& noise,
-                          Cholesky& cholesky, const Execution& execution) const {
-  cholesky.factor(view_of(covariance_), observed, {noise.data(), view_of(covariance_).cols},
-                  execution);
+void Mixture::predict(const Observation& observation, Cholesky& cholesky, RowArray& mean,
+                      const Execution& execution) const {
+  const Indices observed = observation.features();
+  const RowArray& values = observation.values;
+  cholesky.factor(view_of(covariance_), observed,
+                  {observation.noise.data(), view_of(covariance_).cols}, execution);
   constexpr auto kWidth = static_cast<Index>(kPanel);
   AlignedVector<double> buffer(cholesky.padded_size() * kPanel);
   Eigen::Map<Eigen::Array<double, Eigen::Dynamic, kWidth, Eigen::RowMajor>> gaps(
@@ -114,7 +116,7 @@ RowArray Mixture::predict(Indices observed, const RowArray& values, const RowArr
   weights = (weights - weights.maxCoeff()).max(-100.0).exp();
   weights /= weights.sum();
 
-  RowArray mean(centres_.rows());
+  mean.resize(centres_.rows());
   for (Index j = 0; j < mean.size(); ++j) mean[j] = (centres_.row(j).array() * weights).sum();
   RowArray alpha = RowArray::Zero(static_cast<Index>(cholesky.padded_size()));
   for (Index k = 0; k < values.size(); ++k) alpha[k] = values[k] - mean[observed.begin()[k]];
@@ -123,7 +125,6 @@ RowArray Mixture::predict(Indices observed, const RowArray& values, const RowArr
   for (Index k = 0; k < values.size(); ++k) {
     mean += alpha[k] * covariance_.row(observed.begin()[k]).array();
   }
-  return mean;
 }
 
 }  // namespace skillinfer::adaptive

@@ -1,0 +1,40 @@
+// What the base predictors give for one cell. Their formulas are in predictors/.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace skillinfer::adaptive {
+
+/// The regressions come first. Saved stack weights are in this order.
+enum BasePredictor : std::uint8_t {
+  kPosterior,
+  kNearRidge,
+  kWideRidge,
+  kVote,
+  kMixture,
+  kNearestTen,
+  kLikelihoodAverage
+};
+inline constexpr std::size_t kBasePredictors = kLikelihoodAverage + 1;
+inline constexpr std::size_t kRegressions = kMixture + 1;
+
+/// The variances from which the size of one cell's error is predicted.
+enum VarianceFeature : std::uint8_t {
+  kPosteriorVariance,
+  kVoteVariance,
+  kNeighbourVariance,
+  kPropagatedNoise
+};
+inline constexpr std::size_t kVarianceFeatures = kPropagatedNoise + 1;
+
+/// The stack's and the error model's inputs for one cell.
+struct BasePredictions {
+  std::array<double, kBasePredictors> means;
+  std::array<double, kVarianceFeatures> variances;
+  double log_relative_noise;  ///< of the noise against the observed features' spread
+  double noise;               ///< the observations' typical standard deviation
+};
+
+}  // namespace skillinfer::adaptive
