@@ -1,16 +1,17 @@
 // Inner validation: the predictors tried on training rows that they were not fitted on.
 #pragma once
 
-#include "adaptive/query.hpp"
+#include "adaptive/base_predictions.hpp"
+#include "adaptive/scale.hpp"
 
 namespace skillinfer::adaptive {
 
 /// Standard deviations of noise, as shares of a feature's range. Each has its own stack weights.
-inline constexpr double kQuietNoise = 0.02;
-inline constexpr double kLoudNoise = 0.1;
+inline constexpr double kLowNoise = 0.02;
+inline constexpr double kHighNoise = 0.1;
 
 struct TrialCell {
-  Opinions opinions;
+  BasePredictions base;
   double truth;
   bool is_discrete;
   bool is_binary;

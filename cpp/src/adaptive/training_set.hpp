@@ -1,0 +1,36 @@
+// The training rows as the predictors need them: with holes filled, and laid out for search.
+#pragma once
+
+#include "adaptive/predictors/mixture.hpp"
+#include "adaptive/scale.hpp"
+#include "support/simd.hpp"
+
+namespace skillinfer::adaptive {
+
+struct TrainingSet {
+  static constexpr Index kTileRows = 16;
+
+  /// `state` supplies the two Gaussians.
+  TrainingSet(const Scale& scale, const RowMatrix& rows, const State& state,
+              const Execution& execution);
+
+  [[nodiscard]] const ImputedTable& warped() const { return logit.rows.size() > 0 ? logit : plain; }
+  [[nodiscard]] bool has_holes() const { return !real.empty(); }
+  [[nodiscard]] bool is_real(Index row, Index feature) const {
+    return !has_holes() || real[static_cast<std::size_t>(row * plain.rows.cols() + feature)] != 0;
+  }
+
+  const Scale& scale;
+  ImputedTable plain;
+  ImputedTable logit;
+  Mixture mixture;
+  std::vector<std::uint8_t> real;  ///< empty without holes
+  AlignedVector<double> tiles;     ///< plain.rows as [tile][feature][row in tile]
+  /// Likewise the filled cells' variances; empty without holes.
+  AlignedVector<double> variance_tiles;
+};
+
+/// A State with the two Gaussians of these scaled rows.
+State fit_gaussians(const Scale& scale, const RowMatrix& rows, const Execution& execution);
+
+}  // namespace skillinfer::adaptive
