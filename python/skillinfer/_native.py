@@ -8,7 +8,7 @@ import os
 from typing import TYPE_CHECKING
 
 # Merely importing the AVX2 build can crash an older CPU, so the baseline build is asked first.
-import skillinfer._core_baseline as _core_baseline
+from skillinfer import _core_baseline
 
 
 def _choose() -> str:

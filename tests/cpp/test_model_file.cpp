@@ -18,10 +18,10 @@ bool is_refused(const std::string& bytes) {
 }  // namespace
 
 int main() {
-  const std::string path = FIXTURES "/population-v1.skillinfer";
+  const std::string path = FIXTURES "/0.1.0/holed.skillinfer";
   const SavedModel model = load_model(path);
-  CHECK(model.features.size() == 6 && model.index_of("f3") == 3);
-  CHECK(model.upper[0] == 100.0 && std::isinf(model.upper[1]) && model.gaussian.inflation[0] > 1.0);
+  CHECK(model.features.size() == 7 && model.index_of("f3") == 3);
+  CHECK(model.lower[0] == -9.0 && std::isinf(model.upper[0]) && model.gaussian.inflation[0] > 1.0);
   CHECK(throws<std::invalid_argument>([&] { return model.index_of("f9"); }));
 
   std::ostringstream stream;

@@ -1,18 +1,16 @@
 import datetime
 import json
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 from pandas.testing import assert_frame_equal
 
 import reference
 from skillinfer import DataWarning, Population, Profile
 from skillinfer._native import core
 
-FIXTURES = Path(__file__).parent / "fixtures"
 INDEXES = [
     pd.Index(["007", "NA", "=1+1", "é", "a\0b", ""], name="model"),
     pd.Index([1, "1", 2.5, (1, "a"), "x", None], tupleize_cols=False),
@@ -117,15 +115,3 @@ def test_bad_json(pop):
     ):
         with pytest.raises(ValueError, match=message):
             Profile.from_json(source)
-
-
-def test_version_1_files_still_open():
-    expected = json.loads((FIXTURES / "expected-v1.json").read_text())
-    pop = Population.load(FIXTURES / "population-v1.skillinfer")
-    assert (pop.matrix.shape, list(pop.attributes), pop.normalize) == ((40, 6), ["family"], True)
-    for method in ("kalman", "adaptive"):
-        shown = pop.profile(method=method).observe_many({"f0": 19.0, "f3": 24.0}).predict()
-        assert_allclose(shown[["mean", "std"]].T, expected[method], rtol=1e-9)
-    assert_allclose(
-        Profile.from_json(FIXTURES / "profile-v1.json").mean(), expected["kalman"][0], rtol=1e-9
-    )

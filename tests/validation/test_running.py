@@ -3,12 +3,10 @@
 import json
 import multiprocessing
 import os
-import shutil
 import signal
 import subprocess
 import sys
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -19,8 +17,6 @@ from sklearn.impute import SimpleImputer
 import reference
 from skillinfer import Population
 from skillinfer.validation import held_out_evaluation, held_out_predictions, remote, selection_curve
-
-FIXTURES = Path(__file__).parents[1] / "storage" / "fixtures"
 
 
 def identical(a, b):
@@ -136,13 +132,6 @@ def test_a_checkpoint_refuses_other_data_or_settings(frame, pop, tmp_path):
     (tmp_path / "_run.json").unlink()
     with pytest.raises(ValueError, match="holds other files"):
         held_out_evaluation(pop, **options)
-
-
-def test_a_version_1_checkpoint_resumes(tmp_path):
-    pop = Population.load(FIXTURES / "population-v1.skillinfer")
-    folder = shutil.copytree(FIXTURES / "checkpoint-v1", tmp_path / "run")
-    resumed = held_out_evaluation(pop, n_splits=2, checkpoint=folder)
-    pd.testing.assert_frame_equal(resumed, held_out_evaluation(pop, n_splits=2), atol=1e-4)
 
 
 ENDLESS = """

@@ -14,9 +14,9 @@ from sklearn.model_selection import ParameterGrid
 
 from skillinfer._present.words import listed
 from skillinfer.evaluation._columns import as_series, complete, group_codes, per_row, values_for
+from skillinfer.evaluation._resolving import resolve_scoring
 from skillinfer.evaluation.fitting import is_seed
 from skillinfer.evaluation.runs import Data
-from skillinfer.evaluation.scoring import resolve_scoring
 
 Grid = Mapping[str, Sequence[Any]] | Sequence[Mapping[str, Sequence[Any]]]
 

@@ -17,11 +17,11 @@ from skillinfer._present.words import listed
 from skillinfer._support.checks import fault
 from skillinfer._support.errors import warn
 from skillinfer.evaluation._columns import column, complete, group_codes, values_for
+from skillinfer.evaluation._resolving import resolve_scoring
 from skillinfer.evaluation.bootstrap import check_seed_counts, outputs_of
 from skillinfer.evaluation.checklist import checklist_of
 from skillinfer.evaluation.results import Results
 from skillinfer.evaluation.runs import BASELINE, Data, Runs
-from skillinfer.evaluation.scoring import resolve_scoring
 from skillinfer.evaluation.slices import is_cell_frame
 
 __all__ = ["Audit", "audit"]

@@ -21,9 +21,10 @@ from skillinfer.evaluation._columns import (
     per_row,
     values_for,
 )
+from skillinfer.evaluation._resolving import resolve_scoring
 from skillinfer.evaluation.confusion import classes_of
 from skillinfer.evaluation.intervals import Codes, slice_means
-from skillinfer.evaluation.scoring import Metric, Outputs, ScoreOfRows, resolve_scoring
+from skillinfer.evaluation.scoring import Metric, Outputs, ScoreOfRows
 from skillinfer.evaluation.verdicts import FEWEST_EQUAL_GAPS, Gap, held_across_seeds
 
 __all__ = ["compare_predictions"]
