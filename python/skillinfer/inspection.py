@@ -15,7 +15,7 @@ from skillinfer._present.messages import Message
 from skillinfer._present.words import counted, entities, listed
 from skillinfer._support.checks import check_count
 from skillinfer._support.errors import recording
-from skillinfer._table.bounds import BoundsLike
+from skillinfer._table.bounds import BoundsLike, LevelsLike
 from skillinfer._table.dataset import Dataset, Normalize
 from skillinfer._table.suspicions import table_notes
 from skillinfer._table.twins import KEEP_TWINS_TOGETHER, find_twins
@@ -33,6 +33,7 @@ def inspect(
     table: pd.DataFrame | Table | Population | str | os.PathLike[str],
     *,
     bounds: BoundsLike = None,
+    levels: LevelsLike = None,
     normalize: Normalize | None = None,
     top: int = 5,
 ) -> Inspection:
@@ -40,7 +41,7 @@ def inspect(
 
     Args:
         table: A frame, a file, what `io.read_table` made of one, or a population.
-        bounds: As in `Population.from_dataframe`.
+        bounds: As in `Population.from_dataframe`, as is `levels`.
         normalize: By default "auto", or a population's own.
         top: How many correlations to keep, and how many of the emptiest features to print.
 
@@ -54,7 +55,7 @@ def inspect(
         left_out = table.left_out if isinstance(table, Table) else ()
         if isinstance(table, Population):
             fits_of(table).data.require_rows("inspect")
-            data, _ = fits_of(table).data.narrowed(None, None, bounds, None)
+            data, _ = fits_of(table).data.narrowed(None, None, bounds, levels, None)
             notes += table.notes
             data = data if normalize is None else data.with_normalize(normalize)
         else:
@@ -63,6 +64,7 @@ def inspect(
                 normalize="auto" if normalize is None else normalize,
                 estimator="ledoit-wolf",
                 bounds=bounds,
+                levels=levels,
                 attributes=table.attributes if isinstance(table, Table) else None,
             )
     return Inspection(data, left_out, [*table_notes(data), *notes], top)

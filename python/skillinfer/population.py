@@ -17,7 +17,7 @@ from skillinfer._support.checks import check_seed, check_share
 from skillinfer._support.errors import warn
 from skillinfer._support.progress import progress_bar
 from skillinfer._support.threads import count_threads
-from skillinfer._table.bounds import BoundsLike
+from skillinfer._table.bounds import BoundsLike, LevelsLike
 from skillinfer._table.dataset import Dataset, Normalize, lay_out
 from skillinfer._table.given_gaussian import given_gaussian
 from skillinfer._table.groups import Groups, group_codes
@@ -59,6 +59,7 @@ class Population(HasFits):
         covariance: str = "ledoit-wolf",
         *,
         bounds: BoundsLike = None,
+        levels: LevelsLike = None,
         attributes: pd.DataFrame | None = None,
         n_threads: int | None = None,
     ) -> Population:
@@ -70,11 +71,17 @@ class Population(HasFits):
                 a note, if one standard deviation is above 20 times the median.
             covariance: "ledoit-wolf" or "sample". A table with holes is fitted by EM.
             bounds: (lower, upper) for all features, or a mapping for some; None is no bound.
+            levels: The possible values of all features, such as range(1, 6), or a mapping for some.
             attributes: Columns that describe the entities, for groups and slices.
             n_threads: For fitting and predicting; by default every CPU.
         """
         data = Dataset.of(
-            df, normalize=normalize, estimator=covariance, bounds=bounds, attributes=attributes
+            df,
+            normalize=normalize,
+            estimator=covariance,
+            bounds=bounds,
+            levels=levels,
+            attributes=attributes,
         )
         fits = Fits(data, threads=_threads(n_threads))
         population = cls(fits, [*table_notes(data), *fits.model(Kalman(), quiet=True).warnings])
@@ -90,6 +97,7 @@ class Population(HasFits):
         normalize: Normalize = False,
         covariance: str = "ledoit-wolf",
         bounds: BoundsLike = None,
+        levels: LevelsLike = None,
         n_threads: int | None = None,
         **options: Unpack[ReadOptions],
     ) -> Population:
@@ -104,6 +112,7 @@ class Population(HasFits):
             normalize,
             covariance,
             bounds=bounds,
+            levels=levels,
             attributes=table.attributes,
             n_threads=n_threads,
         )
@@ -120,10 +129,13 @@ class Population(HasFits):
         population_mean: PerFeature,
         *,
         bounds: BoundsLike = None,
+        levels: LevelsLike = None,
         normalize: Normalize = False,
     ) -> Population:
         """A population without rows: enough for `kalman` and `select`, but not to evaluate."""
-        data, sigma = given_gaussian(covariance, feature_names, population_mean, bounds, normalize)
+        data, sigma = given_gaussian(
+            covariance, feature_names, population_mean, bounds, levels, normalize
+        )
         context = context_for(data, count_threads())
         gaussian = Gaussian(data.columns.mean, sigma, np.ones(len(sigma)), 0.0, 0, True, context)
         return cls(Fits(data, {Kalman.name: Fit(Kalman(), data, fitted=gaussian)}))
@@ -180,6 +192,7 @@ class Population(HasFits):
         features: Iterable[Any] | None = None,
         entities: Iterable[Any] | None = None,
         bounds: BoundsLike = None,
+        levels: LevelsLike = None,
         attributes: pd.DataFrame | None = None,
         normalize: Normalize | None = None,
         covariance: str | None = None,
@@ -187,11 +200,11 @@ class Population(HasFits):
     ) -> Population:
         """A population with only some `features` or `entities`, or with other options.
 
-        Features that `bounds` does not name keep theirs. Each method keeps its settings, groups
+        Features that `bounds` or `levels` do not name keep theirs. Each method keeps its settings, groups
         and seed, and is fitted again on first use if what it rests on has changed.
         """
         threads = _threads(n_threads)
-        data, rows = self._data.narrowed(features, entities, bounds, covariance)
+        data, rows = self._data.narrowed(features, entities, bounds, levels, covariance)
         if attributes is not None:
             data = data.with_attributes(attributes)
         if normalize is not None:
@@ -245,6 +258,12 @@ class Population(HasFits):
     def bounds(self) -> pd.DataFrame:
         """Each feature's lower and upper bound, infinite where it has none."""
         return self._data.bounds.frame(self._data.features)
+
+    @property
+    def levels(self) -> dict[Hashable, list[float]]:
+        """The possible values of the features for which they were declared."""
+        every = zip(self._data.features.names, self._data.bounds.levels, strict=False)
+        return {name: values.tolist() for name, values in every if len(values)}
 
     @property
     def support(self) -> pd.Series[int]:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from skillinfer._present.extras import require
 from skillinfer._support.arrays import Floats
-from skillinfer._table.bounds import BoundsLike
+from skillinfer._table.bounds import BoundsLike, LevelsLike
 from skillinfer._table.dataset import Normalize
 from skillinfer._table.labels import PerFeature
 from skillinfer.methods.registry import MethodLike
@@ -35,22 +35,28 @@ class ProfileImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # 
         population_: The fitted `Population`, which also gives intervals.
     """
 
+    levels: LevelsLike = None  # for pickles of version 0.1
+
     def __init__(
         self,
         *,
         method: MethodLike = "adaptive",
         bounds: BoundsLike = None,
+        levels: LevelsLike = None,
         noise: PerFeature | None = None,
         normalize: Normalize = False,
     ) -> None:
         self.method = method
         self.bounds = bounds
+        self.levels = levels
         self.noise = noise
         self.normalize = normalize
 
     def fit(self, X: ArrayLike | pd.DataFrame, y: object = None) -> Self:
         table = self._table(X, reset=True, ensure_min_samples=2)
-        population = Population.from_dataframe(table, self.normalize, bounds=self.bounds)
+        population = Population.from_dataframe(
+            table, self.normalize, bounds=self.bounds, levels=self.levels
+        )
         population.profile(noise=self.noise)  # refuses a faulty noise before the long work
         self.population_ = population.fit(self.method)
         return self

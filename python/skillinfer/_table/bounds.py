@@ -1,8 +1,8 @@
-"""The declared range of each feature."""
+"""The values that each feature is declared to take: a range, and perhaps a few levels in it."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -10,27 +10,42 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from skillinfer._support.arrays import Floats, frozen
+from skillinfer._present.words import listed
+from skillinfer._support.arrays import NOTHING, Bools, Floats, Ints, as_floats, frozen
 from skillinfer._support.checks import fault
 from skillinfer._table.labels import Labels
 
 Pair: TypeAlias = Sequence[float | None]
 BoundsLike: TypeAlias = Pair | Mapping[Any, Pair] | pd.DataFrame | None
+LevelsLike: TypeAlias = Iterable[float] | Mapping[Any, Iterable[float]] | None
 
 
 @dataclass(frozen=True)
 class Bounds:
-    """Infinite where a feature has no bound."""
+    """Infinite where a feature has no bound. Declared levels set their feature's bounds."""
 
     lower: Floats
     upper: Floats
+    #: Each feature's levels, sorted, or none for it; altogether empty if no feature has any.
+    levels: tuple[Floats, ...] = ()
 
     @classmethod
-    def of(cls, bounds: BoundsLike, features: Labels, otherwise: Bounds | None = None) -> Bounds:
-        """Features that `bounds` does not name keep those of `otherwise`."""
-        pairs = np.tile([-np.inf, np.inf], (len(features), 1))
-        if otherwise is not None:
-            pairs[:] = np.transpose([otherwise.lower, otherwise.upper])
+    def of(cls, bounds: BoundsLike, features: Labels, levels: LevelsLike = None) -> Bounds:
+        unbounded = np.full(len(features), np.inf)
+        return cls(-unbounded, unbounded).updated(bounds, features, levels)
+
+    def updated(self, bounds: BoundsLike, features: Labels, levels: LevelsLike) -> Bounds:
+        """Features that are not named keep what they have."""
+        pairs = np.transpose([self.lower, self.upper])
+        values = list(self.levels or [NOTHING] * len(features))
+        if isinstance(levels, Mapping):
+            for feature, given in levels.items():
+                position = features.position(feature)
+                values[position] = _checked_levels(given, f"levels of {feature!r}")
+        elif levels is not None:
+            values = [_checked_levels(levels, "levels")] * len(features)
+        declared = [position for position, each in enumerate(values) if len(each)]
+        pairs[declared] = -np.inf, np.inf
         if isinstance(bounds, pd.DataFrame) and {"lower", "upper"} <= set(bounds.columns):
             sides = bounds["lower"].fillna(-np.inf), bounds["upper"].fillna(np.inf)
             bounds = dict(zip(bounds.index, zip(*sides, strict=True), strict=True))
@@ -39,7 +54,22 @@ class Bounds:
                 pairs[features.position(feature)] = _checked(pair, f"bounds of {feature!r}")
         elif bounds is not None:
             pairs[:] = _checked(bounds, "bounds")
-        return cls(frozen(pairs[:, 0].copy()), frozen(pairs[:, 1].copy()))
+        given = Bounds(*pairs.T.copy())
+        for position in declared:
+            for end in (ends := values[position][[0, -1]]):
+                given.check(end, position, features.names[position], " in its levels")
+            pairs[position] = ends
+        lower, upper = frozen(pairs.T.copy())
+        return Bounds(lower, upper, tuple(values) if declared else ())
+
+    def take(self, positions: Ints) -> Bounds:
+        levels = tuple(self.levels[j] for j in positions) if self.levels else ()
+        lower, upper = frozen(self.lower[positions]), frozen(self.upper[positions])
+        return Bounds(lower, upper, levels if any(map(len, levels)) else ())
+
+    def equals(self, other: Bounds) -> bool:
+        ours, theirs = ((each.lower, each.upper, *each.levels) for each in (self, other))
+        return len(ours) == len(theirs) and all(map(np.array_equal, ours, theirs))
 
     @cached_property
     def any(self) -> bool:
@@ -67,6 +97,16 @@ class Bounds:
                 f"{feature!r} is {value:.12g}{place}, outside its bounds {lower:g} to {upper:g}"
             )
 
+    def check_level(self, value: float, position: int, feature: Hashable, place: str = "") -> None:
+        """Refuse a measurement that is none of its feature's levels. A mean may lie between."""
+        if self.levels and self.is_between_levels(np.array(value), position):
+            levels = listed((float(f"{each:.12g}") for each in self.levels[position]), 11)
+            raise ValueError(f"{feature!r} is {value:.12g}{place}, none of its levels {levels}")
+
+    def is_between_levels(self, values: Floats, position: int) -> Bools:
+        levels = self.levels[position]
+        return np.asarray(~(np.isin(values, levels) | np.isnan(values)) & (len(levels) > 0))
+
 
 def _checked(pair: Any, name: str) -> tuple[float, float]:
     try:
@@ -80,3 +120,11 @@ def _checked(pair: Any, name: str) -> tuple[float, float]:
     if not lower < upper:
         raise fault(name, f"must have lower < upper, not {pair!r}")
     return lower, upper
+
+
+def _checked_levels(given: object, name: str) -> Floats:
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    values = as_floats(list(given) if several else [], name)  # type: ignore[call-overload]
+    if values.ndim != 1 or len(np.unique(values)) < 2 or not np.isfinite(values).all():
+        raise fault(name, f"must list two or more possible values, such as [0, 1], not {given!r}")
+    return frozen(np.unique(values))

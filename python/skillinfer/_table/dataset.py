@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
@@ -16,7 +17,7 @@ from skillinfer._support.arrays import Bools, Floats, Ints, as_floats, frozen
 from skillinfer._support.checks import fault
 from skillinfer._support.errors import warn
 from skillinfer._support.threads import count_threads
-from skillinfer._table.bounds import Bounds, BoundsLike
+from skillinfer._table.bounds import Bounds, BoundsLike, LevelsLike
 from skillinfer._table.columns import Columns
 from skillinfer._table.labels import Labels
 from skillinfer._table.limits import check_size
@@ -49,6 +50,7 @@ class Dataset:
         normalize: Normalize,
         estimator: str,
         bounds: BoundsLike,
+        levels: LevelsLike = None,
         attributes: pd.DataFrame | None,
     ) -> Dataset:
         if not isinstance(frame, pd.DataFrame):
@@ -61,7 +63,7 @@ class Dataset:
                 f"a population needs at least 2 entities and 1 feature, not shape {frame.shape}"
             )
         features, entities = Labels(frame.columns, "feature"), Labels(frame.index, "entity")
-        limits = Bounds.of(bounds, features)
+        limits = Bounds.of(bounds, features, levels)
         values, _ = lay_out(frame, features, limits, "the table")
         columns = Columns.of(values, count_threads())
         if not columns.count.any():
@@ -82,7 +84,12 @@ class Dataset:
         )
 
     def narrowed(
-        self, features: object, entities: object, bounds: BoundsLike, estimator: str | None
+        self,
+        features: object,
+        entities: object,
+        bounds: BoundsLike,
+        levels: LevelsLike,
+        estimator: str | None,
     ) -> tuple[Dataset, Ints | None]:
         """The table as asked for, and which rows it keeps; or itself and None, if that is it."""
         rows, columns = (
@@ -92,23 +99,25 @@ class Dataset:
                 (self.features, features, "features"),
             )
         )
-        limits = Bounds.of(bounds, self.features, self.bounds).frame(self.features)
+        limits = self.bounds.updated(bounds, self.features, levels).take(columns)
         estimator = estimator or self.estimator
         if (
             np.array_equal(rows, np.arange(len(self.entities)))
-            and limits.iloc[columns].equals(self.bounds.frame(self.features))
+            and np.array_equal(columns, np.arange(len(self.features)))
+            and limits.equals(self.bounds)
             and estimator == self.estimator
         ):
             return self, None
-        self.require_rows("a change of features, entities, bounds or covariance")
+        self.require_rows("a change of features, entities, bounds, levels or covariance")
         data = Dataset.of(
             self.frame.iloc[rows, columns],
             normalize=self.normalize,
             estimator=estimator,
-            bounds=limits.iloc[columns],
+            bounds=None,
             attributes=self.attributes.iloc[rows],
         )
-        return data, rows
+        lay_out(data.frame, data.features, limits, "the table")  # for its checks
+        return replace(data, bounds=limits), rows
 
     def with_attributes(self, attributes: pd.DataFrame) -> Dataset:
         return replace(self, attributes=_aligned_attributes(attributes, self.entities))
@@ -174,7 +183,10 @@ class Dataset:
 
     @cached_property
     def discrete(self) -> Bools:
-        return core.discrete_columns(self.values)
+        found = core.discrete_columns(self.values)
+        return (
+            found | [len(each) > 0 for each in self.bounds.levels] if self.bounds.levels else found
+        )
 
     @cached_property
     def twin_codes(self) -> Ints:
@@ -214,15 +226,21 @@ def lay_out(
     extremes = np.tile([[np.inf], [-np.inf]], len(features))
     extremes[:, positions] = found
     least, most = np.maximum(bounds.lower, -_LARGEST), np.minimum(bounds.upper, _LARGEST)
-    for position in np.flatnonzero((extremes[0] < least) | (extremes[1] > most))[:1]:
-        column = values[:, position]
-        row = int(np.argmax((column < least[position]) | (column > most[position])))
-        feature, place = (
-            features.names[position],
-            f" in row {frame.index[row : row + 1].tolist()[0]!r}",
+
+    def first(faults: Bools, position: int) -> tuple[float, int, Hashable, str]:
+        row = int(faults.argmax())
+        place = f" in row {frame.index[row : row + 1].tolist()[0]!r}"
+        return values[row, position], position, features.names[position], place
+
+    for j in np.flatnonzero((extremes[0] < least) | (extremes[1] > most))[:1].tolist():
+        value, _, feature, place = cell = first(
+            (values[:, j] < least[j]) | (values[:, j] > most[j]), j
         )
-        bounds.check(column[row], int(position), feature, place)
-        raise ValueError(f"{feature!r} is {column[row]:g}{place}; the limit is ±{_LARGEST:g}")
+        bounds.check(*cell)
+        raise ValueError(f"{feature!r} is {value:g}{place}; the limit is ±{_LARGEST:g}")
+    for j in positions.tolist() if bounds.levels else ():
+        if (between := bounds.is_between_levels(values[:, j], j)).any():
+            bounds.check_level(*first(between, j))
     return values, extremes
 
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from skillinfer._present.words import listed
 from skillinfer._support.arrays import Floats, as_floats, frozen
-from skillinfer._table.bounds import Bounds, BoundsLike
+from skillinfer._table.bounds import Bounds, BoundsLike, LevelsLike
 from skillinfer._table.columns import Columns
 from skillinfer._table.dataset import Dataset, Normalize
 from skillinfer._table.labels import Labels, PerFeature
@@ -24,6 +24,7 @@ def given_gaussian(
     names: Iterable[Hashable],
     population_mean: PerFeature,
     bounds: BoundsLike,
+    levels: LevelsLike,
     normalize: Normalize,
 ) -> tuple[Dataset, Floats]:
     """A dataset without rows, whose columns hold the mean; and the checked covariance."""
@@ -33,7 +34,10 @@ def given_gaussian(
         raise ValueError("feature_names is empty")
     check_size(0, size)
     sigma = _checked_covariance(covariance, features)
-    mean, limits = features.align(population_mean, "population_mean"), Bounds.of(bounds, features)
+    mean, limits = (
+        features.align(population_mean, "population_mean"),
+        Bounds.of(bounds, features, levels),
+    )
     if np.isnan(mean).any():
         raise ValueError(f"population_mean is NaN for {listed(features.where(np.isnan(mean)))}")
     for position, value in enumerate(mean):

@@ -24,6 +24,7 @@ class Observation(NamedTuple):
         position = data.features.position(feature)
         number = check_number(value, f"the value of {feature!r}")
         data.bounds.check(number, position, feature)
+        data.bounds.check_level(number, position, feature)
         return cls(position, number, check_number(noise, "noise", least=0))
 
 

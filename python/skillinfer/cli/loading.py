@@ -56,7 +56,7 @@ def table_facts(
 
 
 def load(options: Fitting) -> Source:
-    table, bounds, costs = read(options, n_threads=options.n_threads)
+    table, declared, costs = read(options, n_threads=options.n_threads)
     if isinstance(table, Population):
         return Source(Path(options.table).name, table, costs)
     for text in table.left_out:
@@ -65,7 +65,7 @@ def load(options: Fitting) -> Source:
         table.values,
         "auto" if options.normalize is None else options.normalize,
         options.covariance or "ledoit-wolf",
-        bounds=bounds,
+        **declared,
         attributes=table.attributes,
         n_threads=options.n_threads,
     )
@@ -75,8 +75,8 @@ def load(options: Fitting) -> Source:
 
 def read(
     options: Reading, *, n_threads: int | None = None
-) -> tuple[io.Table | Population, dict[Hashable, Pair], dict[Hashable, float]]:
-    """A file's table, or a ready-made population with the flags applied; bounds; and costs."""
+) -> tuple[io.Table | Population, dict[str, Any], dict[Hashable, float]]:
+    """A file's table or a ready-made population, as asked; `bounds` and `levels`; costs."""
     pop = _ready_made(options.table)
     if pop is None:
         table = io.read_table(options.table, **layout_options(options), **cell_options(options))
@@ -89,20 +89,23 @@ def read(
         facts = io.read_features(options.features, features=features)
     if options.attributes is not None:
         attributes = io.read_attributes(options.attributes, attributes)
-    bounds = _bounds(options.bounds, facts.bounds, features)
+    declared: dict[str, Any] = {
+        "bounds": _bounds(options.bounds, facts.bounds, features),
+        "levels": {io.find_label(name, features): each for name, each in facts.levels.items()},
+    }
     costs = {io.find_label(name, features): cost for name, cost in facts.costs.items()}
     if pop is None:
-        return io.Table(table.values, attributes, table.left_out), bounds, costs
+        return io.Table(table.values, attributes, table.left_out), declared, costs
     pop = pop.replace(
         features=features,
         entities=entities,
-        bounds=bounds,
+        **declared,
         attributes=attributes,
         normalize=options.normalize,
         covariance=options.covariance,
         n_threads=n_threads,
     )
-    return pop, bounds, costs
+    return pop, declared, costs
 
 
 def groups_of(options: Fitting, pop: Population) -> str | pd.Series[int] | None:

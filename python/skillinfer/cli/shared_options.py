@@ -98,7 +98,8 @@ class Reading(Dialect):
         str | None, _reading("error|mean", "What to do with a long table's repeated scores.")
     ] = None
     features: Annotated[
-        Path | None, _modelling("FILE", "A table with feature and any of lower, upper and cost.")
+        Path | None,
+        _modelling("FILE", "A table with feature and lower, upper, levels, cost."),
     ] = None
     bounds: Annotated[
         Texts, _modelling("[NAME=]LOWER,UPPER", "Of all features or one; an empty side is open.")

@@ -5,9 +5,10 @@ from __future__ import annotations
 import json
 import math
 import os
+import re
 from collections import Counter
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ import pandas as pd
 
 from skillinfer._present.words import listed, unknown_label
 from skillinfer._support.errors import warn
+from skillinfer.io.cells import to_number
 from skillinfer.io.grid import Grid
 from skillinfer.io.labels import is_identifier
 from skillinfer.io.numeric import OR_MISSING_OR_TEXT, NaValues, Numbers
@@ -22,6 +24,8 @@ from skillinfer.io.sources import read_bytes, read_grid
 from skillinfer.io.table import Names, as_names
 
 __all__ = ["FeatureFacts", "read_features", "read_records", "read_targets"]
+
+_WHOLE_RANGE = re.compile(r"(-?\d{1,4})\s*(?:\.\.|to)\s*(-?\d{1,4})")
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,7 @@ class FeatureFacts:
     #: Lower and upper bound; an open side is infinite.
     bounds: dict[str, tuple[float, float]]
     costs: dict[str, float]
+    levels: dict[str, list[float]] = field(default_factory=dict)
 
 
 def read_records(
@@ -71,22 +76,26 @@ def read_records(
 def read_features(
     path: str | os.PathLike[str], *, features: Iterable[Hashable] | None = None
 ) -> FeatureFacts:
-    """Read a table with the column `feature` and any of `lower`, `upper` and `cost`.
+    """Read a table with the column `feature` and any of `lower`, `upper`, `levels` and `cost`.
 
     Given a table's `features`, it leaves out any others, with a warning.
     """
     facts = _feature_facts(path)
     if features is None:
         return facts
-    known, described = set(map(str, features)), list(facts.bounds | facts.costs)
+    known, described = (
+        set(map(str, features)),
+        list({**facts.bounds, **facts.costs, **facts.levels}),
+    )
     strangers = [name for name in described if name not in known]
     if len(strangers) == len(described):
-        raise ValueError(f"{path} gives no bound or cost for any feature of the table")
+        raise ValueError(f"{path} gives no bound, level or cost for any feature of the table")
     if strangers:
         warn(f"{path} describes {listed(strangers)}, which the table does not have.")
     return FeatureFacts(
         {name: pair for name, pair in facts.bounds.items() if name in known},
         {name: cost for name, cost in facts.costs.items() if name in known},
+        {name: each for name, each in facts.levels.items() if name in known},
     )
 
 
@@ -98,7 +107,7 @@ def _feature_facts(path: str | os.PathLike[str]) -> FeatureFacts:
     lowers = _numbers(grid, "lower", -math.inf, infinite=True)
     uppers = _numbers(grid, "upper", math.inf, infinite=True)
     prices = _numbers(grid, "cost", math.nan)
-    facts = FeatureFacts({}, {})
+    facts = FeatureFacts({}, {}, _levels(grid, features))
     for row, name, lower, upper, cost in zip(
         grid.rows, features, lowers, uppers, prices, strict=True
     ):
@@ -111,6 +120,29 @@ def _feature_facts(path: str | os.PathLike[str]) -> FeatureFacts:
         if not math.isnan(cost):
             facts.costs[name] = cost
     return facts
+
+
+def _levels(grid: Grid, features: list[str]) -> dict[str, list[float]]:
+    """Such as `1 2 3`, `0; 0.5; 1` or `1..5`."""
+    if (name := _column(grid, "levels")) is None:
+        return {}
+    found = {}
+    for position, text in enumerate(grid.text(name)):
+        if whole := _WHOLE_RANGE.fullmatch(text):
+            numbers: list[float | None] = [*map(float, range(int(whole[1]), int(whole[2]) + 1))]
+        else:
+            # Beside another separator, a comma that no space follows is a decimal mark.
+            is_marked = re.search(r"[;|]|[^,\s]\s", text)
+            parts = re.split(r",?\s+|\s*[;|]\s*" if is_marked else r",\s*", text)
+            numbers = [to_number(part.replace(",", "."), ".") for part in filter(None, parts)]
+        if text and (len(numbers) < 2 or None in numbers):
+            raise ValueError(
+                f"{grid.place(position, name)} must list two or more numbers, as in '1 2 3' or "
+                f"'1..5', not {text!r}"
+            )
+        if text:
+            found[features[position]] = [number for number in numbers if number is not None]
+    return found
 
 
 def read_targets(path: str | os.PathLike[str]) -> dict[str, dict[str, float]]:

@@ -22,6 +22,8 @@ class Context:
     #: Declared bounds, infinite where there is none. Noisy observations may lie outside them.
     lower: Floats
     upper: Floats
+    #: Each feature's declared levels, sorted, or none for it; empty if no feature has any.
+    levels: tuple[Floats, ...] = ()
     #: A group number for each training row, if groups were given.
     groups: Ints | None = None
     seed: int = 0
@@ -37,6 +39,7 @@ def context_for(data: Dataset, threads: int, **changes: Any) -> Context:
         "columns": data.columns,
         "lower": data.bounds.lower,
         "upper": data.bounds.upper,
+        "levels": data.bounds.levels,
         "normalize": data.normalize,
         "covariance": data.estimator,
         "threads": threads,

@@ -116,6 +116,7 @@ def _identity(job: Job) -> dict[str, Any]:
         "features": repr(data.features.names).encode(),
         "entities": repr(data.entities.names).encode(),
         "bounds": np.array([data.bounds.lower, data.bounds.upper]),
+        "levels": [each.tolist() for each in data.bounds.levels] or None,
         "normalize": data.normalize,
         "covariance": data.estimator,
         "n_splits": splits.count,

@@ -18,8 +18,8 @@ __all__: list[str] = []
 def run(options: Inspect) -> Result:
     # What other commands note in passing is this command's subject, so it goes to stdout.
     with held_back() as in_reading:
-        table, bounds, _ = read(options)
-    found = inspect(table, bounds=bounds, normalize=options.normalize, top=options.top)
+        table, declared, _ = read(options)
+    found = inspect(table, **declared, normalize=options.normalize, top=options.top)
     found.notes = tuple(dict.fromkeys([*found.notes, *in_reading]))
     for text in (*found.left_out, *found.notes) if options.json else ():
         note(text)
