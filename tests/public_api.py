@@ -32,7 +32,8 @@ def signature_of(function):
     """The signature without its annotations, such as "(k=None, *, budget=None)"."""
     signature = inspect.signature(function)
     bare = [each.replace(annotation=each.empty) for each in signature.parameters.values()]
-    return str(inspect.Signature([each for each in bare if each.name != "self"]))
+    text = str(inspect.Signature([each for each in bare if each.name != "self"]))
+    return text.replace("<factory>", "...")
 
 
 def is_ours(thing):

@@ -38,8 +38,9 @@ def parameters(signature):
 
 def takes_the_same_calls(old, new):
     (old_positional, old_named), (positional, named) = parameters(old), parameters(new)
-    added = [value for name, value in named.items() if name not in old_named]
-    return positional == old_positional and old_named.items() <= named.items() and all(added)
+    kept, appended = positional[: len(old_positional)], positional[len(old_positional) :]
+    added = [value for name, value in (*appended, *named.items()) if name not in old_named]
+    return kept == old_positional and old_named.items() <= named.items() and all(added)
 
 
 @pytest.mark.parametrize(
@@ -51,6 +52,7 @@ def takes_the_same_calls(old, new):
         ("(b, a=1, *, c=2)", False),
         ("(a, *, b=1, c=2)", False),
         ("(a, b=1)", False),
+        ("(a, d=0, b=1, *, c=2)", False),
     ],
 )
 def test_the_comparison_of_signatures(new, is_compatible):

@@ -1,6 +1,7 @@
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -137,3 +138,26 @@ def test_a_target_that_nothing_can_tell_about_is_refused(frame, value):
         pop = Population.from_dataframe(frame.assign(odd=value))
     with pytest.raises(ValueError, match="target 'odd'"):
         pop.select(2, targets=["f0", "odd"])
+
+
+@pytest.fixture
+def thin():
+    """The feature "lucky" has twelve values, which happen to follow the others' mean."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(100, 1)) + rng.normal(size=(100, 8)))
+    return Population.from_dataframe(frame.assign(lucky=frame.mean(axis=1).head(12) * 3))
+
+
+def test_a_plan_allows_for_how_little_is_known_of_a_feature(thin):
+    plain = Population.from_covariance(thin.covariance, thin.feature_names, thin.population_mean)
+    assert plain.select(1).features == ["lucky"]
+    assert "lucky" not in thin.select(2).features
+    assert thin.select(1, targets=["lucky"]).features == ["lucky"]
+
+
+def test_min_support(thin):
+    assert "lucky" in thin.select(9).features
+    assert "lucky" not in thin.select(9, min_support=13).features
+    assert thin.select(1, min_support=13, required=["lucky"]).features == ["lucky"]
+    with pytest.raises(ValueError, match="min_support is 101, but no candidate has over 100"):
+        thin.select(1, min_support=101)

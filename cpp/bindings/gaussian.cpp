@@ -1,5 +1,6 @@
 #include "gaussian/conditioning.hpp"
 #include "gaussian/covariance.hpp"
+#include "gaussian/whitening.hpp"
 #include "summary.hpp"
 
 namespace skillinfer::bindings {
@@ -43,12 +44,25 @@ Array joint_posterior(const Array& mean, const Array& covariance, const Array& i
   return posterior.array;
 }
 
+Array whiten_batch(const Array& covariance, const Array& batch, const Array& noise,
+                   const Array& directions, int threads) {
+  const ConstMatrix sigma = matrix(covariance);
+  const ConstMatrix deviations = matrix(batch);
+  const ConstMatrix loadings = matrix(directions);
+  const auto noise_std = vector(noise);
+  const Output result(deviations.rows, loadings.rows + 2);
+  run(threads,
+      [&](const auto& e) { whiten(sigma, deviations, noise_std, loadings, result.view, e); });
+  return result.array;
+}
+
 }  // namespace
 
 void register_gaussian(py::module_& module) {
   module.def("fit_gaussian", fit_gaussian);
   module.def("condition", condition_batch);
   module.def("posterior_covariance", joint_posterior);
+  module.def("whiten", whiten_batch);
 }
 
 }  // namespace skillinfer::bindings

@@ -41,6 +41,9 @@ def condition(
 def posterior_covariance(
     mean: Floats, covariance: Floats, inflation: Floats, row: Floats, noise: Floats, threads: int, /
 ) -> Floats: ...
+def whiten(
+    covariance: Floats, deviations: Floats, noise: Floats, loadings: Floats, threads: int, /
+) -> Floats: ...
 def point_scores(
     truth: Floats, predictions: Sequence[Floats], offset: Floats, scale: Floats, threads: int, /
 ) -> tuple[Floats, int, int | None]: ...

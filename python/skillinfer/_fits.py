@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
 
+from skillinfer._novelty import NoveltyModel
 from skillinfer._present.words import listed
 from skillinfer._support.arrays import Floats, Ints
 from skillinfer._support.errors import warn
@@ -18,7 +20,7 @@ from skillinfer.methods.estimator import Estimator, Fitted
 from skillinfer.methods.fit import Fit
 from skillinfer.methods.kalman import Gaussian
 from skillinfer.methods.prediction import Prediction
-from skillinfer.methods.registry import BUILT_IN, MethodLike, resolve
+from skillinfer.methods.registry import BUILT_IN, MethodLike, by_name, resolve
 from skillinfer.storage.state import GAUSSIAN, StoredFit, StoredPopulation
 
 _DEFAULT_NOISE = 0.05
@@ -39,17 +41,19 @@ class Fits:
         *,
         threads: int | None = None,
         unknown: Mapping[str, StoredFit] | None = None,
+        novelty_limits: Floats | None = None,
     ) -> None:
         self.data, self.threads = data, threads
         self._held = dict(held or {})
         #: Stored by a later version. They are of no use here, but saving does not lose them.
         self._unknown = dict(unknown or {})
+        self._novelty_limits = novelty_limits
         self._passing: dict[Hashable, Fit] = {}
         self._lock = threading.Lock()
 
     @classmethod
-    def restored(cls, stored: StoredPopulation, own: Mapping[Hashable, Fit] | None = None) -> Fits:
-        held, unknown = dict(own or {}), {}
+    def restored(cls, stored: StoredPopulation, own: Iterable[Fit] = ()) -> Fits:
+        held, unknown = {fit.method.cache_key(): fit for fit in own}, {}
         for name, fit in stored.fits.items():
             try:
                 method = BUILT_IN[name](**fit.settings)
@@ -57,7 +61,7 @@ class Fits:
                 unknown[name] = fit
             else:
                 held[name] = Fit(method, stored.data, fit.groups, fit.seed, stored=fit)
-        return cls(stored.data, held, unknown=unknown)
+        return cls(stored.data, held, unknown=unknown, novelty_limits=stored.novelty_limits)
 
     def warn_of_unknown(self) -> None:
         if self._unknown:
@@ -72,19 +76,21 @@ class Fits:
         self.model(GAUSSIAN)
         held = {key: fit for key, fit in self._held.copy().items() if fit.method.is_built_in}
         fits = {str(name): fit.as_stored() for name, fit in held.items()}
-        return StoredPopulation(self.data, self._unknown | fits, notes)
+        return StoredPopulation(self.data, self._unknown | fits, notes, self._novelty_limits)
 
     def stored_for(self, method: MethodLike) -> StoredPopulation:
         """The least that this method needs: other entities' rows only if it looks them up."""
         self.model(GAUSSIAN)
         fits = (self._fit_of(GAUSSIAN), self._fit_of(method))
-        data = self.data if fits[1].method.needs_rows else self.data.without_rows()
-        return StoredPopulation(data, {fit.method.name: fit.as_stored() for fit in fits})
+        stored = {fit.method.name: fit.as_stored() for fit in fits}
+        if fits[1].method.needs_rows:
+            return StoredPopulation(self.data, stored)
+        return StoredPopulation(self.data.without_rows(), stored, (), self.novelty.limits())
 
     @property
-    def own(self) -> dict[Hashable, Fit]:
+    def own(self) -> list[Fit]:
         """The users' own methods that it holds."""
-        return {key: fit for key, fit in self._held.copy().items() if not fit.method.is_built_in}
+        return [fit for fit in self._held.copy().values() if not fit.method.is_built_in]
 
     def resolve(self, method: MethodLike, title: str | None = None) -> Estimator:
         """A name means the settings that are held under it."""
@@ -92,12 +98,26 @@ class Fits:
             return self._held[method].method
         return resolve(method, title)
 
+    def resolve_all(self, methods: object) -> dict[str, Estimator]:
+        """By title. A name that stands for other settings here is replaced by one that says so."""
+        found = ((t, self.resolve(each, t)) for t, each in by_name(methods, "methods").items())
+        return {each.label if title == each.name else title: each for title, each in found}
+
+    @property
+    def built_in(self) -> dict[str, Estimator]:
+        held = self._held.copy().values()
+        return {fit.method.name: fit.method for fit in held if fit.method.is_built_in}
+
     def model(self, method: MethodLike, *, quiet: bool = False) -> Fitted:
         return self._fit_of(method).model(quiet=quiet)
 
     @property
     def gaussian(self) -> Gaussian:
         return cast("Gaussian", self.model(GAUSSIAN))
+
+    @cached_property
+    def novelty(self) -> NoveltyModel:
+        return NoveltyModel(self.data, self.gaussian, self._novelty_limits, self.threads)
 
     def noise(self, noise: PerFeature | None) -> Floats:
         """The standard deviation of a measurement of each feature."""
@@ -118,7 +138,7 @@ class Fits:
         key = estimator.name if estimator.is_built_in else estimator.cache_key()
         if not estimator.cross_validates:
             groups, seed = None, 0
-        fit, old = Fit(estimator, self.data, groups, seed, threads), self._held.get(key)
+        fit, old = Fit(estimator.detached(), self.data, groups, seed, threads), self._held.get(key)
         if old and old.method.cache_key() == estimator.cache_key() and fit.gives_the_same_as(old):
             fit = old.moved(self.data, threads)
         return Fits(self.data, self._held | {key: fit}, threads=self.threads, unknown=self._unknown)
@@ -134,12 +154,11 @@ class Fits:
 
     def with_other_cells(self, data: Dataset, rows: Ints, threads: int | None) -> Fits:
         """For a table of these `rows`. Each method keeps its settings, groups and seed."""
-        threads = threads or self.threads
-        held = {
-            key: Fit(f.method, data, None if f.groups is None else f.groups[rows], f.seed, threads)
-            for key, f in self._held.copy().items()
-        }
-        return Fits(data, held, threads=threads)
+        held = {}
+        for key, fit in self._held.copy().items():
+            groups = None if fit.groups is None else fit.groups[rows]
+            held[key] = Fit(fit.method, data, groups, fit.seed, threads or fit.threads)
+        return Fits(data, held, threads=threads or self.threads)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Fits.restored, (self.stored(), self.own)

@@ -18,14 +18,12 @@ from skillinfer._support.errors import recording
 from skillinfer._table.bounds import BoundsLike, LevelsLike
 from skillinfer._table.dataset import Dataset, Normalize
 from skillinfer._table.suspicions import table_notes
-from skillinfer._table.twins import KEEP_TWINS_TOGETHER, find_twins
+from skillinfer._table.twins import KEEP_TWINS_TOGETHER, MOST_ROWS_SEARCHED, find_twins
 from skillinfer.io import Table, read_table
 from skillinfer.population import Population
 
 __all__ = ["Inspection", "inspect"]
 
-# The search for near twins is quadratic in the rows.
-_MOST_ROWS_SEARCHED = 50_000
 _FEWEST_SHARED_ROWS = 10
 
 
@@ -174,7 +172,7 @@ def _features(data: Dataset) -> pd.DataFrame:
 
 def _entities(data: Dataset) -> pd.DataFrame:
     near = pd.Series(pd.NA, data.entities.index, dtype="boolean")
-    if len(data.entities) <= _MOST_ROWS_SEARCHED:
+    if len(data.entities) <= MOST_ROWS_SEARCHED:
         near = find_twins(data)["near"].astype("boolean")
     exact = np.bincount(data.twin_codes)[data.twin_codes] > 1
     return pd.DataFrame(

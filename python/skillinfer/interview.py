@@ -13,7 +13,8 @@ import pandas as pd
 
 from skillinfer._fits import fits_of
 from skillinfer._present.messages import Message, Option
-from skillinfer._support.checks import check_count, check_share
+from skillinfer._support.checks import check_count, check_share, reusable
+from skillinfer._support.errors import recording
 from skillinfer._table.labels import PerFeature
 from skillinfer._table.observations import Observation
 from skillinfer.methods.prediction import std_of_sums
@@ -50,7 +51,7 @@ class Interview:
         pop: The population.
         k: Stop after this many answers.
         until: Stop when at most this share of the variance is left.
-        budget: As in `Population.select`, as are `costs`, `candidates`, `required` and `targets`.
+        budget: As in `Population.select`, as are the options up to `targets`.
         method: As in `Population.profile`, as is `noise`.
         level: Of the intervals.
         state: A file to resume from if it exists, and to save to after every step.
@@ -73,6 +74,7 @@ class Interview:
         costs: PerFeature | None = None,
         candidates: Iterable[Any] | None = None,
         required: Iterable[Any] | None = None,
+        min_support: int | None = None,
         targets: TargetsLike | None = None,
         method: MethodLike = "kalman",
         noise: PerFeature | None = None,
@@ -83,13 +85,14 @@ class Interview:
         self._k = None if k is None else check_count(k, "k")
         self._until = None if until is None else check_share(until, "until")
         self._method, self._noise, self._level = method, noise, check_share(level, "level")
-        self._targets = targets
+        self._targets = targets = reusable(targets)
         self._problem = SelectionProblem.of(
             self._data.features,
             budget=budget,
             costs=costs,
             candidates=candidates,
             required=required,
+            min_support=min_support,
             targets=targets,
         )
         self._state = None if state is None else Path(state).expanduser()
@@ -103,6 +106,7 @@ class Interview:
         self._blank = pop.profile(noise=noise, method=method)
         self._guide = self._blank if self._blank.has_covariance else pop.profile(noise=noise)
         # What cannot be met is refused before the first question.
+        self._problem.check_against(self._data)
         first = self._data.features.at(self._problem.required)
         self._blank.suggest(self._k or len(first) or 1, required=first, targets=targets)
         self._first_variance = self._variance(self._guide)
@@ -110,6 +114,7 @@ class Interview:
         #: False if the method gives means alone. Questions are then chosen by kalman's variances.
         self.has_intervals = start.has_intervals
         self._first_widths = _widths(_rows(start))
+        self._blank.copy().observe_many(self.answers)  # resumed answers raise their warnings again
 
     @property
     def answers(self) -> dict[Hashable, float]:
@@ -124,7 +129,7 @@ class Interview:
         """The share of the first variance, pooled as `select` pools it."""
         if not self._first_variance > 0:
             return 0.0
-        return self._variance(self._guide.copy().observe_many(self.answers)) / self._first_variance
+        return self._variance(self._observing(self._guide)) / self._first_variance
 
     @property
     def reason_to_stop(self) -> str | None:
@@ -176,10 +181,10 @@ class Interview:
 
     def profile(self) -> Profile:
         """A profile that has observed the answers."""
-        return self._blank.copy().observe_many(self.answers)
+        return self._observing(self._blank)
 
     def predictions(self) -> pd.DataFrame:
-        """The targets, or else the features without an answer, as in `Predictions.to_frame`."""
+        """The targets, or else the features without an answer, with mean, std and interval."""
         return _rows(self._batch(self.answers, self._targets))
 
     def watched(self) -> pd.DataFrame:
@@ -210,8 +215,15 @@ class Interview:
         if feature in self.answers:
             raise ValueError(f"{feature!r} has been answered: undo that first")
         checked = self._checked(feature, value)
+        if checked is not None:
+            self.profile().observe(feature, checked)  # for its warnings
         steps = {name: old for name, old in self._steps.items() if name != feature}
         self._keep(steps | {feature: checked})
+
+    def _observing(self, blank: Profile) -> Profile:
+        # Each answer raised its warnings when it was given.
+        with recording(instead_of_raising=True):
+            return blank.copy().observe_many(self.answers)
 
     def _checked(self, feature: Hashable, value: object) -> float | None:
         return None if value is None else Observation.checked(self._data, feature, value, 0).value
@@ -239,7 +251,7 @@ class Interview:
         if required := self._required():
             return required[0]
         features, problem = self._data.features, self._problem
-        is_open = problem.allowed.copy()
+        is_open = problem.useful(self._data)
         is_open[features.positions(list(self._steps), "steps")] = False
         budget, count = None, 1
         if problem.has_budget:
@@ -262,7 +274,8 @@ class Interview:
     def _batch(self, given: dict[Hashable, float], targets: TargetsLike | None) -> Predictions:
         columns = pd.Index(list(given), tupleize_cols=False)
         row = pd.DataFrame([list(given.values())], columns=columns, dtype=np.float64)
-        return self._pop.predict(row, self._level, self._noise, self._method, targets=targets)
+        with recording(instead_of_raising=True):
+            return self._pop.predict(row, self._level, self._noise, self._method, targets=targets)
 
     def _variance(self, profile: Profile) -> float:
         scale, targets = self._data.scale, self._problem.targets
@@ -273,7 +286,7 @@ class Interview:
 
 
 def _rows(predictions: Predictions) -> pd.DataFrame:
-    return predictions.to_frame().drop(columns="entity")
+    return predictions.to_frame().drop(columns=["entity", "novelty", "outside"])
 
 
 def _widths(predictions: pd.DataFrame) -> pd.Series[float]:

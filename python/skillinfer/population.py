@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Hashable, Iterable
+from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
@@ -11,6 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from skillinfer._fits import Fits, HasFits
+from skillinfer._outside import batch_note
 from skillinfer._present.words import listed
 from skillinfer._support.arrays import Floats, detached, frozen
 from skillinfer._support.checks import check_seed, check_share
@@ -150,7 +152,7 @@ class Population(HasFits):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the table, and the built-in methods that `fit` or a use by name has fitted."""
-        if own := [fit.method.label for fit in self._fits.own.values()]:
+        if own := [fit.method.label for fit in self._fits.own]:
             warn(f"Only built-in methods are saved, so {listed(own)} will have to be fitted again.")
         model_file.save(self._fits.stored(self.notes), path)
 
@@ -200,8 +202,8 @@ class Population(HasFits):
     ) -> Population:
         """A population with only some `features` or `entities`, or with other options.
 
-        Features that `bounds` or `levels` do not name keep theirs. Each method keeps its settings, groups
-        and seed, and is fitted again on first use if what it rests on has changed.
+        Features that `bounds` or `levels` do not name keep theirs. Each method keeps its settings,
+        groups and seed, and is fitted again on first use if what it rests on has changed.
         """
         threads = _threads(n_threads)
         data, rows = self._data.narrowed(features, entities, bounds, levels, covariance)
@@ -266,6 +268,11 @@ class Population(HasFits):
         return {name: values.tolist() for name, values in every if len(values)}
 
     @property
+    def methods(self) -> dict[str, Any]:
+        """The built-in methods that it holds so far, with their settings, by name."""
+        return self._fits.built_in
+
+    @property
     def support(self) -> pd.Series[int]:
         """How many entities have each feature."""
         counts = self._data.columns.count.astype(np.int64)
@@ -328,19 +335,22 @@ class Population(HasFits):
         data, level = self._data, check_share(level, "level")
         check_size(len(frame), len(data.features))
         goals = None if targets is None else Targets.of(targets, data.features)
-        observed, (least, most) = lay_out(frame, data.features, data.bounds, "frame")
-        warn_if_other_unit(data, least, most)
-        prediction = self._fits.model(method).predict(frozen(observed), self._fits.noise(noise))
-        return Predictions(
-            data, observed, prediction, entities=frame.index, level=level, targets=goals
-        )
+        observed, extremes = lay_out(frame, data.features, data.bounds, "frame")
+        warn_if_other_unit(data, *extremes)
+        noises = self._fits.noise(noise)
+        shown = self._predictions(frozen(observed), frame.index, level, noises, method, goals)
+        if note := batch_note(self._fits.novelty, observed, noises, frame.index, extremes):
+            warn(note)
+        return shown
 
     def complete(
         self, level: float = 0.95, noise: PerFeature | None = None, method: MethodLike = "kalman"
     ) -> Predictions:
         """Predict the table's own empty cells from its real ones. See `Predictions.filled`."""
         self._data.require_rows("complete")
-        return self.predict(self._data.frame, level, noise, method)
+        rows, entities = self._data.values, self._data.entities.index
+        level, noises = check_share(level, "level"), self._fits.noise(noise)
+        return self._predictions(rows, entities, level, noises, method, None)
 
     def select(
         self,
@@ -350,6 +360,7 @@ class Population(HasFits):
         costs: PerFeature | None = None,
         candidates: Iterable[Any] | None = None,
         required: Iterable[Any] | None = None,
+        min_support: int | None = None,
         targets: TargetsLike | None = None,
         noise: PerFeature | None = None,
         method: MethodLike = "kalman",
@@ -362,6 +373,7 @@ class Population(HasFits):
             costs: Of each feature. Under a budget, one without a cost is passed over.
             candidates: The features that may be chosen; by default all.
             required: Features that the plan must hold.
+            min_support: Pass over candidates that fewer entities have.
             targets: Features, or named weighted means, to be certain of; by default all features.
             noise: The standard deviation of a measurement.
             method: Whose covariance to choose by. One that has none uses kalman's.
@@ -369,7 +381,13 @@ class Population(HasFits):
         if k is None and budget is None:
             raise ValueError("select needs k, a budget, or both")
         return self.profile(noise=noise, method=method).suggest(
-            k, budget=budget, costs=costs, candidates=candidates, required=required, targets=targets
+            k,
+            budget=budget,
+            costs=costs,
+            candidates=candidates,
+            required=required,
+            min_support=min_support,
+            targets=targets,
         )
 
     def __repr__(self) -> str:
@@ -383,12 +401,31 @@ class Population(HasFits):
             f"covariance={estimator!r}, shrinkage={self.shrinkage:.3g}, normalize={data.normalize})"
         )
 
+    def _predictions(
+        self,
+        observed: Floats,
+        entities: pd.Index[Any],
+        level: float,
+        noise: Floats,
+        method: MethodLike,
+        targets: Targets | None,
+    ) -> Predictions:
+        return Predictions(
+            self._data,
+            observed,
+            self._fits.model(method).predict(observed, noise),
+            entities=entities,
+            level=level,
+            targets=targets,
+            novelty=partial(self._fits.novelty.of, observed, noise),
+        )
+
     def __getstate__(self) -> dict[str, Any]:
         return {"stored": self._fits.stored(self.notes), "own": self._fits.own}
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         stored = unpickled(attributes)
-        self._fits = Fits.restored(stored, attributes.get("own"))
+        self._fits = Fits.restored(stored, attributes.get("own", ()))
         self._data, self.notes = stored.data, stored.notes
         self._fits.warn_of_unknown()
 

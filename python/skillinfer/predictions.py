@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from skillinfer._novelty import Novelty
 from skillinfer._support.arrays import Bools, Floats, detached
 from skillinfer._table.dataset import Dataset
 from skillinfer.methods.prediction import Prediction
@@ -29,7 +31,9 @@ class Predictions:
         entities: pd.Index[Any],
         level: float,
         targets: Targets | None = None,
+        novelty: Callable[[], Novelty] | None = None,
     ) -> None:
+        self._find_novelty = novelty
         self.level = level
         self._entities = entities
         self._observed = observed if targets is None else None
@@ -69,6 +73,27 @@ class Predictions:
     def ci_upper(self) -> pd.DataFrame:
         return self._quantile((1 + self.level) / 2)
 
+    @property
+    def novelty(self) -> pd.Series[float]:
+        """How unlike the table's each entity's given values are. Above 1 it is `outside`."""
+        return pd.Series(self._novelty.score, self._entities, name="novelty", copy=True)
+
+    @property
+    def outside(self) -> pd.Series[bool]:
+        """Whether each entity lies outside what the table knows."""
+        return pd.Series(self._novelty.is_outside, self._entities, name="outside")
+
+    @property
+    def outside_reason(self) -> pd.Series[str]:
+        """Each entity's "too strong", "too weak" or "contradictory"; empty if it is inside."""
+        return pd.Series(self._novelty.reason, self._entities, name="outside_reason")
+
+    @cached_property
+    def _novelty(self) -> Novelty:
+        if self._find_novelty is None:
+            raise ValueError("only a population's predictions have a novelty")
+        return self._find_novelty()
+
     @cached_property
     def filled(self) -> pd.DataFrame:
         """The given cells exactly as they were given, and the mean in every other."""
@@ -80,8 +105,8 @@ class Predictions:
     def to_frame(self) -> pd.DataFrame:
         """A row for each entity and each feature that was not given, or each target.
 
-        The columns are entity, feature (or target), mean, std, ci_lower and ci_upper. The last
-        three are NaN for a method without intervals.
+        The columns are entity, feature (or target), mean, std, ci_lower and ci_upper (NaN for a
+        method without intervals), and the entity's novelty and outside.
         """
         if self._observed is None:
             kind, wanted = "target", np.ones(self.mean.shape, dtype=bool)
@@ -98,6 +123,8 @@ class Predictions:
                 kind: self._columns.to_flat_index().take(columns),
                 "mean": self.mean.to_numpy()[wanted],
                 **spread,
+                "novelty": self._novelty.score[rows],
+                "outside": self._novelty.is_outside[rows],
             }
         )
 

@@ -13,6 +13,8 @@ import numpy as np
 import pandas as pd
 
 from skillinfer._fits import Fits, HasFits, fits_of
+from skillinfer._novelty import Novelty
+from skillinfer._outside import entity_note
 from skillinfer._support.arrays import Floats, frozen
 from skillinfer._support.checks import check_count, check_number, check_seed, check_share
 from skillinfer._support.errors import warn
@@ -87,6 +89,21 @@ class Profile:
         return pd.Series(self._row[0, order], self._data.features.index.take(order))
 
     @property
+    def novelty(self) -> float:
+        """How unlike the table's the observed values are. Above 1 the entity is `outside`."""
+        return float(self._novelty.score[0])
+
+    @property
+    def outside(self) -> bool:
+        """Whether the entity lies outside what the table knows."""
+        return bool(self._novelty.is_outside[0])
+
+    @property
+    def outside_reason(self) -> str:
+        """The words "too strong", "too weak" or "contradictory"; empty if it is inside."""
+        return str(self._novelty.reason[0])
+
+    @property
     def has_covariance(self) -> bool:
         """Whether the method gives `Sigma`, and with it samples and weighted means' intervals."""
         return self._prediction.has_covariance
@@ -139,6 +156,7 @@ class Profile:
         costs: PerFeature | None = None,
         candidates: Iterable[Any] | None = None,
         required: Iterable[Any] | None = None,
+        min_support: int | None = None,
         targets: TargetsLike | None = None,
         noise: PerFeature | None = None,
     ) -> Plan:
@@ -155,6 +173,7 @@ class Profile:
             costs=costs,
             candidates=candidates,
             required=required,
+            min_support=min_support,
             targets=targets,
         )
         noises = (
@@ -228,13 +247,30 @@ class Profile:
         else:
             warn(f"This version has no method {method!r}, so the profile goes on with {GAUSSIAN}.")
             method = GAUSSIAN
-        return cls(
+        profile = cls(
             HasFits(fits),
             method=method,
             noise=stored.noise,
             prior_mean=stored.prior_mean,
             observations=[Observation.checked(fits.data, *each) for each in stored.observations],
         )
+        profile._warn_if_outside(profile._row[0], profile._row_noise)
+        return profile
+
+    def __getstate__(self) -> dict[str, Any]:
+        kept = ("_method", "_noise", "_prior_mean", "_observations")
+        return {"_population": HasFits(self._fits)} | {name: vars(self)[name] for name in kept}
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        # The model is looked up again, since it may be of another revision.
+        options = {name: attributes[f"_{name}"] for name in ("method", "noise", "prior_mean")}
+        population, observations = attributes["_population"], attributes["_observations"]
+        Profile.__init__(self, population, observations=observations, **options)
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
 
     def __repr__(self) -> str:
         return (
@@ -249,7 +285,17 @@ class Profile:
     def _add(self, new: list[Observation]) -> Self:
         values, _ = merge(new, self._noise)
         warn_if_other_unit(self._data, values, values)
-        return self._record((*self._observations, *new))
+        observations = (*self._observations, *new)
+        self._warn_if_outside(*merge(observations, self._noise))
+        return self._record(observations)
+
+    def _warn_if_outside(self, row: Floats, noise: Floats) -> None:
+        if note := entity_note(self._fits.novelty, row, noise):
+            warn(note)
+
+    @property
+    def _novelty(self) -> Novelty:
+        return self._fits.novelty.of(self._row, self._row_noise)
 
     def _record(self, observations: tuple[Observation, ...]) -> Self:
         self._observations = observations

@@ -16,13 +16,17 @@ from skillinfer._present.messages import Option
 from skillinfer._present.rounding import percent
 from skillinfer._present.words import listed
 from skillinfer._support.arrays import NOTHING, Bools, Floats, Ints
-from skillinfer._support.checks import check_number, fault
+from skillinfer._support.checks import check_count, check_number, fault
 from skillinfer._support.errors import OptionError
 from skillinfer._table.dataset import Dataset
 from skillinfer._table.labels import Labels, PerFeature
 from skillinfer.targets import Targets, TargetsLike
 
 __all__ = ["Plan"]
+
+#: As a method's revision, for the way of choosing. The second differs only where there are holes.
+REVISION = 2
+_ENOUGH_SUPPORT = 30
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,6 +73,8 @@ class SelectionProblem:
     allowed: Bools
     required: Ints
     targets: Targets | None
+    #: 0 for no such limit.
+    min_support: int
 
     @classmethod
     def of(
@@ -79,6 +85,7 @@ class SelectionProblem:
         costs: PerFeature | None = None,
         candidates: Iterable[Any] | None = None,
         required: Iterable[Any] | None = None,
+        min_support: int | None = None,
         targets: TargetsLike | None = None,
     ) -> SelectionProblem:
         prices = features.align(np.nan if costs is None else costs, "costs", absent=np.nan)
@@ -96,14 +103,25 @@ class SelectionProblem:
         if budget is not None:
             _check_affordable(limit, prices, allowed, needed, features)
         goals = None if targets is None else Targets.of(targets, features)
-        return cls(limit, prices, allowed, needed, goals)
+        fewest = 0 if min_support is None else check_count(min_support, "min_support", least=0)
+        return cls(limit, prices, allowed, needed, goals, fewest)
 
     @property
     def has_budget(self) -> bool:
         return self.budget < math.inf
 
-    def check_targets(self, data: Dataset) -> None:
-        """Refuse a target that no measurement could say anything about."""
+    def useful(self, data: Dataset) -> Bools:
+        """The candidates that this table knows enough of. One that does not vary tells nothing."""
+        return self.allowed & data.columns.varies & (data.columns.count >= self.min_support)
+
+    def check_against(self, data: Dataset) -> None:
+        """Refuse a support that no candidate has, and a target that nothing could tell about."""
+        if self.min_support and not len(self.required):
+            data.require_rows("min_support")
+            if (most := data.columns.count[self.allowed].max()) < self.min_support:
+                raise fault(
+                    "min_support", f"is {self.min_support}, but no candidate has over {most:g}"
+                )
         if self.targets is None:
             return
         uses = self.targets.weights != 0
@@ -121,7 +139,7 @@ class SelectionProblem:
         count: int,
         *,
         noise: Floats,
-        scale: Floats,
+        data: Dataset,
         allowed: Bools,
         required: Ints | None = None,
         spent: float = 0.0,
@@ -132,13 +150,29 @@ class SelectionProblem:
         candidates = np.flatnonzero(allowed).tolist() or needed
         if not candidates:
             return [], NOTHING
+        scale, doubt = data.scale, _thin_evidence(data.columns.count)
         sums = np.empty((0, len(scale)))
         if self.targets is not None:
             sums = self.targets.weights / self.targets.scale(scale)[:, None]
+            # What a feature tells of a target by being part of it rests on no evidence.
+            doubt *= 1 - np.abs(self.targets.weights).max(axis=0)
+        if doubt.any():
+            noise = np.sqrt(noise**2 + doubt * covariance.diagonal())
         left = max(self.budget - spent, 0.0)
         return core.select(
             covariance, count, left, self.costs, candidates, needed, noise, sums, 1 / scale, swaps
         )
+
+
+def _thin_evidence(support: Floats) -> Floats:
+    """Further noise, as a share of each feature's variance, for how little is known about it.
+
+    The search favours whatever correlates by luck, and luck is largest where values are few. So a
+    feature with n values is credited with the share n / 30 of what it seems to tell, or in a
+    shorter table with n / (the most that any feature has).
+    """
+    enough = min(_ENOUGH_SUPPORT, support.max())
+    return np.asarray(np.maximum(enough / np.maximum(support, 1) - 1, 0))
 
 
 def _check_affordable(
@@ -166,15 +200,15 @@ def make_plan(
     """The plan for a posterior covariance. What has been seen is neither asked nor paid again."""
     if problem.targets is None or len(problem.targets.names) > 1:
         data.warn_if_scales_differ()
-    problem.check_targets(data)
+    problem.check_against(data)
     required = problem.required[~seen[problem.required]]
     if len(required) > count:
         raise OptionError(
             f"{len(required)} features are required, but ", Option("k", None), f" is {count}"
         )
-    allowed = problem.allowed & ~seen & data.columns.varies
+    allowed = problem.useful(data) & ~seen
     chosen, left = problem.choose(
-        covariance, count, noise=noise, scale=data.scale, allowed=allowed, required=required
+        covariance, count, noise=noise, data=data, allowed=allowed, required=required
     )
     table = pd.DataFrame(
         {

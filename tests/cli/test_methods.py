@@ -63,6 +63,12 @@ def test_a_saved_fit_is_the_librarys_and_stands_until_a_flag_asks(cli, table, si
     np.testing.assert_allclose(means("--method knn"), expected(pop, Knn(k=2)))
 
 
+def test_a_method_may_have_several_settings(cli):
+    own = "sklearn.impute:KNNImputer(n_neighbors=3,weights='distance')"
+    facts = cli.json(f'evaluate t.csv --n-splits 2 --method "{own},knn(k=3)"')
+    assert facts["settings"]["methods"] == [own, "knn(k=3)", "prior"]
+
+
 def test_one_file_gives_one_plan(cli, table):
     table.assign(elo=table["h"] * 100).to_csv("t.csv")
     with pytest.warns(DataWarning, match="Turned on"):

@@ -2,6 +2,7 @@ import copy
 import pickle
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -120,6 +121,27 @@ def test_a_users_method_is_pickled_but_not_saved(pop, queries, tmp_path, monkeyp
     assert_array_equal(means(pickle.loads(pickled), queries, Level()), expected)
 
 
+class Seeded(Level):
+    """Its model is a closure, and its settings pickle differently once they have been unpickled."""
+
+    def __init__(self, shift=0):
+        self.mode, self.names, self.shift = "mode", {"a", "b", "c"}, shift
+
+    def fit(self, rows, *, context):
+        value = self.shift + context.seed
+        return SimpleNamespace(predict=lambda observed, noise: np.full(observed.shape, value))
+
+
+def test_a_held_method_is_known_by_its_settings_as_they_were(pop):
+    own = Seeded()
+    held = pop.fit(own, seed=3)
+    unpickled, copied = pickle.loads(pickle.dumps((held, own)))
+    own.shift = 100
+    assert unpickled.profile(method=copied).mean("f0") == 3
+    assert held.replace(features=["f0"]).profile(method=Seeded()).mean("f0") == 3
+    assert held.profile(method=own).mean("f0") == 100
+
+
 @pytest.mark.parametrize("k", [1, 3, 500])
 def test_knn_takes_k(pop, queries, tmp_path, k):
     expected = [reference.knn(pop.matrix.to_numpy(), row, k) for row in queries.to_numpy()]
@@ -136,6 +158,8 @@ def test_settings_name_a_method_and_its_checkpoint(pop, tmp_path):
     assert results.attrs["methods"] == ["knn(k=2)", "knn"]
     with pytest.raises(ValueError, match="differs in 'methods'"):
         validation.held_out_evaluation(pop.fit(Knn(k=3)), methods=[Knn(k=2), "knn"], **options)
+    held = validation.held_out_evaluation(pop.fit(Knn(k=3)), n_splits=1)
+    assert held.attrs["methods"] == ["kalman", "knn(k=3)", "prior"]
     with pytest.raises(ValueError, match="k must be a whole number"):
         Knn(k=0)
 
@@ -204,6 +228,8 @@ def test_a_population_without_rows_can_be_copied_and_changed(pop):
 
 def test_normalize_auto(frame):
     assert not Population.from_dataframe(frame, "auto").normalize
+    with pytest.raises(ValueError, match="True, False or 'auto'"):
+        Population.from_dataframe(frame, "off")
     with pytest.warns(DataWarning, match="'f4' would swamp") as notes:
         assert Population.from_dataframe(frame.assign(f4=frame["f4"] * 1e3), "auto").normalize
     assert (notes[0].message.options, notes[0].filename) == (("normalize",), __file__)

@@ -87,6 +87,9 @@ def record_profiles(folder, pop):
         profile = pop.profile("e1", noise={"f2": 0.7}, method=method)
         profile.observe("f2", 3.0).observe("f0", 0.5).observe("f0", 0.8, 0.3)
         profile.to_json(folder / f"profile-{method}.json")
+        if method == "adaptive":
+            profile.mean()
+            (folder / "profile.pickle").write_bytes(pickle.dumps(profile, 4))
         means[method] = profile.observe("f3", -4.0).mean().tolist()
     return means
 

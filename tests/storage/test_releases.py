@@ -109,6 +109,14 @@ def test_a_profile(holed, method):
     assert_allclose(profile.observe("f3", -4.0).mean(), expected, **CLOSE)
 
 
+def test_a_pickled_profile():
+    with refit_of("adaptive"):
+        pickled = pickle.loads((FOLDER / "profile.pickle").read_bytes())
+    with refit_of("adaptive"):
+        stored = Profile.from_json(FOLDER / "profile-adaptive.json")
+    pd.testing.assert_frame_equal(pickled.predict(), stored.predict(), **CLOSE)
+
+
 def run_checkpoint(name, pop, folder):
     function, options = RUNS[name]
     return getattr(validation, function)(pop, n_splits=N_SPLITS, checkpoint=folder, **options)
@@ -139,8 +147,8 @@ def test_an_unfinished_checkpoint_computes_only_what_it_lacks(holed, tmp_path, m
 def test_an_unfinished_checkpoint_ends_as_a_new_run_would(holed, name, tmp_path):
     folder = shutil.copytree(FOLDER / f"checkpoint-{name}", tmp_path / "run")
     (folder / "split-00002.parquet").unlink()
-    revised = pytest.warns(DataWarning, match="another revision of adaptive")
-    with revised if is_revised("adaptive") else nullcontext():
+    revised = pytest.warns(DataWarning, match="another revision of")
+    with revised if is_revised("adaptive") or name == "curve" else nullcontext():
         rows = run_checkpoint(name, holed, folder)
     pd.testing.assert_frame_equal(rows, run_checkpoint(name, holed, None), **CLOSE)
 

@@ -44,6 +44,15 @@ def test_a_faulty_name_is_refused_before_the_work(pop):
         validation.evaluate(pop, by="featur", methods=["no such method"])
 
 
+def test_an_iterator_serves_every_run(pop):
+    found = validation.evaluate_selection(
+        pop, 1, required=iter(["f7"]), method="kalman", n_splits=2
+    )
+    assert set(found.curve["features"]) == {("f7",)}
+    cells = validation.evaluate(pop, observe=iter(["f7"]), **QUICK).cells
+    assert set(cells.dropna(subset="observed")["feature"]) == {"f7"}
+
+
 def test_evaluate_selection(holey, tmp_path):
     targets = {"scale": ["f0", "f1", "f2", "f3"]}
     found = validation.evaluate_selection(

@@ -132,6 +132,7 @@ def test_column_order_and_with_normalize_units_change_nothing(seed):
     assert_frame_equal(a, b, rtol=1e-7, atol=1e-9)
 
 
+@pytest.mark.filterwarnings("ignore:Far from all other values")
 @pytest.mark.parametrize("normalize", [False, True])
 def test_one_test_row_changes_no_other(frame, normalize):
     def run():

@@ -133,8 +133,9 @@ std::array<double, kPointScores> compare(const Side& truth, const Side& predicti
   const auto p = prediction.values();
   const auto size = static_cast<double>(truth.size);
   const double squared_error = (p - t).square().sum();
+  const bool has_several = truth.size > 1;  // one value has neither a direction nor an order
   return {
-      correlation((p * t).sum(), truth.squares, prediction.squares),
+      has_several ? correlation((p * t).sum(), truth.squares, prediction.squares) : kNaN,
       std::sqrt(squared_error / size),
       (p - t).abs().sum() / size,
       squared_error / size,
@@ -144,7 +145,7 @@ std::array<double, kPointScores> compare(const Side& truth, const Side& predicti
       correlation((truth.centred_ranks() * prediction.centred_ranks()).sum(), truth.rank_spread,
                   prediction.rank_spread),
       precision_at_top(truth, prediction),
-      ideal_gain > 0.0 ? discounted_gain(truth, prediction) / ideal_gain : kNaN,
+      has_several && ideal_gain > 0.0 ? discounted_gain(truth, prediction) / ideal_gain : kNaN,
   };
 }
 

@@ -54,6 +54,11 @@ def blocks_html(blocks: Iterable[Block]) -> str:
         )
 
 
+def lines_of(blocks: Iterable[Block]) -> list[str]:
+    """The text alone."""
+    return [line for each in blocks if not isinstance(each, pd.DataFrame) for line in _lines(each)]
+
+
 def _lines(block: str | list[str]) -> list[str]:
     return [block] if isinstance(block, str) else block
 

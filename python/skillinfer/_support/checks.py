@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from numbers import Integral, Real
+from typing import TypeVar, cast
 
 import numpy as np
 
 from skillinfer._present.messages import subject
 from skillinfer._support.errors import OptionError
+
+_Given = TypeVar("_Given")
 
 
 def fault(name: str, problem: str) -> OptionError:
@@ -44,3 +48,8 @@ def check_share(value: object, name: str) -> float:
         hint = f"; for {share:g}% pass {share / 100:g}" if 1 < share < 100 else ""
         raise fault(name, f"must lie strictly between 0 and 1, not {share:g}{hint}")
     return share
+
+
+def reusable(given: _Given) -> _Given:
+    """An argument that can be read more than once: an iterator becomes a list."""
+    return cast("_Given", list(given)) if isinstance(given, Iterator) else given

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
@@ -124,6 +124,8 @@ class Dataset:
 
     def with_normalize(self, normalize: Normalize) -> Dataset:
         """With "auto", it is on if some features' scale would swamp the others."""
+        if isinstance(normalize, str) and normalize != "auto":
+            raise fault("normalize", f"must be True, False or 'auto', not {normalize!r}")
         if normalize == "auto" and (normalize := bool(self.wide.any())):
             warn(
                 "Turned on ",
@@ -170,8 +172,11 @@ class Dataset:
         return pd.DataFrame(self.values, self.entities.index, self.features.index, copy=False)
 
     def __getstate__(self) -> dict[str, Any]:
-        # The frame would be a second copy of the values.
-        return {name: value for name, value in vars(self).items() if name != "frame"}
+        # What is cached can be found again, perhaps by a better rule.
+        return {name: value for name, value in vars(self).items() if name in _FIELDS}
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        vars(self).update({name: value for name, value in attributes.items() if name in _FIELDS})
 
     @cached_property
     def real_counts(self) -> Ints:
@@ -180,6 +185,17 @@ class Dataset:
             return np.full(len(self.entities), len(self.features))
         counts: Ints = np.count_nonzero(~np.isnan(self.values), axis=1)
         return counts
+
+    @cached_property
+    def second_extremes(self) -> tuple[Floats, Floats]:
+        """Each column's least and greatest value once one of each is set aside."""
+        ends = []
+        for sign, end in ((-1, self.columns.min), (1, self.columns.max)):
+            is_end = self.values == end
+            reduce = np.fmax.reduce if sign > 0 else np.fmin.reduce
+            runner_up = reduce(self.values, axis=0, where=~is_end, initial=np.nan)
+            ends.append(np.where(is_end.sum(axis=0) > 1, end, runner_up))
+        return ends[0], ends[1]
 
     @cached_property
     def discrete(self) -> Bools:
@@ -192,6 +208,9 @@ class Dataset:
     def twin_codes(self) -> Ints:
         """A number that entities share if their rows are identical."""
         hashes = core.row_hashes(self.values, count_threads())
+        # Rows that are wholly empty have nothing in common, so each gets a key of its own.
+        empty = np.flatnonzero(self.real_counts == 0)
+        hashes[empty] = empty
         return np.unique(hashes, return_inverse=True)[1].astype(np.int64, copy=False)
 
     @cached_property
@@ -214,6 +233,9 @@ class Dataset:
                 "pooled, unless the table is loaded with ",
                 Option("normalize", "True"),
             )
+
+
+_FIELDS = {each.name for each in fields(Dataset)}
 
 
 def lay_out(
@@ -247,6 +269,8 @@ def lay_out(
 def _aligned_attributes(attributes: pd.DataFrame | None, entities: Labels) -> pd.DataFrame:
     if attributes is None:
         return pd.DataFrame(index=entities.index)
+    if not isinstance(attributes, pd.DataFrame):
+        raise fault("attributes", f"must be a DataFrame, not {type(attributes).__name__}")
     Labels(attributes.columns, "attribute")
     if not attributes.index.equals(entities.index):
         missing = entities.index[~entities.index.isin(Labels(attributes.index, "entity").index)]

@@ -5,17 +5,21 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from skillinfer._present.words import listed
+from skillinfer._present.messages import Option
+from skillinfer._present.words import entities, listed
 from skillinfer._support.arrays import Bools, Floats
 from skillinfer._support.errors import warn
 from skillinfer._table.dataset import Dataset
 from skillinfer._table.mixed_units import suspicious_cells
+from skillinfer._table.wild import cells_text, wild_cells
 
 _CELLS_SCREENED = 2_000_000
+_FEW_ROWS = 10
+_BLOCKS_NAMED = 4
 
 
 def table_notes(data: Dataset) -> list[str]:
-    """Sentences on columns that nothing can be learnt about, or that seem to mix units."""
+    """Sentences on what little can be learnt from, and on cells that look wrong."""
     count = data.columns.count
     kinds = {
         "No value in {}: kept in place, but neither predicted nor scored.": count == 0,
@@ -31,7 +35,68 @@ def table_notes(data: Dataset) -> list[str]:
     screened = pd.DataFrame(
         data.values[::step], data.entities.index[::step], data.features.index, copy=False
     )
-    return notes + suspicious_cells(screened)
+    mixed = suspicious_cells(screened)
+    return [*notes, *mixed, *_wild_notes(data, mixed), *_evidence_notes(data)]
+
+
+def _wild_notes(data: Dataset, said: list[str]) -> list[str]:
+    names = data.features.names
+    cells = [
+        (row, j)
+        for row, j in wild_cells(data)
+        if not any(note.startswith(f"Column {names[j]!r} ") for note in said)
+    ]
+    if not cells:
+        return []
+    return [
+        f"Far from all other values of the feature: {cells_text(data, cells)}. If that is a slip "
+        "or a code for no answer, correct it or empty it: one such cell can rule a score."
+    ]
+
+
+def _evidence_notes(data: Dataset) -> list[str]:
+    notes = []
+    if (n_rows := int(np.count_nonzero(data.real_counts))) < _FEW_ROWS:
+        notes.append(
+            f"Only {entities(n_rows)} to learn from: predictions are rough, and kalman's intervals "
+            "are too narrow."
+        )
+    if len(blocks := _linked_blocks(data)) > 1:
+        named = [f"({listed(data.features.where(block), 3)})" for block in blocks[:_BLOCKS_NAMED]]
+        notes.append(
+            f"No entity links these {len(blocks)} blocks of features: {', '.join(named)}"
+            f"{' and others' if len(blocks) > _BLOCKS_NAMED else ''}. The table says nothing of "
+            "how one block bears on another, and what kalman carries across is a guess."
+        )
+    return notes
+
+
+def _linked_blocks(data: Dataset) -> list[Bools]:
+    """The varying features, divided so that no entity has cells in two parts."""
+    left = data.columns.varies.copy()
+    if (data.columns.count[left] == len(data.entities)).any():
+        return [left]
+    real, blocks = ~np.isnan(data.values) & left, []
+    while left.any():
+        block = np.arange(len(left)) == left.argmax()
+        while (grown := real[real[:, block].any(axis=1)].any(axis=0)).sum() > block.sum():
+            block = grown
+        blocks.append(block)
+        left &= ~block
+    return blocks
+
+
+def warn_if_noise_drowns(data: Dataset, noise: Floats) -> None:
+    """For an evaluation's `obs_noise`, which is on the 0–1 scale under `normalize`."""
+    varies = data.columns.varies
+    std = (data.columns.std / data.scale)[varies]
+    if (drowned := noise[varies] > std).sum() > len(std) / 2:
+        warn(
+            Option("obs_noise", None),
+            f" ({np.median(noise[varies]):g}) exceeds the spread of {drowned.sum()} of {len(std)} "
+            f"features, whose median standard deviation is {np.median(std):.2g}. Revealed values "
+            "are then mostly noise: give a measurement's real error.",
+        )
 
 
 def warn_if_other_unit(data: Dataset, least: Floats, most: Floats) -> None:

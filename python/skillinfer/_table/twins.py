@@ -15,6 +15,8 @@ KEEP_TWINS_TOGETHER = Message(
     Option("groups", "validation.twins(pop)['group']"), " keeps twins together"
 )
 TOLERANCE = 0.1
+#: The search is quadratic in the rows, so a longer table is searched only on request.
+MOST_ROWS_SEARCHED = 50_000
 _TWINS_SOUGHT = 8
 
 
@@ -36,6 +38,7 @@ def find_twins(data: Dataset, tolerance: float = TOLERANCE) -> pd.DataFrame:
     distance[others == me] = np.inf
     pattern = core.row_hashes(holes.astype(np.float64), threads)
     linked = (distance <= tolerance) & (pattern[others] == pattern[:, None])
+    linked[data.real_counts == 0] = False
     codes = data.twin_codes
     exact = np.bincount(codes)[codes] > 1
     first_copy = np.unique(codes, return_index=True)[1][codes]

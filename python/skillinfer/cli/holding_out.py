@@ -8,9 +8,10 @@ from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from skillinfer import Population
+from skillinfer import Population, io
 from skillinfer._present.extras import require
 from skillinfer.cli.loading import groups_of
+from skillinfer.cli.parsing import split_names
 from skillinfer.cli.shared_options import HoldingOut
 
 __all__: list[str] = []
@@ -19,20 +20,35 @@ __all__: list[str] = []
 _SECONDS_TO_CONNECT = 10
 
 
+def given_seed(options: HoldingOut) -> int | None:
+    """None at the default, which leaves the splits and a fit each with the library's own."""
+    return None if options.seed == HoldingOut.seed else options.seed
+
+
 @contextmanager
 def split_settings(options: HoldingOut, pop: Population) -> Iterator[dict[str, Any]]:
     """The library's keyword arguments."""
     if options.folds is not None and options.n_splits is not None:
         raise ValueError("give --folds or --n-splits, not both")
-    settings = {
+    if options.test and options.n_splits is not None:
+        raise ValueError("give --test or --n-splits, not both")
+    settings: dict[str, Any] = {
         "folds": options.folds,
         "groups": groups_of(options, pop),
+        "order_by": options.order_by,
+        "test": [
+            io.find_label(name, pop.entity_names, kind="entity")
+            for name in split_names(options.test, pop.entity_names)
+        ]
+        or None,
+        "extremes": options.extremes,
         "obs_noise": options.obs_noise,
-        "seed": options.seed,
         "n_threads": options.n_threads,
         "progress": sys.stderr.isatty(),
         "checkpoint": options.checkpoint,
     }
+    if (seed := given_seed(options)) is not None:
+        settings["seed"] = seed
     if options.n_splits is not None:
         settings["n_splits"] = options.n_splits
     with ExitStack() as stack:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from skillinfer import Predictions
+from skillinfer import Predictions, Profile
 from skillinfer._present.rounding import rounded
 from skillinfer.cli.notes import note
 
@@ -23,6 +25,14 @@ def note_no_intervals(method: str) -> None:
     note(f"--method {method} gives means without intervals.")
 
 
+def novelty_facts(profile: Profile) -> dict[str, Any]:
+    return {
+        "novelty": profile.novelty,
+        "outside": profile.outside,
+        "outside_reason": profile.outside_reason or None,
+    }
+
+
 def interval_texts(mean: float, lower: float, upper: float) -> tuple[str, str]:
     """The mean and the interval, rounded to what that supports."""
     reach = (upper - lower) / 2
@@ -31,8 +41,11 @@ def interval_texts(mean: float, lower: float, upper: float) -> tuple[str, str]:
 
 
 def readable(cells: pd.DataFrame, level: float) -> pd.DataFrame:
-    """Rows as `Predictions.to_frame` gives them, as text."""
+    """Rows as `Predictions.to_frame` gives them, as text, with a mark on those outside."""
     texts = map(interval_texts, cells["mean"], cells["ci_lower"], cells["ci_upper"])
     shown = pd.DataFrame(texts, columns=["mean", f"{100 * level:g}% interval"])
-    labels = cells.drop(columns=["mean", "std", "ci_lower", "ci_upper"])
-    return labels.reset_index(drop=True).join(shown)
+    numbers = ["mean", "std", "ci_lower", "ci_upper", "novelty", "outside"]
+    table = cells.drop(columns=numbers, errors="ignore").reset_index(drop=True).join(shown)
+    if "outside" in cells and cells["outside"].any():
+        table["note"] = np.where(cells["outside"], "outside the table", "")
+    return table

@@ -126,6 +126,8 @@ def fitted(
 ) -> tuple[Population, Any]:
     """The population, and the method to call it with. A saved fit stands unless a flag asks."""
     chosen, groups = method_of(method), groups_of(options, pop)
+    if isinstance(chosen, str) and (held := pop.methods.get(chosen)) and held.settings:
+        note(f"This model's {chosen} is {held.label}.")
     may_be_saved = isinstance(chosen, str) and io.is_model_file(options.table)
     if groups is not None or seed is not None or not may_be_saved:
         pop = pop.fit(chosen, groups=groups, seed=seed or 0, progress=sys.stderr.isatty())

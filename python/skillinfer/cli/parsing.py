@@ -70,8 +70,20 @@ def choosing_options(
         "costs": costs or None,
         "candidates": features_of(options.candidates, pop),
         "required": features_of(options.required, pop),
+        "min_support": options.min_support,
         "targets": targets_of(options.targets, pop),
     }
+
+
+def methods_of(given: Texts) -> dict[str, Any]:
+    """Between the commas that no brackets enclose."""
+    texts: list[str] = []
+    for part in (part for text in given or () for part in text.split(",")):
+        if texts and texts[-1].count("(") > texts[-1].count(")"):
+            texts[-1] += f",{part}"
+        else:
+            texts.append(part.strip())
+    return {text: method_of(text) for text in texts}
 
 
 def method_of(text: str) -> Any:
@@ -82,7 +94,7 @@ def method_of(text: str) -> Any:
     make = _imported(name) if ":" in name else methods.named(name)
     try:
         call = ast.parse(f"f({rest or ')'}", mode="eval").body
-        if not isinstance(call, ast.Call) or call.args:
+        if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Name) or call.args:
             raise ValueError("settings need names")
         settings = {str(each.arg): ast.literal_eval(each.value) for each in call.keywords}
     except (SyntaxError, ValueError):

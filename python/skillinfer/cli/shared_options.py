@@ -152,6 +152,9 @@ class Choosing(Fitting):
     targets: TargetNames = None
     candidates: Annotated[Texts, option("NAMES", "The features that may be chosen.")] = None
     required: Annotated[Texts, option("NAMES", "Features that must be measured.")] = None
+    min_support: Annotated[
+        int | None, option("N", "Pass over features that fewer entities have.")
+    ] = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -161,9 +164,25 @@ class HoldingOut(Fitting):
     report: Report = None
     seed: Seed = 42
     n_splits: Annotated[
-        int | None, _splitting("N", "Random 80/20 splits; by default 10.", "--n-splits", "--splits")
+        int | None,
+        _splitting(
+            "N", "Random 80/20 splits, or ordered blocks; by default 10.", "--n-splits", "--splits"
+        ),
     ] = None
     folds: Annotated[int | None, _splitting("N", "Test every entity once, in N folds.")] = None
+    order_by: Annotated[
+        str | None,
+        _splitting("ATTRIBUTE|level", "Train on what comes before a cut, and test the next block."),
+    ] = None
+    test: Annotated[Texts, _splitting("NAMES", "Test these entities, in one split.")] = None
+    extremes: Annotated[
+        bool,
+        _splitting(
+            None,
+            "Also test the intervals on the strongest and weakest fifth.",
+            "--extremes/--no-extremes",
+        ),
+    ] = True
     obs_noise: Annotated[float, _splitting("STD", "The noise added to revealed values.")] = 0.02
     scheduler: Annotated[
         str | None, _splitting("ADDRESS", "Run the splits on this Dask cluster.")

@@ -31,7 +31,7 @@ class Adaptive(Estimator):
 
     def __new__(cls, *pickled: Any, context: object = None) -> Any:
         # A pickle of version 0.1 calls Adaptive(rows, state, context=...), and is given the state.
-        return pickled[1] if pickled else super().__new__(cls)
+        return pickled[1] if context else super().__new__(cls)
 
     def fit(self, rows: Floats, *, context: Context) -> Fitted:
         groups = np.empty(0, dtype=np.int64) if context.groups is None else context.groups

@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import copy
-import hashlib
 import inspect
-import io
-import pickle
 from collections.abc import Hashable
-from dataclasses import dataclass
-from types import BuiltinFunctionType, FunctionType
+from dataclasses import dataclass, replace
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
 from skillinfer._support.arrays import Bools, Floats
 from skillinfer.methods.estimator import Estimator, Fitted
+from skillinfer.methods.fingerprint import fingerprint
 from skillinfer.methods.prediction import GaussianPrediction, Prediction
 from skillinfer.methods.protocol import Context, Method, Model
 
@@ -34,6 +31,8 @@ class Custom(Estimator):
     cross_validates = True
 
     def __post_init__(self) -> None:
+        if isinstance(self.template, type) and inspect.isfunction(vars(self.template).get("fit")):
+            raise ValueError(f"a method must be an object, not a class: pass {self.title}()")
         if not isinstance(self.template, Method) or not (
             self._takes_context or isinstance(self.template, _Transformer)
         ):
@@ -51,13 +50,12 @@ class Custom(Estimator):
 
     def cache_key(self) -> Hashable:
         """By value, so that an object whose settings have been changed is fitted again."""
-        content = io.BytesIO()
-        pickler = _CodeKeepingPickler(content)
-        try:
-            pickler.dump(self.template)
-        except (pickle.PicklingError, AttributeError, TypeError):
-            return id(self.template)
-        return hashlib.sha256(content.getbuffer()).digest(), *pickler.code
+        return fingerprint(self.template) or id(self.template)
+
+    def detached(self) -> Custom:
+        if fingerprint(self.template) is None:
+            return self
+        return replace(self, template=copy.deepcopy(self.template))
 
     @property
     def _takes_context(self) -> bool:
@@ -80,20 +78,6 @@ class Custom(Estimator):
 @runtime_checkable
 class _Transformer(Protocol):
     def transform(self, rows: Floats, /) -> Floats: ...
-
-
-class _CodeKeepingPickler(pickle.Pickler):
-    """Sets classes and functions aside, since local ones have no name to be pickled by."""
-
-    def __init__(self, file: io.BytesIO) -> None:
-        super().__init__(file)
-        self.code: list[Hashable] = []
-
-    def persistent_id(self, thing: object) -> int | None:
-        if not isinstance(thing, type | FunctionType | BuiltinFunctionType):
-            return None
-        self.code.append(thing)
-        return len(self.code)
 
 
 def _fresh_imputer(template: Any, seed: int) -> Any:

@@ -74,6 +74,10 @@ class Estimator(ABC):
         """What a checkpoint knows it by."""
         return self.label
 
+    def detached(self) -> Estimator:
+        """One that later changes to a user's object do not reach."""
+        return self
+
     def cache_key(self) -> Hashable:
         """Equal for two methods if one's model can serve for the other."""
         return self

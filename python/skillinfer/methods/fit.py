@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import pickle
 import threading
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -14,6 +15,7 @@ from skillinfer._support.threads import count_threads
 from skillinfer._support.versioned import package_version
 from skillinfer._table.dataset import Dataset
 from skillinfer.methods.estimator import Estimator, Fitted
+from skillinfer.methods.fingerprint import UNPICKLABLE
 from skillinfer.methods.protocol import context_for
 from skillinfer.storage.state import StoredFit
 
@@ -67,7 +69,12 @@ class Fit:
         return replace(self, data=data, threads=threads, stored=self.as_stored(), fitted=None)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_lock"}
+        attributes = {name: value for name, value in vars(self).items() if name != "_lock"}
+        try:
+            pickle.dumps(self.fitted)
+        except UNPICKLABLE:
+            attributes["fitted"] = None  # a user's model may be a closure; it can be fitted again
+        return attributes
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         vars(self).update(attributes, _lock=threading.RLock())

@@ -16,6 +16,13 @@ from skillinfer._support.errors import OptionError
 __all__ = ["CellScores", "GaussianPrediction", "Prediction"]
 
 
+_DECLARED_BY = {
+    "has_spread": "std",
+    "has_covariance": "covariance",
+    "has_combined_std": "combined_std",
+}
+
+
 class CellScores(NamedTuple):
     """A value for each cell whose truth is not NaN."""
 
@@ -32,6 +39,8 @@ class Prediction:
     has_spread: bool = False
     #: Whether it has `covariance`, and so intervals for weighted means.
     has_covariance: bool = False
+    #: Whether it has a `combined_std` of its own, which needs no `covariance`.
+    has_combined_std: bool = False
     #: The features whose log likelihood is of a probability mass and not a density, if any.
     is_mass: Bools | None = None
 
@@ -39,9 +48,9 @@ class Prediction:
         self.mean: Floats = np.asarray(mean, dtype=np.float64)
 
     def __init_subclass__(cls, **options: Any) -> None:
-        """Defining `std` or `covariance` declares that ability, unless the class says otherwise."""
+        """Defining a member declares its ability, unless the class says otherwise."""
         super().__init_subclass__(**options)
-        for ability, member in (("has_spread", "std"), ("has_covariance", "covariance")):
+        for ability, member in _DECLARED_BY.items():
             definer = next(base for base in cls.__mro__ if member in vars(base))
             if ability not in vars(definer) and ability not in vars(cls):
                 setattr(cls, ability, True)

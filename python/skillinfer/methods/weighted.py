@@ -24,8 +24,9 @@ class WeightedMeans(GaussianPrediction):
             for target, row in enumerate(weights)
             if np.count_nonzero(row) == 1
         ]
+        has_joint = features.has_covariance or features.has_combined_std
         are_all_lone = len(self._lone) == len(weights)
-        self.has_spread = features.has_spread if are_all_lone else features.has_covariance
+        self.has_spread = features.has_spread if are_all_lone else has_joint
 
     @cached_property
     def std(self) -> Floats:

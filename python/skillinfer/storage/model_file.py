@@ -47,6 +47,8 @@ def write(stored: StoredPopulation, stream: BinaryIO) -> None:
         "columns": data.columns.summary,
         "table": data.values,
     }
+    if stored.novelty_limits is not None:
+        arrays["novelty_limits"] = stored.novelty_limits
     for name, fit in stored.fits.items():
         arrays |= {_section(name, part): array for part, array in fit.state.items()}
     description = {
@@ -136,4 +138,5 @@ def _decode(sections: dict[str, bytes]) -> StoredPopulation:
         tuple(
             Message(*(p if isinstance(p, str) else Option(*p) for p in parts)) for parts in notes
         ),
+        array("novelty_limits") if "novelty_limits" in sections else None,
     )

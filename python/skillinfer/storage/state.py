@@ -36,6 +36,8 @@ class StoredPopulation:
     #: By the method's name, known to this version or not.
     fits: Mapping[str, StoredFit]
     notes: tuple[str, ...] = ()
+    #: What the rows gave for novelty, where they are not stored themselves.
+    novelty_limits: Floats | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -123,6 +123,7 @@ def _identity(job: Job) -> dict[str, Any]:
         "folds": splits.are_folds,
         "seed": splits.seed,
         "groups": splits.groups,
+        "order_by or test": splits.blocks,
         **job.identity(),
     }
     plain: dict[str, Any] = json.loads(json.dumps(settings, default=_digest))

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skillinfer._fits import fits_of
+from skillinfer._fits import Fits, fits_of
 from skillinfer._support.checks import check_share, fault
 from skillinfer._support.errors import warn
 from skillinfer._table.groups import Groups
 from skillinfer._table.labels import PerFeature
-from skillinfer.methods.registry import MethodLike, by_name
+from skillinfer._table.suspicions import warn_if_noise_drowns
+from skillinfer.methods.registry import MethodLike
 from skillinfer.metrics import NEGATIVE_GAINS
 from skillinfer.population import Population
 from skillinfer.validation.held_out_job import HeldOutJob
@@ -38,6 +39,8 @@ def held_out_evaluation(
     methods: Iterable[MethodLike] | Mapping[str, MethodLike] = BASELINES,
     groups: Groups = None,
     folds: int | None = None,
+    order_by: Groups = None,
+    test: Iterable[Any] | None = None,
     observe: Iterable[Any] | None = None,
     n_threads: int | None = None,
     progress: bool = False,
@@ -56,6 +59,9 @@ def held_out_evaluation(
         methods: Names, or a mapping from names to methods or scikit-learn imputers.
         groups: An attribute's name or a Series; a group stays on one side of every split.
         folds: Test every entity exactly once in this many folds, in place of `n_splits`.
+        order_by: An attribute such as a date, a Series, or "level" for the mean z-score. Each of
+            `n_splits` splits trains on what comes before a cut, and tests the next block.
+        test: Test these entities, in one split.
         observe: Reveal these features, in place of a random share.
         n_threads: By default every CPU, or one in each task of an executor.
         progress: Show a progress bar.
@@ -66,9 +72,17 @@ def held_out_evaluation(
         A row for each split, entity, frac_observed and method, then the metrics. `attrs` hold the
         settings, and each split's n_train, n_test, n_skipped and n_twins.
     """
-    job = _job(
-        pop, frac_observed, n_splits, obs_noise, seed, methods, groups, folds, observe, False
+    fits = fits_of(pop)
+    splits = Splits.of(
+        fits.data,
+        n_splits=n_splits,
+        folds=folds,
+        groups=groups,
+        order_by=order_by,
+        test=test,
+        seed=seed,
     )
+    job = _job(fits, splits, methods, frac_observed, observe, obs_noise, wants_cells=False)
     pieces = run(
         job, n_threads=n_threads, progress=progress, executor=executor, checkpoint=checkpoint
     )
@@ -85,6 +99,8 @@ def held_out_predictions(
     methods: Iterable[MethodLike] | Mapping[str, MethodLike] = BASELINES,
     groups: Groups = None,
     folds: int | None = None,
+    order_by: Groups = None,
+    test: Iterable[Any] | None = None,
     observe: Iterable[Any] | None = None,
     n_threads: int | None = None,
     progress: bool = False,
@@ -98,7 +114,17 @@ def held_out_predictions(
     the truth) and category (what precedes a colon in the feature's name), in the table's units.
     With `normalize`, offset and scale give the split's scaling: (value − offset) / scale.
     """
-    job = _job(pop, frac_observed, n_splits, obs_noise, seed, methods, groups, folds, observe, True)
+    fits = fits_of(pop)
+    splits = Splits.of(
+        fits.data,
+        n_splits=n_splits,
+        folds=folds,
+        groups=groups,
+        order_by=order_by,
+        test=test,
+        seed=seed,
+    )
+    job = _job(fits, splits, methods, frac_observed, observe, obs_noise, wants_cells=True)
     pieces = run(
         job, n_threads=n_threads, progress=progress, executor=executor, checkpoint=checkpoint
     )
@@ -106,20 +132,16 @@ def held_out_predictions(
 
 
 def _job(
-    pop: Population,
-    frac_observed: Any,
-    n_splits: int,
-    obs_noise: PerFeature,
-    seed: int,
+    fits: Fits,
+    splits: Splits,
     methods: Any,
-    groups: Groups,
-    folds: int | None,
+    frac_observed: Any,
     observe: Iterable[Any] | None,
+    obs_noise: PerFeature,
+    *,
     wants_cells: bool,
 ) -> HeldOutJob:
-    fits = fits_of(pop)
     data = fits.data
-    splits = Splits.of(data, n_splits, folds, groups, seed)
     fixed = None if observe is None else data.features.positions(observe, "observe")
     if fixed is None:
         several = isinstance(frac_observed, Iterable) and not isinstance(frac_observed, str)
@@ -133,11 +155,9 @@ def _job(
     else:
         raise fault("observe", "must name at least one feature, and leave at least one hidden")
     noise = data.features.align_noise(obs_noise, "obs_noise")
-    named = {
-        title: fits.resolve(each, title) for title, each in by_name(methods, "methods").items()
-    }
-    job = HeldOutJob(data, splits, named, fractions, fixed, noise, wants_cells)
+    job = HeldOutJob(data, splits, fits.resolve_all(methods), fractions, fixed, noise, wants_cells)
     data.warn_if_scales_differ()
+    warn_if_noise_drowns(data, noise)
     return job
 
 

@@ -11,6 +11,7 @@ from skillinfer._support.arrays import Floats
 from skillinfer._support.checks import check_count, check_seed
 from skillinfer._table.dataset import Dataset
 from skillinfer._table.labels import PerFeature
+from skillinfer._table.suspicions import warn_if_noise_drowns
 from skillinfer.methods.registry import MethodLike
 from skillinfer.population import Population
 from skillinfer.selection import SelectionProblem
@@ -47,7 +48,9 @@ def active_learning_curve(
     n_trials, seed = check_count(n_trials, "n_trials"), check_seed(seed)
     steps = min(check_count(n_steps, "n_steps"), int(np.count_nonzero(~np.isnan(truth))))
     scale = data.scale
-    noise = data.features.align_noise(obs_noise, "obs_noise") * scale
+    noise = data.features.align_noise(obs_noise, "obs_noise")
+    warn_if_noise_drowns(data, noise)
+    noise = noise * scale
     data.warn_if_scales_differ()
     answers, priorities = draw_answers(data, np.tile(truth, (n_trials, 1)), noise, seed, 0)
     simulation = Simulation(

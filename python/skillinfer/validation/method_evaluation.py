@@ -11,19 +11,21 @@ from typing import Any, Unpack
 import pandas as pd
 
 from skillinfer._fits import fits_of
-from skillinfer._present.blocks import Block, Displayed
+from skillinfer._present.blocks import Block, Displayed, lines_of
 from skillinfer._present.checklist import Checklist
 from skillinfer._present.plain import json_ready
 from skillinfer._present.words import counted, listed, unknown_label
 from skillinfer._support.errors import recording
 from skillinfer.evaluation import slice_errors
-from skillinfer.methods.registry import MethodLike, by_name
+from skillinfer.methods.registry import MethodLike
 from skillinfer.metrics import METRICS, NOMINAL_COVERAGE
 from skillinfer.population import Population
 from skillinfer.validation import procedure
 from skillinfer.validation.conclusions import TRIVIAL, conclude
+from skillinfer.validation.coverage import Coverage, of_cells
 from skillinfer.validation.held_out import BASELINES, held_out_evaluation, held_out_predictions
-from skillinfer.validation.options import HeldOutOptions
+from skillinfer.validation.options import HeldOutOptions, SplitOptions, for_several_runs, overridden
+from skillinfer.validation.scrutiny import Scrutiny
 from skillinfer.validation.verdicts import check_metric, compare, summarize
 
 __all__ = ["Evaluation", "evaluate"]
@@ -39,7 +41,8 @@ def evaluate(
     *,
     methods: Iterable[MethodLike] | Mapping[str, MethodLike] = ("adaptive", *BASELINES),
     metric: str = "rmse",
-    by: Hashable | list[Any] = None,
+    by: Hashable | pd.Series[Any] | list[Any] = None,
+    extremes: bool = True,
     **options: Unpack[HeldOutOptions],
 ) -> Evaluation:
     """Run `held_out_evaluation`, and say what it found, as `skillinfer evaluate` does.
@@ -48,24 +51,55 @@ def evaluate(
         pop: The population.
         methods: As in `held_out_evaluation`. "prior" is always added.
         metric: What the conclusion is on.
-        by: Slice the leader's errors by "feature", "category", "truth" or attributes.
+        by: Slice the leader's errors by "feature", "category", "truth", attributes or Series.
+        extremes: Also test the intervals on the strongest and the weakest fifth: two more splits.
         options: The other arguments of `held_out_evaluation`.
     """
     check_metric(metric, METRICS)
-    attributes = fits_of(pop).data.attributes
-    known: dict[Hashable, Any] = dict(attributes.items()) | {key: key for key in _CELL_KEYS}
-    names = [] if by is None else by if isinstance(by, list) else [by]
-    if unknown := [name for name in names if name not in known]:
-        raise unknown_label("attribute to slice by", unknown[0], known)
-    groups = options.get("groups")
-    usual = ["truth", "feature", *([groups] if isinstance(groups, str) and groups in known else [])]
-    named = by_name(methods, "methods")
-    named.setdefault(TRIVIAL, TRIVIAL)
+    fits, options = fits_of(pop), for_several_runs(options)
+    keys = _slice_keys(fits.data.attributes, by)
+    named = fits.resolve_all(methods)
+    named.setdefault(TRIVIAL, fits.resolve(TRIVIAL))
+
+    def score_again(other: Population) -> tuple[pd.Series[float], str]:
+        again = held_out_evaluation(other, methods=named, **overridden(options, checkpoint=None))
+        return _mean_errors(again), " ".join(each.sentence for each in conclude(again, metric))
+
+    def measure_coverage(beyond: SplitOptions) -> list[Coverage]:
+        with_intervals = {each.method: named[each.method] for each in coverages}
+        return of_cells(held_out_evaluation(pop, methods=with_intervals, **beyond))
+
     with recording() as notes:
         results = held_out_evaluation(pop, methods=named, **options)
-        procedure.warn_of_doubts(results)
-    keys = {str(name): known[name] for name in names or usual}
-    return Evaluation(pop, results, metric, named, options, keys, bool(names), notes)
+        coverages = of_cells(results)
+        scrutiny = Scrutiny.of(
+            fits.data,
+            results,
+            options,
+            scores=_mean_errors(results),
+            score_again=score_again,
+            coverages=coverages,
+            measure_coverage=measure_coverage if extremes and coverages else None,
+        )
+    return Evaluation(pop, results, metric, named, options, keys, scrutiny, notes)
+
+
+def _mean_errors(results: pd.DataFrame) -> pd.Series[float]:
+    return results.groupby("method", sort=False)["rmse"].mean()
+
+
+def _slice_keys(attributes: pd.DataFrame, by: object) -> dict[str, Any]:
+    """What `slice_errors` takes for each, by name."""
+    known: dict[Hashable, Any] = dict(attributes.items()) | {key: key for key in _CELL_KEYS}
+    keys = {}
+    for key in [] if by is None else by if isinstance(by, list) else [by]:
+        if isinstance(key, pd.Series):
+            keys[str(key.name or "slice")] = key
+        elif isinstance(key, Hashable) and key in known:
+            keys[str(key)] = known[key]
+        else:
+            raise unknown_label("attribute to slice by", key, known)
+    return keys
 
 
 class Evaluation(Displayed):
@@ -79,16 +113,18 @@ class Evaluation(Displayed):
         methods: Mapping[str, MethodLike],
         options: HeldOutOptions,
         slice_keys: Mapping[str, Any],
-        shows_slices: bool,
+        scrutiny: Scrutiny,
         notes: Sequence[str],
     ) -> None:
         self._pop, self._methods, self._options = pop, methods, options
-        self._slice_keys, self._shows_slices = slice_keys, shows_slices
+        self._slice_keys, self._scrutiny = slice_keys, scrutiny
         #: The rows of `held_out_evaluation`, and what the functions of these names make of them.
         self.results, self.metric = results, metric
         self.summary = summarize(results)
         self.comparisons = compare(results, metric)
         self.conclusions = conclude(results, metric)
+        #: The coverage on the strongest and the weakest fifth, and any cells that rule the scores.
+        self.extremes, self.ruling_cells = scrutiny.extremes, scrutiny.ruling_cells
         #: The population's notes, and the warnings of this run.
         self.notes = tuple(dict.fromkeys([*pop.notes, *notes]))
 
@@ -100,15 +136,17 @@ class Evaluation(Displayed):
     @cached_property
     def cells(self) -> pd.DataFrame:
         """The leader's `held_out_predictions`: a second run, which is not checkpointed."""
-        options = self._options.copy()
-        options["checkpoint"] = None
+        options = overridden(self._options, checkpoint=None)
         methods = {self.leader: self._methods[self.leader]}
         return held_out_predictions(self._pop, methods=methods, **options)
 
     @cached_property
     def slices(self) -> dict[str, pd.DataFrame]:
         """The errors of `cells` for each name in `by`; without it, by truth, feature and group."""
-        return {name: slice_errors(self.cells, key) for name, key in self._slice_keys.items()}
+        groups = self._options.get("groups")
+        usual = ["truth", "feature", *([groups] if isinstance(groups, str) else [])]
+        keys = self._slice_keys or _slice_keys(self._pop.attributes, usual)
+        return {name: slice_errors(self.cells, key) for name, key in keys.items()}
 
     def checklist(self) -> Checklist:
         """Ten points of a sound evaluation, judged from what was really done."""
@@ -123,13 +161,13 @@ class Evaluation(Displayed):
 
     def blocks(self) -> list[Block]:
         blocks: list[Block] = [self._procedure(), *self._score_tables()]
-        for name in self.slices if self._shows_slices else ():
+        for name in self.slices if self._slice_keys else ():
             blocks += _slice_blocks(self.slices[name], f"Errors of {self.leader} by {name}")
-        return [*blocks, [each.sentence for each in self.conclusions]]
+        return [*blocks, *self._scrutiny.blocks(), [each.sentence for each in self.conclusions]]
 
     def to_dict(self) -> dict[str, Any]:
         """As plain values for JSON, with the slices if they have been asked for."""
-        slices = self.slices if self._shows_slices or "slices" in vars(self) else {}
+        slices = self.slices if self._slice_keys or "slices" in vars(self) else {}
         whole = {
             "settings": self.results.attrs,
             "summary": self.summary.to_dict("records"),
@@ -138,6 +176,7 @@ class Evaluation(Displayed):
                 name: table.reset_index(allow_duplicates=True).to_dict("records")
                 for name, table in slices.items()
             },
+            **self._scrutiny.to_dict(),
             "verdicts": [asdict(conclusion) for conclusion in self.conclusions],
         }
         return dict(json_ready(whole))
@@ -163,6 +202,7 @@ class Evaluation(Displayed):
             slices=self.slices,
         )
         verdict = [conclusion.sentence for conclusion in self.conclusions]
+        verdict += lines_of(self._scrutiny.blocks())
         notes = self.notes if notes is None else notes
         write_page(path, title, verdict, self.checklist(), notes, sections)
 
@@ -175,9 +215,9 @@ class Evaluation(Displayed):
         units = "on a 0–1 scale" if attrs["normalize"] else "in the table's units"
         skipped = counted(sum(attrs["n_skipped"]), "case")
         return [
-            f"{procedure.splits_text(attrs, self._options.get('groups'))}. A held-out entity "
+            f"{procedure.splits_text(attrs, self._options)}. A held-out entity "
             f"reveals {revealed}, with noise {noise}, and is scored on the rest.",
-            f"{procedure.twins_text(attrs)} {skipped} had to be skipped.",
+            f"{self._scrutiny.twins_text(attrs)} {skipped} had to be skipped.",
             f"Scores are mean ± std over splits, {units}. Coverage should be {NOMINAL_COVERAGE:g}.",
         ]
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from concurrent.futures import Executor
-from typing import Any, TypedDict
+from typing import Any, TypedDict, TypeVar, cast
 
+from skillinfer._support.checks import reusable
 from skillinfer._table.groups import Groups
 from skillinfer._table.labels import PerFeature
 from skillinfer.methods.registry import MethodLike
@@ -22,6 +23,8 @@ class SplitOptions(TypedDict, total=False):
     seed: int
     groups: Groups
     folds: int | None
+    order_by: Groups
+    test: Iterable[Any] | None
     n_threads: int | None
     progress: bool
     executor: Executor | None
@@ -41,3 +44,15 @@ class CurveOptions(SplitOptions, total=False):
     costs: PerFeature | None
     candidates: Iterable[Any] | None
     required: Iterable[Any] | None
+    min_support: int | None
+
+
+_Options = TypeVar("_Options", bound=SplitOptions)
+
+
+def for_several_runs(options: _Options) -> _Options:
+    return cast("_Options", {name: reusable(value) for name, value in options.items()})
+
+
+def overridden(options: _Options, **changes: Any) -> _Options:
+    return cast("_Options", {**options, **changes})

@@ -113,16 +113,18 @@ def report_facts(job: Job, pieces: Sequence[Piece]) -> dict[str, Any]:
         )
     for message in dict.fromkeys(m for piece in pieces for m in piece.facts["warnings"]):
         warn(message)
+    tested = np.array(sizes["n_test"])
     return {
         "n_splits": splits.count,
         "folds": splits.count if splits.are_folds else None,
+        "design": splits.design,
         "grouped": splits.groups is not None,
         "seed": splits.seed,
         "normalize": data.normalize,
         "covariance": data.estimator,
         "revisions": pieces[0].facts["revisions"],
         **sizes,
-        "test_fraction": sum(sizes["n_test"]) / splits.count / splits.n_entities,
+        "test_fraction": float(np.mean(tested / (tested + sizes["n_train"]))),
         "unscored_features": data.features.at(unscored),
         "discrete_share": float(data.discrete.sum() / max(1, data.columns.varies.sum())),
     }

@@ -8,46 +8,29 @@ from typing import Any
 import pandas as pd
 
 from skillinfer._present.checklist import Checklist, Finding, judge
-from skillinfer._present.messages import Option
-from skillinfer._present.words import counted
-from skillinfer._support.errors import warn
+from skillinfer._present.words import counted, entities
 from skillinfer._table.groups import Groups
-from skillinfer.methods.registry import BUILT_IN
+from skillinfer.validation.options import SplitOptions
 
 __all__: list[str] = []
 
 
-def splits_text(attrs: Mapping[Any, Any], groups: Groups) -> str:
+def splits_text(attrs: Mapping[Any, Any], options: SplitOptions) -> str:
     """Such as "10 random 80/20 splits (seed 42)"."""
-    kind = "fold" if attrs["folds"] else "random 80/20 split"
-    name = groups.name if isinstance(groups, pd.Series) else groups
-    grouped = f", with each {name or 'group'} on one side" if attrs["grouped"] else ""
-    return f"{counted(attrs['n_splits'], kind)} (seed {attrs['seed']}){grouped}"
+    count, order = attrs["n_splits"], _name_of(options.get("order_by"), "the given order")
+    design = {
+        "random": counted(count, "random 80/20 split"),
+        "folds": counted(count, "fold"),
+        "ordered": f"{counted(count, 'block')} by {order}, each tested on what comes before it",
+        "named": f"One named test set of {entities(attrs['n_test'][0])}",
+    }[attrs["design"]]
+    group = _name_of(options.get("groups"), "group")
+    grouped = f", with each {group} on one side" if attrs["grouped"] else ""
+    return f"{design} (seed {attrs['seed']}){grouped}"
 
 
-def twins_text(attrs: Mapping[Any, Any]) -> str:
-    twins, tested = sum(attrs["n_twins"]), sum(attrs["n_test"])
-    return f"{twins:,} of {tested:,} held-out entities had an identical twin in training."
-
-
-def warn_of_doubts(results: pd.DataFrame) -> None:
-    # On a 0–1 scale, an error above 1 needs a value far outside all that training has seen.
-    if results.attrs["normalize"] and results.groupby("split")["rmse"].mean().max() > 1:
-        warn(
-            "Errors exceed the 0–1 scale: a few held-out values lie far outside their feature's "
-            "training range, and rule these scores. Look for mixed units with inspect, and leave "
-            "such columns out with ",
-            Option("exclude"),
-            ".",
-        )
-    for name, revision in results.attrs["revisions"].items():
-        if revision != BUILT_IN[name].revision:
-            warn(
-                f"These scores are a finished checkpoint's, from revision {revision} of {name}. "
-                f"To score revision {BUILT_IN[name].revision}, give ",
-                Option("checkpoint"),
-                " a new folder.",
-            )
+def _name_of(given: Groups, otherwise: str) -> object:
+    return (given.name if isinstance(given, pd.Series) else given) or otherwise
 
 
 def spreads(summary: pd.DataFrame, rival: str, metrics: list[str]) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from skillinfer._present.words import listed
 from skillinfer._support.checks import check_count
 from skillinfer._table.groups import Groups
 from skillinfer._table.labels import PerFeature
+from skillinfer._table.suspicions import warn_if_noise_drowns
 from skillinfer.methods.registry import MethodLike
 from skillinfer.population import Population
 from skillinfer.selection import SelectionProblem
@@ -51,9 +52,9 @@ def selection_curve(
             (profile, candidates) → feature.
         targets: What to select for. The result then has the mean of `target_agreement`'s columns
             over the targets, each with the prefix target_, and target_r_worst.
-        options: n_splits, obs_noise, seed, groups, folds, n_threads, progress, executor and
-            checkpoint as in `held_out_evaluation`; budget, costs, candidates and required as in
-            `Population.select`; and the method that predicts.
+        options: n_splits, obs_noise, seed, groups, folds, order_by, test, n_threads, progress,
+            executor and checkpoint as in `held_out_evaluation`; budget, costs, candidates, required
+            and min_support as in `Population.select`; and the method that predicts.
 
     Returns:
         A row for each split, strategy and step: rmse and mae on the unasked features; prior_rmse
@@ -61,7 +62,7 @@ def selection_curve(
         behind the point; features, the set asked most; n_with_set, the entities that have all of
         it; cost; and stability, its mean Jaccard overlap with the other splits' sets.
     """
-    job, pieces, frame = _run(pop, n_steps, strategies, targets, **options)
+    job, pieces, frame = run_curve(pop, n_steps, strategies, targets, **options)
     attrs = frame.attrs
     if targets is not None:
         points = frame.groupby(_KEYS, sort=False)
@@ -94,7 +95,7 @@ def target_agreement(
         asked items; and r_unasked and r_unasked_asked_mean, which compare both with the mean of the
         unasked items alone, so that no item is correlated with itself.
     """
-    job, _, frame = _run(pop, n_steps, strategies, targets, **options)
+    job, _, frame = run_curve(pop, n_steps, strategies, targets, **options)
     if job.problem.targets is None:
         raise ValueError("target_agreement needs targets")
     frame["target"] = job.problem.targets.names.flat.take(frame["target"].to_numpy())
@@ -103,11 +104,13 @@ def target_agreement(
     )
 
 
-def _run(
+def run_curve(
     pop: Population,
     n_steps: int | Iterable[int],
     strategies: Strategies,
     targets: TargetsLike | None,
+    scores_intervals: bool = False,
+    /,
     *,
     n_splits: int = 10,
     obs_noise: PerFeature = 0.02,
@@ -115,6 +118,8 @@ def _run(
     method: MethodLike = "kalman",
     groups: Groups = None,
     folds: int | None = None,
+    order_by: Groups = None,
+    test: Iterable[Any] | None = None,
     n_threads: int | None = None,
     progress: bool = False,
     executor: Executor | None = None,
@@ -123,13 +128,15 @@ def _run(
 ) -> tuple[SelectionJob, list[Piece], pd.DataFrame]:
     fits = fits_of(pop)
     data, estimator = fits.data, fits.resolve(method)
-    splits = Splits.of(data, n_splits, folds, groups, seed)
+    splits = Splits.of(
+        data, n_splits=n_splits, folds=folds, groups=groups, order_by=order_by, test=test, seed=seed
+    )
     if unknown := [name for name in wanted if name not in CurveOptions.__annotations__]:
         known = listed(CurveOptions.__annotations__, 20)
         raise TypeError(f"unknown option {listed(unknown)}; the options are {known}")
     problem = SelectionProblem.of(data.features, targets=targets, **wanted)
-    problem.check_targets(data)
-    usable = problem.allowed & data.columns.varies & ~(problem.has_budget & np.isnan(problem.costs))
+    problem.check_against(data)
+    usable = problem.useful(data) & ~(problem.has_budget & np.isnan(problem.costs))
     usable[problem.required] = True
     most = max(1, int(usable.sum()))
     if isinstance(n_steps, Iterable):
@@ -139,8 +146,18 @@ def _run(
     if not steps:
         raise ValueError("n_steps is empty")
     noise = data.features.align_noise(obs_noise, "obs_noise")
-    job = SelectionJob(data, splits, estimator, check_strategies(strategies), steps, problem, noise)
+    job = SelectionJob(
+        data,
+        splits,
+        estimator,
+        check_strategies(strategies),
+        steps,
+        problem,
+        noise,
+        scores_intervals,
+    )
     data.warn_if_scales_differ()
+    warn_if_noise_drowns(data, noise)
 
     pieces = run(
         job, n_threads=n_threads, progress=progress, executor=executor, checkpoint=checkpoint

@@ -9,27 +9,30 @@ from typing import Any, Unpack
 import pandas as pd
 
 from skillinfer._fits import fits_of
-from skillinfer._present.blocks import Block, Displayed
+from skillinfer._present.blocks import Block, Displayed, lines_of
 from skillinfer._present.checklist import Checklist
 from skillinfer._present.plain import json_ready
 from skillinfer._present.rounding import percent
+from skillinfer._support.checks import reusable
 from skillinfer._support.errors import recording
-from skillinfer._table.groups import Groups
 from skillinfer._table.labels import PerFeature
 from skillinfer.population import Population
 from skillinfer.selection import Plan
 from skillinfer.targets import TargetsLike
 from skillinfer.validation import procedure
-from skillinfer.validation.options import CurveOptions
-from skillinfer.validation.selection_curve import selection_curve, target_agreement
+from skillinfer.validation.coverage import Coverage
+from skillinfer.validation.options import CurveOptions, SplitOptions, for_several_runs, overridden
+from skillinfer.validation.scrutiny import Scrutiny
+from skillinfer.validation.selection_curve import run_curve, selection_curve, target_agreement
 from skillinfer.validation.verdicts import compare, summarize
 
 __all__ = ["SelectionEvaluation", "evaluate_selection"]
 
 
 _STRATEGIES = {"chosen": "variance_reduction", "random": "random"}
+_CHOSEN = [_STRATEGIES["chosen"]]
 _IN_WORDS = {"chosen": "the chosen set", "random": "a random one"}
-_OF_THE_PLAN = ("method", "budget", "costs", "candidates", "required")
+_OF_THE_PLAN = ("method", "budget", "costs", "candidates", "required", "min_support")
 _EVIDENCE = ("n_entities", "n_with_set", "stability")
 _AGREEMENT = ["r", "r_asked_mean", "r_unasked", "r_unasked_asked_mean", "coverage"]
 
@@ -41,6 +44,7 @@ def evaluate_selection(
     targets: TargetsLike | None = None,
     noise: PerFeature | None = None,
     every_step: bool = False,
+    extremes: bool = True,
     **options: Unpack[CurveOptions],
 ) -> SelectionEvaluation:
     """Make `Population.select`'s plan and test it, as `skillinfer select` does.
@@ -51,28 +55,92 @@ def evaluate_selection(
         pop: The population.
         k: As in `Population.select`, as are `targets` and `noise`.
         every_step: Also score each smaller size, for the report's curve; not under a budget.
-        options: Those of `selection_curve`. The method is "adaptive" unless one is given.
+        extremes: Also test the intervals on the strongest and the weakest fifth: two more splits.
+        options: Those of `selection_curve`. The method is "adaptive" unless one is given. If
+            `groups` or `seed` is given, the plan's method is fitted with them too.
     """
-    data = fits_of(pop).data
-    options.setdefault("method", "adaptive")
+    fits, options, targets = fits_of(pop), for_several_runs(options), reusable(targets)
+    options["method"] = method = fits.resolve(options.get("method", "adaptive"))
     wanted: dict[str, Any] = {key: value for key, value in options.items() if key in _OF_THE_PLAN}
+    unkept, metric = overridden(options, checkpoint=None), _metric(targets is not None)
+
+    def score_again(other: Population) -> tuple[pd.Series[float], str]:
+        last = selection_curve(other, [size], _STRATEGIES, targets=targets, **unkept)
+        return last.groupby("strategy")[metric].mean(), _verdict(last, metric)
+
+    def measure_coverage(beyond: SplitOptions) -> list[Coverage]:
+        job, _, rows = run_curve(pop, [size], _CHOSEN, targets, True, **beyond)
+        row = rows.iloc[0]
+        found = [Coverage.of_rate(method.label, "cells", row["coverage"], int(row["n_entities"]))]
+        if job.problem.targets is not None:
+            rate, count = rows["target_coverage"].mean(), rows["target_n_entities"].max()
+            return [*found, Coverage.of_rate(method.label, "target scores", rate, int(count))]
+        rate, count = row["average_coverage"], row["n_averages"]
+        return [*found, Coverage.of_rate(method.label, "averages", rate, int(count))]
+
     with recording() as notes:
+        if options.get("groups") is not None or "seed" in options:
+            pop = pop.fit(method, groups=options.get("groups"), seed=options.get("seed", 0))
         plan = pop.select(k, targets=targets, noise=noise, **wanted)
         if not plan.features:
             raise ValueError("nothing is worth measuring: no candidate varies")
         # Under a budget, a random choice may buy more features than the plan does.
         has_budget = options.get("budget") is not None
-        size = (k or len(data.features)) if has_budget else len(plan.features)
+        size = (k or len(fits.data.features)) if has_budget else len(plan.features)
         steps = size if every_step and not has_budget else [size]
         curve = selection_curve(pop, steps, _STRATEGIES, targets=targets, **options)
-        agreement = None
+        agreement, coverages = None, []
         if targets is not None:
-            options["checkpoint"] = None
-            found = target_agreement(pop, targets, [size], [_STRATEGIES["chosen"]], **options)
+            found = target_agreement(pop, targets, [size], _CHOSEN, **unkept)
             agreement = found.groupby("target", sort=False)[_AGREEMENT].mean()
-        procedure.warn_of_doubts(curve)
+            coverages = _target_coverages(found, method.label, len(fits.data.entities))
+        scrutiny = Scrutiny.of(
+            fits.data,
+            curve,
+            options,
+            scores=_last_step(curve).groupby("strategy")[metric].mean(),
+            score_again=score_again,
+            coverages=coverages,
+            measure_coverage=measure_coverage if extremes else None,
+        )
     every_note = [*pop.notes, *notes]
-    return SelectionEvaluation(str(data), plan, curve, agreement, options.get("groups"), every_note)
+    return SelectionEvaluation(
+        str(fits.data), plan, curve, agreement, options, scrutiny, every_note
+    )
+
+
+def _metric(has_targets: bool) -> str:
+    return "target_rmse" if has_targets else "profile_rmse"
+
+
+def _last_step(curve: pd.DataFrame) -> pd.DataFrame:
+    return curve.loc[curve["step"].eq(curve["step"].max())]
+
+
+def _target_coverages(agreement: pd.DataFrame, method: str, n_entities: int) -> list[Coverage]:
+    return [
+        # An entity that several splits test counts once.
+        Coverage.of_rate(
+            method,
+            f"the scores on {target!r}",
+            rows["coverage"].mean(),
+            min(rows["n_entities"].sum(), n_entities),
+        )
+        for target, rows in agreement.dropna(subset="coverage").groupby("target", sort=False)
+    ]
+
+
+def _verdict(last: pd.DataFrame, metric: str) -> str:
+    gaps = compare(last.assign(strategy=last["strategy"].map(_IN_WORDS)), metric)
+    if gaps.empty:
+        return "No result: no held-out entity has the features that are needed to score it."
+    gap, means = gaps.iloc[0], last.groupby("strategy")[metric].mean()
+    sentence = str(gap["sentence"][0].upper() + gap["sentence"][1:])
+    if gap["verdict"] == "no result" or not means["random"] > 0:
+        return sentence
+    change = means["chosen"] / means["random"] - 1
+    direction = "higher" if change > 0 else "lower"
+    return f"{sentence} Its {metric} is {percent(abs(change))} {direction}."
 
 
 class SelectionEvaluation(Displayed):
@@ -84,36 +152,26 @@ class SelectionEvaluation(Displayed):
         plan: Plan,
         curve: pd.DataFrame,
         agreement: pd.DataFrame | None,
-        groups: Groups,
+        options: SplitOptions,
+        scrutiny: Scrutiny,
         notes: Sequence[str],
     ) -> None:
-        self._table, self._groups = table, groups
-        self._last = curve[curve["step"] == curve["step"].max()]
+        self._table, self._scrutiny, self._last = table, scrutiny, _last_step(curve)
+        self._splits_text = procedure.splits_text(curve.attrs, options)
         self.plan = plan
         #: From `selection_curve`, with the strategies "chosen" and "random".
         self.curve = curve
         #: Each target's mean row of `target_agreement`, or None without targets.
         self.agreement = agreement
-        self.metric = "profile_rmse" if agreement is None else "target_rmse"
+        self.metric = _metric(agreement is not None)
         #: Both are of the last step.
         self.summary, self.comparisons = summarize(self._last), compare(self._last, self.metric)
+        #: Whether the choice beats a random one, in a sentence or two.
+        self.verdict = _verdict(self._last, self.metric)
+        #: The coverage on the strongest and the weakest fifth, and any cells that rule the scores.
+        self.extremes, self.ruling_cells = scrutiny.extremes, scrutiny.ruling_cells
         #: The population's notes, and the warnings of this run.
         self.notes = tuple(dict.fromkeys(notes))
-
-    @property
-    def verdict(self) -> str:
-        """Whether the choice beats a random one, in a sentence or two."""
-        if self.comparisons.empty:
-            return "No result: no held-out entity has the features that are needed to score it."
-        named = self._last.assign(strategy=self._last["strategy"].map(_IN_WORDS))
-        gap = compare(named, self.metric).iloc[0]
-        sentence = str(gap["sentence"][0].upper() + gap["sentence"][1:])
-        means = self._last.groupby("strategy")[self.metric].mean()
-        if gap["verdict"] == "no result" or not means["random"] > 0:
-            return sentence
-        change = means["chosen"] / means["random"] - 1
-        direction = "higher" if change > 0 else "lower"
-        return f"{sentence} Its {self.metric} is {percent(abs(change))} {direction}."
 
     def checklist(self) -> Checklist:
         """Ten points of a sound evaluation, judged from what was really done."""
@@ -127,7 +185,7 @@ class SelectionEvaluation(Displayed):
         )
 
     def blocks(self) -> list[Block]:
-        return [*self._findings(), self.verdict]
+        return [*self._findings(), *self._scrutiny.blocks(), self.verdict]
 
     def to_dict(self) -> dict[str, Any]:
         """The test as plain values for JSON; undefined numbers are None."""
@@ -138,6 +196,7 @@ class SelectionEvaluation(Displayed):
             "evidence": self._evidence(),
             "agreement": agreement.to_dict("records"),
             "comparisons": self.comparisons.to_dict("records"),
+            **self._scrutiny.to_dict(),
             "verdict": self.verdict,
         }
         return dict(json_ready(whole))
@@ -159,7 +218,8 @@ class SelectionEvaluation(Displayed):
             metric=self.metric,
         )
         notes = self.notes if notes is None else notes
-        write_page(path, title, [self.verdict], self.checklist(), notes, sections)
+        verdict = [self.verdict, *lines_of(self._scrutiny.blocks())]
+        write_page(path, title, verdict, self.checklist(), notes, sections)
 
     def _evidence(self) -> dict[str, float]:
         chosen = self._last[self._last["strategy"] == "chosen"]
@@ -187,8 +247,8 @@ class SelectionEvaluation(Displayed):
     def _procedure(self) -> Iterator[str]:
         attrs, evidence = self.curve.attrs, self._evidence()
         yield (
-            f"Held out: {procedure.splits_text(attrs, self._groups)}. Each chooses anew on its "
-            f"training rows, and {attrs['method']} predicts. {procedure.twins_text(attrs)}"
+            f"Held out: {self._splits_text}. Each chooses anew on its "
+            f"training rows, and {attrs['method']} predicts. {self._scrutiny.twins_text(attrs)}"
         )
         tested = sum(attrs["n_test"]) / attrs["n_splits"]
         if evidence["n_with_set"] < tested - 1e-9:

@@ -7,19 +7,24 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from skillinfer import selection
 from skillinfer._fits import Fits
 from skillinfer._native import core
 from skillinfer._support.arrays import Bools, Floats
 from skillinfer._support.progress import Tick
 from skillinfer._support.threads import raise_if_cancelled
 from skillinfer._table.dataset import Dataset
+from skillinfer._table.labels import Labels
 from skillinfer.methods import Prediction
 from skillinfer.methods.estimator import Estimator
 from skillinfer.methods.kalman import Kalman
-from skillinfer.methods.prediction import normal_quantile, weighted_sums
+from skillinfer.methods.prediction import weighted_sums
 from skillinfer.metrics import METRICS, NOMINAL_COVERAGE, score_batch
+from skillinfer.predictions import Predictions
 from skillinfer.selection import SelectionProblem
+from skillinfer.targets import Targets
 from skillinfer.validation.learning_curve import draw_answers
 from skillinfer.validation.pieces import Piece, revisions_of, split_facts
 from skillinfer.validation.splits import Splits
@@ -53,6 +58,8 @@ class SelectionJob:
     steps: list[int]
     problem: SelectionProblem
     noise: Floats
+    #: Add the coverage of the unasked cells, and of the mean of all features.
+    scores_intervals: bool
 
     @property
     def is_thread_safe(self) -> bool:
@@ -60,7 +67,9 @@ class SelectionJob:
 
     @property
     def revisions(self) -> dict[str, int]:
-        return revisions_of([self.method])
+        # Plans are made by kalman's covariance, whichever method predicts.
+        revisions = revisions_of([Kalman(), self.method])
+        return revisions | ({"select": selection.REVISION} if self.data.missing_share else {})
 
     def only(self, names: Collection[str]) -> SelectionJob:
         return self
@@ -80,6 +89,7 @@ class SelectionJob:
             "costs": problem.costs,
             "candidates": problem.allowed,
             "required": problem.required,
+            "min_support": problem.min_support or None,
             "targets": None if problem.targets is None else problem.targets.weights,
         }
 
@@ -92,8 +102,7 @@ class SelectionJob:
         models = [fits.model(method, quiet=True) for method in (Kalman(), self.method)]
         values, noise = self.data.values[test], self.noise * known.scale
         answers, priorities = draw_answers(self.data, values, noise, self.splits.seed, split)
-        # A feature that does not vary in training can tell nothing, so no strategy spends on it.
-        problem = replace(self.problem, allowed=self.problem.allowed & known.columns.varies)
+        problem = replace(self.problem, allowed=self.problem.useful(known))
         simulation = Simulation(fits, self.method, problem, noise, answers, priorities)
         scorer = _Scorer(simulation, values)
         rows, chosen = [], []
@@ -105,6 +114,8 @@ class SelectionJob:
                 shared = {"strategy": index, "step": step} | scorer.features(
                     asked, prediction, step
                 )
+                if self.scores_intervals:
+                    shared |= scorer.intervals(asked, prediction, step)
                 rows += [shared | scores for scores in scorer.targets(asked, prediction, step)]
                 chosen.append(_usual_set(asked, step))
                 tick(1 / len(self.steps) / len(self.strategies))
@@ -158,11 +169,7 @@ class _Scorer:
         targets = self._simulation.problem.targets
         if targets is None:
             return [{}]
-        stds = (
-            prediction.combined_std(targets.weights)
-            if prediction.has_covariance
-            else np.full((len(asked), len(targets.names)), np.nan)
-        )
+        covered = self._covered(prediction, targets)
         scales, rows = targets.scale(self._known.scale), []
         for index, weights in enumerate(targets.weights):
             # A true score needs every one of its items.
@@ -173,14 +180,52 @@ class _Scorer:
                 whole,
                 asked[whole],
                 prediction.mean[whole],
-                stds[whole, index],
+                covered[whole, index],
             )
             named = zip(TARGET_SCORES, scores, strict=True)
             rows.append({"target": index} | {f"target_{name}": value for name, value in named})
         return rows
 
+    def intervals(self, asked: Bools, prediction: Prediction, step: int) -> dict[str, float]:
+        counted, known = self._counted(step), self._known
+        cells = np.where(asked | ~known.columns.varies, np.nan, self._covered(prediction, None))
+        # The mean of the features as they are pooled, over the entities that have them all.
+        weights = known.columns.varies / known.scale
+        average = Targets(Labels(["average"], "target"), weights[None] / weights.sum())
+        averages = self._covered(prediction, average)[counted, 0]
+        return {
+            "coverage": _mean(cells[counted]),
+            "average_coverage": _mean(averages),
+            "n_averages": int(np.count_nonzero(~np.isnan(averages))),
+        }
+
+    def _covered(self, prediction: Prediction, targets: Targets | None) -> Floats:
+        """1 where the interval that a user sees holds the truth, else 0; NaN without either."""
+        truth = self._values if targets is None else weighted_sums(self._values, targets.weights)
+        shown = Predictions(
+            self._known,
+            np.full(self._values.shape, np.nan),
+            prediction,
+            entities=pd.RangeIndex(len(truth)),
+            level=NOMINAL_COVERAGE,
+            targets=targets,
+        )
+        if not shown.has_intervals or np.isnan(truth).all():
+            return np.full(truth.shape, np.nan)
+        lower, upper = shown.ci_lower.to_numpy(), shown.ci_upper.to_numpy()
+        # A sum that lies on its bound must not miss it by rounding.
+        slack = 1e-12 * np.abs(truth)
+        inside = (lower - slack <= truth) & (truth <= upper + slack)
+        return np.where(np.isnan(truth + lower), np.nan, inside)
+
     def _agreement(
-        self, weights: Floats, scale: float, whole: Bools, asked: Bools, mean: Floats, std: Floats
+        self,
+        weights: Floats,
+        scale: float,
+        whole: Bools,
+        asked: Bools,
+        mean: Floats,
+        covered: Floats,
     ) -> tuple[float, ...]:
         def total(values: Floats) -> Floats:
             return weighted_sums(values, weights[None])[:, 0]
@@ -194,13 +239,12 @@ class _Scorer:
         true, inferred = total(values), total(mean)
         plain = keyed_mean(self._simulation.answers[whole], asked)
         rest = keyed_mean(values, ~asked)
-        reach = normal_quantile((1 + NOMINAL_COVERAGE) / 2) * std
         return (
             len(true),
             _mean(np.asarray(asked[:, weights != 0].sum(axis=1), dtype=np.float64)),
             np.sqrt(_mean((inferred - true) ** 2)) / scale,
             np.sqrt(_mean((total(self._prior) - true) ** 2)) / scale,
-            _mean(np.where(np.isnan(std), np.nan, np.abs(inferred - true) <= reach)),
+            _mean(covered),
             _correlation(true, inferred),
             _correlation(true, plain),
             _correlation(rest, keyed_mean(mean, ~asked)),

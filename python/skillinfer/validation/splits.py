@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any, Literal
 
 import numpy as np
 
 from skillinfer._native import core
+from skillinfer._present.messages import Option
 from skillinfer._support.arrays import Bools, Ints
 from skillinfer._support.checks import check_count, check_seed, fault
+from skillinfer._support.errors import OptionError
 from skillinfer._table.dataset import Dataset
 from skillinfer._table.groups import Groups, group_codes
+from skillinfer.validation.order import UNUSED, named_block, ordered_blocks
 
 __all__: list[str] = []
 
@@ -28,19 +33,32 @@ class Purpose(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class Splits:
-    """Repeated 80/20 splits, or folds that test each entity once."""
+    """Repeated 80/20 splits, folds that test each entity once, ordered blocks, or a named set."""
 
     n_entities: int
     count: int
-    are_folds: bool
+    design: Literal["random", "folds", "ordered", "named"]
     seed: int
     #: A group number for each entity, or None.
     groups: Ints | None
+    #: In the last two designs, each entity's block. A split trains on those before its own.
+    blocks: Ints | None = None
 
     @classmethod
     def of(
-        cls, data: Dataset, n_splits: int, folds: int | None, groups: Groups, seed: int
+        cls,
+        data: Dataset,
+        *,
+        n_splits: int = 10,
+        folds: int | None = None,
+        groups: Groups = None,
+        order_by: Groups = None,
+        test: Iterable[Any] | None = None,
+        seed: int = 42,
     ) -> Splits:
+        designs = {"folds": folds, "order_by": order_by, "test": test}
+        if len(asked := [Option(name, None) for name, it in designs.items() if it is not None]) > 1:
+            raise OptionError("give ", asked[0], " or ", asked[1], ", not both")
         data.require_rows("an evaluation")
         n_entities = len(data.entities)
         if n_entities < 3:
@@ -52,10 +70,23 @@ class Splits:
         if folds is not None and check_count(folds, "folds", least=2) > units:
             raise fault("folds", f"is {folds}, but there are only {units} {kind}")
         count = check_count(n_splits, "n_splits") if folds is None else int(folds)
-        return cls(n_entities, count, folds is not None, check_seed(seed), codes)
+        seed = check_seed(seed)
+        if test is not None:
+            return cls(n_entities, 1, "named", seed, codes, named_block(data, test, codes))
+        if order_by is not None:
+            blocks = ordered_blocks(data, order_by, count, codes)
+            return cls(n_entities, int(blocks.max()) + 1, "ordered", seed, codes, blocks)
+        return cls(n_entities, count, "random" if folds is None else "folds", seed, codes)
+
+    @property
+    def are_folds(self) -> bool:
+        return self.design == "folds"
 
     def split(self, index: int) -> tuple[Ints, Ints]:
         """Positions of the training and the test entities, in the table's order."""
+        if self.blocks is not None:
+            is_before = (self.blocks < index) & (self.blocks != UNUSED)
+            return is_before.nonzero()[0], (self.blocks == index).nonzero()[0]
         is_test = self._fold(index) if self.are_folds else self._random_fifth(index)
         train = (~is_test).nonzero()[0]
         if len(train) < 2:

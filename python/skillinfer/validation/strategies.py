@@ -72,9 +72,8 @@ class Simulation:
         return np.asarray(np.where(asked, self.problem.costs, 0.0).sum(axis=-1))
 
     def choose(self, covariance: Floats, count: int, allowed: Bools, **options: Any) -> list[int]:
-        scale = self.fits.data.scale
         return self.problem.choose(
-            covariance, count, noise=self.noise, scale=scale, allowed=allowed, **options
+            covariance, count, noise=self.noise, data=self.fits.data, allowed=allowed, **options
         )[0]
 
 

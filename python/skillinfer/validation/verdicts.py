@@ -6,10 +6,12 @@ from collections.abc import Collection
 from itertools import combinations
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from skillinfer._present.messages import Option
 from skillinfer._present.words import listed
+from skillinfer._support.arrays import Floats
 from skillinfer._support.errors import OptionError
 from skillinfer.evaluation import Gap, compare_scores, spread
 from skillinfer.evaluation.verdicts import with_holm
@@ -19,6 +21,7 @@ __all__ = ["compare", "summarize"]
 
 
 _ERRORS = ("rmse", "mae", "prior_rmse", "prior_mae", "profile_rmse", "profile_mae", "target_rmse")
+_MOST_AUTOCORRELATION = 0.85
 _CORRELATIONS = ("r", "r_worst", "r_unasked", "r_asked_mean", "r_unasked_asked_mean")
 
 
@@ -84,7 +87,7 @@ def compare(
     Nadeau and Bengio's corrected t-test on the splits' means, with Holm's correction over the
     pairs. Strategies leave different features unasked, so their rmse and mae are compared on the
     whole profile. Coverage is compared by its distance from 90%; on discrete features, whose
-    intervals cannot be exact, over-coverage does not count.
+    intervals cannot be exact, over-coverage does not count. Ordered blocks are allowed to drift.
 
     Args:
         results: From `held_out_evaluation`, `selection_curve` or `target_agreement`.
@@ -124,11 +127,14 @@ def compare(
                 doubt = "a probability mass cannot be ranked against a density"
                 gaps.append(Gap((a, b), float("nan"), 0, True, 0.95, doubt=doubt))
             else:
+                fraction = test_fraction
+                if attrs.get("design") == "ordered":
+                    fraction = _allowing_for_drift((table[a] - table[b]).to_numpy(), fraction)
                 gaps.append(
                     compare_scores(
                         table[a],
                         table[b],
-                        test_fraction=test_fraction,
+                        test_fraction=fraction,
                         higher_is_better=bool(direction),
                         names=(a, b),
                     )
@@ -150,3 +156,20 @@ def compare(
         ]
     columns = ["a", "b", "metric", "gap", "ci_lower", "ci_upper", "p_value", "p_holm", "verdict"]
     return pd.DataFrame(rows, columns=[*layout.conditions, *columns, "sentence"])
+
+
+def _allowing_for_drift(gaps: Floats, test_fraction: float) -> float:
+    """The test fraction at which the corrected t-test also allows for alike neighbouring blocks.
+
+    With lag-one autocorrelation ρ, the variance of a mean grows by (1 + ρ) / (1 − ρ). The estimate
+    of ρ from n gaps is too low by about (1 + 3ρ) / n, which is put back.
+    """
+    gaps = gaps[np.isfinite(gaps)]
+    n = len(gaps)
+    if n < 2 or not np.ptp(gaps):
+        return test_fraction
+    centred = gaps - gaps.mean()
+    found = centred[1:] @ centred[:-1] / (centred @ centred)
+    rho = np.clip(found + (1 + 3 * max(found, 0)) / n, 0, _MOST_AUTOCORRELATION)
+    ratio = (1 / n + test_fraction / (1 - test_fraction)) * (1 + rho) / (1 - rho) - 1 / n
+    return float(ratio / (1 + ratio))

@@ -22,7 +22,8 @@ def run(options: Complete) -> Result:
     pop, method = fitted(source.pop, options, method=options.method, seed=options.seed)
     predictions = pop.complete(options.level, options.noise, method)
     cells = rows_of(predictions, options.method)
-    cells["support"] = pop.support.reindex(cells["feature"]).to_numpy()
+    support = pop.support.reindex(cells["feature"]).to_numpy()
+    cells.insert(list(cells).index("novelty"), "support", support)
     n_filled = int(cells["mean"].count())
 
     lines = [str(source), f"Filled {counted(n_filled, 'empty cell')} with {options.method}."]

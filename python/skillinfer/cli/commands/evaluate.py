@@ -13,7 +13,7 @@ from skillinfer.cli.loading import load
 from skillinfer.cli.notes import notes_so_far
 from skillinfer.cli.options import Evaluate
 from skillinfer.cli.output import Result
-from skillinfer.cli.parsing import features_of, method_of, split_names
+from skillinfer.cli.parsing import features_of, methods_of, split_names
 
 __all__: list[str] = []
 
@@ -23,8 +23,8 @@ def run(options: Evaluate) -> Result:
     source = load(options)
     pop = source.pop
     wanted = _revealed(options, pop)
-    if methods := split_names(options.methods):
-        wanted["methods"] = {text: method_of(text) for text in methods}
+    if methods := methods_of(options.methods):
+        wanted["methods"] = methods
     attributes = {str(name): name for name in pop.attributes.columns}
     by = [attributes.get(name, name) for name in split_names(options.by, attributes)]
     with split_settings(options, pop) as settings:

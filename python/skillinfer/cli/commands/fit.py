@@ -17,4 +17,6 @@ def run(options: Fit) -> Result:
     pop.profile(method=method)  # a model that lacks the method fits it now
     pop.save(options.output)
     lines = [str(source), f"Fitted {options.method}, and wrote the model to {options.output}."]
+    if not isinstance(method, str) and method not in pop.methods.values():
+        lines[1] = f"Wrote the model to {options.output}, without {options.method}."
     return Result([lines], source.facts | {"method": options.method, "output": options.output})

@@ -13,7 +13,7 @@ from skillinfer._present.blocks import Block
 from skillinfer._present.rounding import percent
 from skillinfer._present.words import counted
 from skillinfer.cli.destinations import check_destinations
-from skillinfer.cli.intervals import interval_texts, note_no_intervals, readable
+from skillinfer.cli.intervals import interval_texts, note_no_intervals, novelty_facts, readable
 from skillinfer.cli.loading import fitted, load
 from skillinfer.cli.messages import with_flags
 from skillinfer.cli.options import Interview as Options
@@ -59,9 +59,11 @@ def run(options: Options) -> Result:
     print(file=screen)
 
     profile, left = interview.predictions(), interview.uncertainty_left
-    blocks: list[Block] = [readable(profile, options.level)] if len(profile) else []
+    novelty = novelty_facts(interview.profile())
+    marked = profile.assign(novelty=novelty["novelty"], outside=novelty["outside"])
+    blocks: list[Block] = [readable(marked, options.level)] if len(profile) else []
     if options.output is not None:
-        write_table(profile, options.output, index=False)
+        write_table(marked, options.output, index=False)
         blocks = [f"Wrote the profile to {options.output}."]
     blocks.append(f"{ending} After {_tally(interview)}, {percent(left)} of the variance is left.")
     facts = {
@@ -70,6 +72,7 @@ def run(options: Options) -> Result:
         "observed": interview.answers,
         "skipped": interview.skipped,
         "uncertainty_left": left,
+        **novelty,
         "ending": ending,
         "state": state,
         "predictions": records(profile),

@@ -10,7 +10,7 @@ from skillinfer import Population
 from skillinfer._present.blocks import Block
 from skillinfer._present.words import counted, entities
 from skillinfer.cli.destinations import check_destinations
-from skillinfer.cli.intervals import readable, rows_of
+from skillinfer.cli.intervals import novelty_facts, readable, rows_of
 from skillinfer.cli.loading import fitted, load
 from skillinfer.cli.options import Predict
 from skillinfer.cli.output import Result, records
@@ -30,6 +30,8 @@ def run(options: Predict) -> Result:
     facts = source.facts | {"method": options.method, "level": options.level}
     if options.new is None:
         facts["observed"] = observed = _measured(options.values or [], source.pop)
+        # This also refuses a faulty value before the long work.
+        facts |= novelty_facts(source.pop.profile(noise=options.noise).observe_many(observed))
         columns = pd.Index(list(observed), tupleize_cols=False)
         new = pd.DataFrame([list(observed.values())], columns=columns)
         given = ", ".join(f"{name} = {value:g}" for name, value in observed.items())
@@ -49,6 +51,8 @@ def run(options: Predict) -> Result:
         blocks.append(f"Wrote {counted(len(cells), 'prediction')} to {options.output}.")
     elif not options.json:
         blocks.append(readable(cells, options.level) if len(cells) else "Every feature was given.")
+    if options.new is None:
+        cells = cells.drop(columns=["novelty", "outside"])
     return Result(blocks, facts | {"predictions": records(cells) if options.json else None})
 
 
@@ -62,5 +66,4 @@ def _measured(pairs: list[str], pop: Population) -> dict[Hashable, float]:
         if feature in measured:
             raise ValueError(f"{name!r} is given twice")
         measured[feature] = parse_number(value, name=f"the value of {name!r}")
-    pop.profile().observe_many(measured)  # refuses a faulty value before the long work
     return measured

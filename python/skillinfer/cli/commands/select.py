@@ -7,7 +7,7 @@ from typing import Any
 from skillinfer import Plan, validation
 from skillinfer._present.words import listed
 from skillinfer.cli.destinations import check_destinations
-from skillinfer.cli.holding_out import split_settings
+from skillinfer.cli.holding_out import given_seed, split_settings
 from skillinfer.cli.loading import fitted, load
 from skillinfer.cli.notes import note, notes_so_far
 from skillinfer.cli.options import Select
@@ -26,9 +26,9 @@ def run(options: Select) -> Result:
     source = load(options)
     wanted = choosing_options(options, source.pop, source.costs)
     wanted["noise"] = options.noise
-    # The splits' default seed leaves the fit at its own, so that the plan is `Population.select`'s.
-    seed = None if options.seed == Select.seed else options.seed
-    pop, wanted["method"] = fitted(source.pop, options, method=options.method, seed=seed)
+    pop, wanted["method"] = fitted(
+        source.pop, options, method=options.method, seed=given_seed(options)
+    )
     facts = source.facts | {"method": options.method}
     if options.plan_only:
         plan = pop.select(options.k, **wanted)

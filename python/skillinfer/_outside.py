@@ -1,0 +1,103 @@
+"""What a user is told when entities lie outside what the table knows."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from skillinfer._novelty import CONTRADICTORY, NoveltyModel
+from skillinfer._present.words import joined, listed
+from skillinfer._support.arrays import Floats, Ints
+
+_MOST_NAMED = 4
+# A share is estimated well enough from this many rows of a batch.
+_MOST_ROWS_EXAMINED = 1000
+_SURPRISE = 0.01
+_CAVEAT = "Predictions there are extrapolations, which may miss by more than their intervals say."
+
+
+def entity_note(model: NoveltyModel, row: Floats, noise: Floats) -> str | None:
+    """For one entity: a sentence that names the values, if it is outside."""
+    novelty = model.of(row[None], noise)
+    if not novelty.is_outside[0]:
+        return None
+    values = _values_to_blame(model, row, noise, str(novelty.reason[0]))
+    return (
+        f"This entity is outside what the table knows (novelty {novelty.score[0]:.3g}): {values}. "
+        + _CAVEAT
+    )
+
+
+def batch_note(
+    model: NoveltyModel, observed: Floats, noise: Floats, entities: pd.Index[Any], extremes: Floats
+) -> str | None:
+    """A sentence, if more entities are outside than chance explains, or one is very far out.
+
+    `extremes` are the least and the greatest given value of each feature.
+    """
+    if len(observed) < 2:
+        return entity_note(model, observed[0], noise) if len(observed) else None
+    # Chance gives the worst of n ordinary entities a novelty that grows far slower than this.
+    far = math.sqrt(len(observed))
+    gaps = np.fmax(model.data.columns.min - extremes[0], extremes[1] - model.data.columns.max)
+    step = 1 if (gaps > far * model.std).any() else 1 + len(observed) // _MOST_ROWS_EXAMINED
+    sample = model.of(observed[::step], noise)
+    count, size = int(sample.is_outside.sum()), len(sample.score)
+    if sample.score.max() <= far and _binomial_tail(count, size, model.chance) > _SURPRISE:
+        return None
+    novelty = sample if step == 1 else model.of(observed, noise)
+    rows = np.argsort(-novelty.score, kind="stable")[: novelty.is_outside.sum()]
+    reasons = novelty.reason[rows]
+    kinds = joined([f"{n:,} {reason}" for reason, n in Counter(reasons).most_common()])
+    names = entities.to_flat_index().take(rows).tolist()
+    return (
+        f"{len(rows):,} of {len(observed):,} entities {'is' if len(rows) == 1 else 'are'} outside "
+        f"what the table knows ({kinds}): {listed(names, 3)}. For {names[0]!r}, "
+        f"{_values_to_blame(model, observed[rows[0]], noise, reasons[0])}. {_CAVEAT}"
+    )
+
+
+def _values_to_blame(model: NoveltyModel, row: Floats, noise: Floats, reason: str) -> str:
+    columns, names = model.data.columns, model.data.features.names
+    z = (row - model.gaussian.mean) / model.std
+    given = np.flatnonzero(~np.isnan(z))
+    beyond = (np.fmax(row - columns.max, columns.min - row) / model.std)[given]
+    if reason == CONTRADICTORY:
+        weights, least = _misfits(model, row, given, noise), 2
+    else:
+        weights, least = beyond if (beyond > 0).any() else np.abs(z[given]), 1
+    order = np.argsort(-weights, kind="stable")
+    share = 0.5 if reason == CONTRADICTORY else 0.0
+    blamed = given[order[: max(least, int((weights > share * weights.max()).sum()))]]
+    scope = "usually" if model.data.is_given else "the table has"
+    texts = [
+        f"{names[j]!r} = {row[j]:g} ({scope} {columns.min[j]:.4g} to {columns.max[j]:.4g})"
+        for j in blamed[:_MOST_NAMED]
+    ]
+    texts += [f"{len(blamed) - _MOST_NAMED} more"] if len(blamed) > _MOST_NAMED else []
+    if reason == CONTRADICTORY:
+        return f"{joined(texts)} contradict each other or the rest"
+    return f"it is {reason}, with {joined(texts)}"
+
+
+def _misfits(model: NoveltyModel, row: Floats, given: Ints, noise: Floats) -> Floats:
+    """Each value's standardised gap to what the others predict: (A⁻¹ r)ⱼ / √(A⁻¹)ⱼⱼ."""
+    std = model.std[given]
+    system = model.gaussian.covariance[np.ix_(given, given)] + np.diag(
+        model.noise(noise)[given] ** 2
+    )
+    precision = np.linalg.inv(system / np.outer(std, std))
+    gaps = precision @ ((row - model.gaussian.mean)[given] / std)
+    return np.asarray(np.abs(gaps) / np.sqrt(precision.diagonal()))
+
+
+def _binomial_tail(count: int, size: int, chance: float) -> float:
+    """P(X ≥ count)."""
+    k = np.arange(1, size + 1)
+    steps = np.log((size - k + 1) / k * chance / (1 - chance))
+    log_masses = size * math.log1p(-chance) + np.append(0.0, steps.cumsum())
+    return float(np.exp(log_masses[count:]).sum())

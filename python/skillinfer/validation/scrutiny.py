@@ -1,0 +1,71 @@
+"""What a whole evaluation checks beyond its scores, and how it says so."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from skillinfer._present.blocks import Block
+from skillinfer._table.dataset import Dataset
+from skillinfer.population import Population
+from skillinfer.validation import coverage, doubts
+from skillinfer.validation.coverage import Coverage
+from skillinfer.validation.options import SplitOptions
+
+__all__: list[str] = []
+
+
+@dataclass(frozen=True, eq=False)
+class Scrutiny:
+    n_near_twins: int | None
+    ruling_cells: pd.DataFrame
+    verdict_without: str | None
+    extremes: pd.DataFrame
+    extremes_text: Block
+
+    @classmethod
+    def of(
+        cls,
+        data: Dataset,
+        results: pd.DataFrame,
+        options: SplitOptions,
+        *,
+        scores: pd.Series[float],
+        score_again: Callable[[Population], tuple[pd.Series[float], str]],
+        coverages: Iterable[Coverage],
+        measure_coverage: Callable[[SplitOptions], list[Coverage]] | None,
+    ) -> Scrutiny:
+        """It raises the warnings. Without `measure_coverage`, the extremes are not tested."""
+        splits = doubts.splits_of(data, options)
+        doubts.warn_if_of_another_revision(results)
+        doubts.warn_if_off_the_scale(results)
+        n_near_twins = doubts.count_near_twins(data, splits)
+        ruling = doubts.ruling_cells(data, splits, scores, score_again)
+        coverage.warn_of_shortfalls(coverages, "the held-out entities")
+        if measure_coverage is None:
+            return cls(n_near_twins, *ruling, pd.DataFrame(), [])
+        return cls(
+            n_near_twins, *ruling, *coverage.at_the_extremes(data, options, measure_coverage)
+        )
+
+    def twins_text(self, attrs: Mapping[Any, Any]) -> str:
+        twins, tested = sum(attrs["n_twins"]), sum(attrs["n_test"])
+        near = "" if self.n_near_twins is None else f", and {self.n_near_twins:,} more a near one"
+        return f"{twins:,} of {tested:,} held-out entities had an identical twin in training{near}."
+
+    def blocks(self) -> Iterator[Block]:
+        if self.verdict_without:
+            yield f"Without the cells that rule these scores: {self.verdict_without}"
+        if self.extremes_text:
+            yield self.extremes_text
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "n_near_twins": self.n_near_twins,
+            "ruling_cells": self.ruling_cells.to_dict("records"),
+            "verdict_without_ruling_cells": self.verdict_without,
+            "extremes": self.extremes.to_dict("records"),
+        }
