@@ -107,7 +107,10 @@ def test_novelty_is_the_same_in_a_batch_a_profile_and_what_is_stored(board, meth
     given = leaderboard(1, seed=3).iloc[:, 2:9]
     profile = board.profile(method=method).observe_many(given.iloc[0])
     others = (Profile.from_json(profile.to_json()), pickle.loads(pickle.dumps(profile)))
-    novelties = [board.predict(given).novelty[0], *(each.novelty for each in others)]
+    novelties = [
+        pickle.loads(pickle.dumps(board.predict(given))).novelty[0],
+        *(each.novelty for each in others),
+    ]
     assert novelties == pytest.approx([profile.novelty] * 3)
 
 

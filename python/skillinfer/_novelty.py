@@ -20,7 +20,7 @@ STRONG, WEAK, CONTRADICTORY = "too strong", "too weak", "contradictory"
 #: The tests: high and low along two directions, above and below the columns' ranges, and misfit.
 #: An entity is called by the first that it fails.
 _REASONS = np.array([STRONG, STRONG, WEAK, WEAK, STRONG, WEAK, CONTRADICTORY], dtype=object)
-#: The share of the table's own rows that fails each test. The two sides of the range share one.
+#: The share of the table's own rows that fails each test.
 _FALSE_ALARMS = np.array([0.015, 0.015, 0.015, 0.015, 0.005, 0.005, 0.01])
 _LEAST_LIMITS = np.array([1.0, 1.0, 1.0, 1.0, 1.1, 1.1, 1.5])
 #: The limits are learnt at these counts of given values.

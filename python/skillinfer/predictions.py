@@ -128,6 +128,11 @@ class Predictions:
             }
         )
 
+    def __getstate__(self) -> dict[str, Any]:
+        # Finding the novelty later would take the whole table along.
+        found = {} if vars(self).get("_find_novelty") is None else {"_novelty": self._novelty}
+        return vars(self) | found | {"_find_novelty": None}
+
     def __repr__(self) -> str:
         intervals = f"with {100 * self.level:g}%" if self.has_intervals else "without"
         return f"Predictions {intervals} intervals; the means:\n{self.mean!r}"

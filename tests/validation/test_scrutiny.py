@@ -45,6 +45,7 @@ def test_the_extremes_are_tested_on_the_rest(bending):
     assert validation.evaluate(bending, extremes=False, **QUICK).extremes.empty
 
 
+@pytest.mark.filterwarnings("ignore:.* outside what the table knows")
 def test_a_plan_is_tested_on_the_extremes_average_too(bending):
     with pytest.warns(DataWarning, match="est entities: .* of averages"):
         found = validation.evaluate_selection(
