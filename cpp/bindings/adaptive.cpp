@@ -6,11 +6,13 @@ namespace {
 
 using adaptive::Forecast;
 using adaptive::Model;
+using DeclaredLevels = std::vector<std::vector<double>>;
 
 py::tuple learn(const Array& rows, const Array& columns, const Array& lower, const Array& upper,
-                const IndexArray& groups, std::uint64_t seed, int threads) {
+                const DeclaredLevels& levels, const IndexArray& groups, std::uint64_t seed,
+                int threads) {
   const ColumnSummary summary = to_summary(columns, matrix(rows));
-  const adaptive::Table table{matrix(rows), summary, vector(lower), vector(upper)};
+  const adaptive::Table table{matrix(rows), summary, vector(lower), vector(upper), levels};
   const auto numbers = vector(groups);
   adaptive::State state =
       run(threads, [&](const auto& e) { return adaptive::learn(table, numbers, seed, e); });
@@ -19,10 +21,10 @@ py::tuple learn(const Array& rows, const Array& columns, const Array& lower, con
 }
 
 std::unique_ptr<Model> restore(const Array& rows, const Array& columns, const Array& lower,
-                               const Array& upper, const std::array<Array, 4>& arrays,
-                               int threads) {
+                               const Array& upper, const DeclaredLevels& levels,
+                               const std::array<Array, 4>& arrays, int threads) {
   const ColumnSummary summary = to_summary(columns, matrix(rows));
-  const adaptive::Table table{matrix(rows), summary, vector(lower), vector(upper)};
+  const adaptive::Table table{matrix(rows), summary, vector(lower), vector(upper), levels};
   const auto part = [&](std::size_t i) {
     return std::vector(vector(arrays[i]).begin(), vector(arrays[i]).end());
   };
@@ -46,6 +48,27 @@ Array correlation(const Model& model, const Array& row, const Array& noise) {
   const Output result(values.size(), values.size());
   run(1, [&](const auto& e) { model.correlation(values, noise_std, result.view, e); });
   return result.array;
+}
+
+Array combined_std(const Model& model, const Array& batch, const Array& noise,
+                   const Array& cell_std, const Array& sums, int threads) {
+  const ConstMatrix observed = matrix(batch);
+  const auto noise_std = vector(noise);
+  const ConstMatrix std = matrix(cell_std);
+  const ConstMatrix weights = matrix(sums);
+  const Output result(observed.rows, weights.rows);
+  run(threads, [&](const auto& e) {
+    model.combined_std(observed, noise_std, std, weights, result.view, e);
+  });
+  return result.array;
+}
+
+ArrayOf<bool> is_discrete(const Model& model) {
+  const auto levels = model.levels();
+  ArrayOf<bool> discrete(std::ssize(levels));
+  std::transform(levels.begin(), levels.end(), discrete.mutable_data(),
+                 [](const Levels& feature) { return !feature.empty(); });
+  return discrete;
 }
 
 /// The observed batch, and the two arrays that predict returned for it.
@@ -86,6 +109,8 @@ void register_adaptive(py::module_& module) {
       .def(py::init(&restore))
       .def("predict", predict)
       .def("correlation", correlation)
+      .def("combined_std", combined_std)
+      .def("is_discrete", is_discrete)
       .def("std", forecast_std)
       .def("cdf", cell_by_cell<&Forecast::cdf>)
       .def("quantile", cell_by_cell<&Forecast::quantile>)

@@ -85,6 +85,7 @@ def learn_adaptive(
     summary: Floats,
     lower: Floats,
     upper: Floats,
+    levels: Sequence[Floats],
     groups: Ints,
     seed: int,
     threads: int,
@@ -98,6 +99,7 @@ class AdaptiveModel:
         summary: Floats,
         lower: Floats,
         upper: Floats,
+        levels: Sequence[Floats],
         state: Sequence[Floats],
         threads: int,
         /,
@@ -106,6 +108,10 @@ class AdaptiveModel:
         self, observed: Floats, noise: Floats, threads: int, /
     ) -> tuple[Floats, Floats]: ...
     def correlation(self, row: Floats, noise: Floats, /) -> Floats: ...
+    def combined_std(
+        self, observed: Floats, noise: Floats, std: Floats, weights: Floats, threads: int, /
+    ) -> Floats: ...
+    def is_discrete(self) -> Bools: ...
     def std(self, cells: Sequence[Floats], threads: int, /) -> Floats: ...
     def cdf(self, cells: Sequence[Floats], values: Floats, threads: int, /) -> Floats: ...
     def quantile(self, cells: Sequence[Floats], shares: Floats, threads: int, /) -> Floats: ...

@@ -1,57 +1,111 @@
 #include "adaptive/adaptive.hpp"
 
-#include "adaptive/calibration.hpp"
+#include <utility>
+
+#include "adaptive/given.hpp"
+#include "adaptive/hidden.hpp"
 #include "adaptive/marginal.hpp"
-#include "adaptive/query.hpp"
 #include "support/parallel.hpp"
 #include "support/require.hpp"
 
 namespace skillinfer::adaptive {
+namespace {
+
+/// A column that never varied keeps its value, unless other levels are possible.
+Estimate estimate_constant(double value, const Levels& levels) {
+  if (levels.empty()) return {value, 0.0};
+  const RowArray shares = as_eigen(levels.counts) / as_eigen(levels.counts).sum();
+  const double mean = (shares * as_eigen(levels.values)).sum();
+  return {mean, std::sqrt((shares * (as_eigen(levels.values) - mean).square()).sum())};
+}
+
+}  // namespace
 
 State learn(const Table& table, std::span<const std::int64_t> groups, std::uint64_t seed,
             const Execution& execution) {
   require(groups.empty() || groups.size() == table.rows.rows, "groups needs a number for each row");
-  const Scale scale(table);
-  const RowMatrix rows = scale.read(table.rows);
+  const Scale scale(table, execution);
+  const RowMatrix rows = scale.read_training(table.rows);
   State state = scale.size() > 0 ? fit_gaussians(scale, rows, execution) : State{};
-  calibrate(run_trials(scale, rows, groups, seed, execution), state);
+  // Only the search for twins reads the filled rows.
+  const RowMatrix filled =
+      groups.empty() && rows.hasNaN() ? fill_holes(rows, state, execution) : RowMatrix();
+  calibrate(run_trials(scale, rows, filled.size() > 0 ? filled : rows, groups, seed, execution),
+            state);
   return state;
 }
 
 struct Model::Parts {
   Parts(const Table& table, const State& state, const Execution& execution)
-      : scale(table),
-        training(scale, scale.read(table.rows), state, execution),
-        constants(table.summary.mean),
+      : scale(table, execution),
+        training(scale, scale.read_training(table.rows), state, execution),
         calibration(state.calibration),
         shape(state.shape),
-        std_per_half_width(Shape(shape).std_as_given()) {}
+        std_per_half_width(Shape(shape).std_as_given()) {
+    for (std::size_t c = 0; c < table.rows.cols; ++c)
+      constants.push_back(estimate_constant(table.summary.mean[c], scale.levels()[c]));
+  }
+
+  /// Calls use(row, query, execution) for each row of the batch, once its query has searched.
+  template <class Use>
+  void for_each_query(ConstMatrix observed, std::span<const double> noise,
+                      const Execution& execution, Use use) const {
+    const RowArray scaled_noise = scale.read_noise(noise);
+    run_tasks((observed.rows + kQueriesPerBlock - 1) / kQueriesPerBlock, execution, [&]() -> Task {
+      return [&, scratch = std::vector<Query>(kQueriesPerBlock)](std::size_t block,
+                                                                 const Execution& inner) mutable {
+        const std::size_t first = block * kQueriesPerBlock;
+        const auto queries =
+            std::span(scratch).first(std::min(kQueriesPerBlock, observed.rows - first));
+        for (std::size_t q = 0; q < queries.size(); ++q) {
+          const RowArray row = scale.read({observed.row(first + q).data(), 1, observed.cols});
+          queries[q].start(training, row, scaled_noise, inner);
+        }
+        search(training, queries, inner);
+        for (std::size_t q = 0; q < queries.size(); ++q) use(first + q, queries[q], inner);
+      };
+    });
+  }
+
+  HiddenCells finish(Query& query, const Execution& execution) const {
+    query.finish(execution);
+    return estimate_hidden(training, query, blend_for(calibration, query.n_observed()),
+                           std_per_half_width);
+  }
+
+  ErrorCorrelation finish_jointly(Query& query, const Execution& execution) const {
+    ErrorCovariance covariance = query.error_covariance();
+    return {std::move(covariance), finish(query, execution).loadings};
+  }
 
   /// Writes one finished query's row of each result.
-  void write(const Query& query, std::span<const double> observed, std::span<const double> noise,
-             std::span<double> mean, std::span<double> std) const {
-    const Blend blend = blend_for(calibration, query.n_observed());
-    for (std::size_t c = 0; c < observed.size(); ++c) {  // for columns that never varied
-      mean[c] = std::isnan(observed[c]) ? constants[c] : observed[c];
-      std[c] = std::isnan(observed[c]) ? 0.0 : noise[c];
+  void write(const Query& query, const HiddenCells& hidden, std::span<const double> observed,
+             std::span<const double> noise, std::span<double> mean, std::span<double> std) const {
+    for (std::size_t c = 0; c < observed.size(); ++c) {
+      mean[c] = std::isnan(observed[c]) ? constants[c].mean : observed[c];
+      std[c] = std::isnan(observed[c]) ? constants[c].std : noise[c];
     }
-    for (Index j = 0; j < scale.size(); ++j) {
+    for (const Index j : query.hidden()) {
+      mean[scale.column(j)] = scale.bounded(j, scale.unscale(j, hidden.mean[j]));
+      std[scale.column(j)] = std::abs(scale.unit(j)) * hidden.std[j];
+    }
+    for (const Index j : query.observed()) {
       const std::size_t c = scale.column(j);
-      const BasePredictions base = query.base_predictions(j);
-      if (std::isnan(observed[c]) && query.n_observed() > 0) {
-        mean[c] = scale.restore(j, blend.stack.mean(base));
-        std[c] = scale.range(j) * blend.half_width(base) * std_per_half_width;
-      } else if (std::isnan(observed[c]) || noise[c] > 0.0) {
-        // The trials say nothing of these cells, so the Gaussian posterior stands.
-        mean[c] = scale.restore(j, base.means[kPosterior]);
-        std[c] = scale.range(j) * std::sqrt(base.variances[kPosteriorVariance]);
-      }
+      if (noise[c] == 0.0) continue;
+      const Estimate posterior{scale.unscale(j, query.posterior(j)),
+                               std::abs(scale.unit(j)) * std::sqrt(query.posterior_variance(j))};
+      const Estimate cell = reconcile({observed[c], noise[c]}, posterior, scale.levels()[c]);
+      mean[c] = scale.bounded(j, cell.mean);
+      std[c] = cell.std;
     }
   }
 
+  /// −1 for a reverse-keyed feature, else 1.
+  [[nodiscard]] double sign(Index j) const { return std::copysign(1.0, scale.unit(j)); }
+
   Scale scale;
   TrainingSet training;
-  std::vector<double> constants;
+  std::vector<Estimate> constants;  // read for the columns that never varied
   std::vector<double> calibration;
   std::vector<double> shape;
   double std_per_half_width;
@@ -71,25 +125,11 @@ void Model::predict(ConstMatrix observed, std::span<const double> noise, Matrix 
   require(observed.cols == levels().size() && noise.size() == observed.cols &&
               same_shape(observed, mean) && same_shape(observed, scale),
           "the batch and its results need a column for each feature");
-  const RowArray scaled_noise = parts_->scale.read_noise(noise);
-  run_tasks((observed.rows + kQueriesPerBlock - 1) / kQueriesPerBlock, execution, [&]() -> Task {
-    return [&, scratch = std::vector<Query>(kQueriesPerBlock)](std::size_t block,
-                                                               const Execution& inner) mutable {
-      const std::size_t first = block * kQueriesPerBlock;
-      const auto queries =
-          std::span(scratch).first(std::min(kQueriesPerBlock, observed.rows - first));
-      for (std::size_t q = 0; q < queries.size(); ++q) {
-        const RowArray row = parts_->scale.read({observed.row(first + q).data(), 1, observed.cols});
-        queries[q].start(parts_->training, row, scaled_noise, inner);
-      }
-      search(parts_->training, queries, inner);
-      for (std::size_t q = 0; q < queries.size(); ++q) {
-        queries[q].finish(inner);
-        parts_->write(queries[q], observed.row(first + q), noise, mean.row(first + q),
-                      scale.row(first + q));
-      }
-    };
-  });
+  parts_->for_each_query(
+      observed, noise, execution, [&](std::size_t i, Query& query, const Execution& inner) {
+        const HiddenCells hidden = parts_->finish(query, inner);
+        parts_->write(query, hidden, observed.row(i), noise, mean.row(i), scale.row(i));
+      });
 }
 
 void Model::correlation(std::span<const double> row, std::span<const double> noise,
@@ -99,21 +139,43 @@ void Model::correlation(std::span<const double> row, std::span<const double> noi
               correlation.cols == size,
           "the row and the result need a column for each feature");
   const Scale& scale = parts_->scale;
-  Query query;
-  query.start(parts_->training, scale.read({row.data(), 1, size}), scale.read_noise(noise),
-              execution);
-  search(parts_->training, {&query, 1}, execution);
-  const RowMatrix covariance = query.error_covariance();
-  const auto variance = covariance.diagonal().array();
-  const Eigen::ArrayXd inverse_std = (variance > 1e-10).select(variance.rsqrt(), 0.0);
+  RowMatrix scaled;
+  parts_->for_each_query({row.data(), 1, size}, noise, execution,
+                         [&](std::size_t, Query& query, const Execution& inner) {
+                           scaled = parts_->finish_jointly(query, inner).matrix();
+                         });
   std::fill_n(correlation.data, size * size, 0.0);
   for (Index a = 0; a < scale.size(); ++a) {
     for (Index b = 0; b < a; ++b) {
       correlation(scale.column(a), scale.column(b)) = correlation(
-          scale.column(b), scale.column(a)) = covariance(a, b) * inverse_std[a] * inverse_std[b];
+          scale.column(b), scale.column(a)) = scaled(a, b) * parts_->sign(a) * parts_->sign(b);
     }
   }
   for (std::size_t c = 0; c < size; ++c) correlation(c, c) = 1.0;
+}
+
+void Model::combined_std(ConstMatrix observed, std::span<const double> noise, ConstMatrix std,
+                         ConstMatrix weights, Matrix result, const Execution& execution) const {
+  require(observed.cols == levels().size() && noise.size() == observed.cols &&
+              same_shape(observed, std) && weights.cols == observed.cols &&
+              result.rows == observed.rows && result.cols == weights.rows,
+          "the batch and the weights need a column for each feature");
+  const Scale& scale = parts_->scale;
+  parts_->for_each_query(
+      observed, noise, execution, [&](std::size_t i, Query& query, const Execution& inner) {
+        const ErrorCorrelation correlation = parts_->finish_jointly(query, inner);
+        RowArray varying(scale.size());
+        for (std::size_t sum = 0; sum < weights.rows; ++sum) {
+          poll(inner);
+          RowArray terms = as_eigen(weights.row(sum)) * as_eigen(std.row(i));
+          for (Index j = 0; j < scale.size(); ++j) {
+            varying[j] =
+                parts_->sign(j) * std::exchange(terms[static_cast<Index>(scale.column(j))], 0.0);
+          }
+          // What is left are the columns that never varied, which are independent of the rest.
+          result(i, sum) = std::sqrt(correlation.variance_of_sum(varying) + terms.square().sum());
+        }
+      });
 }
 
 }  // namespace skillinfer::adaptive

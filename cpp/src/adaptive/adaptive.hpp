@@ -18,13 +18,15 @@ struct Table {
   const ColumnSummary& summary;
   std::span<const double> lower;
   std::span<const double> upper;
+  /// Each feature's declared levels, none where it has none; or empty.
+  std::span<const std::vector<double>> levels{};
 };
 
 /// All that is learnt, as plain arrays. With the table, it restores a model.
 struct State {
   std::vector<double> plain;        ///< the scaled table's mean, then its covariance
   std::vector<double> warped;       ///< the same on the logit scale; empty without bounds
-  std::vector<double> calibration;  ///< for each anchor: its count, stack weights, scale slopes
+  std::vector<double> calibration;  ///< for each anchor: its count, then its Blend
   std::vector<double> shape;        ///< the error's mixture: its shares, then its widths
 };
 
@@ -46,6 +48,11 @@ class Model {
   /// Writes the correlations of one row's errors.
   void correlation(std::span<const double> row, std::span<const double> noise, Matrix correlation,
                    const Execution& execution) const;
+
+  /// Writes the standard deviation of each weighted sum of the features, as `correlation` and the
+  /// cells' `std` give it. `weights` has a row for each sum, and `result` a column.
+  void combined_std(ConstMatrix observed, std::span<const double> noise, ConstMatrix std,
+                    ConstMatrix weights, Matrix result, const Execution& execution) const;
 
   [[nodiscard]] std::span<const Levels> levels() const;
   [[nodiscard]] std::span<const double> shape() const;

@@ -35,6 +35,12 @@ struct BasePredictions {
   std::array<double, kVarianceFeatures> variances;
   double log_relative_noise;  ///< of the noise against the observed features' spread
   double noise;               ///< the observations' typical standard deviation
+  /// ½ log((ν + m²) / (ν + k)), for k observed values at a Mahalanobis distance m: how much wider a
+  /// Student t posterior with ν degrees of freedom would be for having seen them.
+  double log_surprise;
+  double scarcity;  ///< of the feature's values; see Overlap
+  /// log of how much wider the posterior would be, were the unsupported share of it a mere guess.
+  double log_unsupported;
 };
 
 }  // namespace skillinfer::adaptive

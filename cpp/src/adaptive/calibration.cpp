@@ -11,50 +11,87 @@ namespace {
 
 using Slopes = Eigen::Matrix<double, kSlopes, 1>;
 
-constexpr std::size_t kAnchorSize = 1 + 2 * kBasePredictors + kSlopes;
+constexpr std::size_t kFirstSlope = 1 + 2 * kBasePredictors;
+constexpr std::size_t kAnchorSize = kFirstSlope + kSlopes + 4;
 constexpr double kSlopeRidge = 20.0;  // in cells
+// For each cell: holds the sum of the standard deviations' slopes near 1. Where those hardly vary
+// in the trials, a constant width fits as well, and fails on a query that is told less than they.
+constexpr double kProportionRidge = 0.1;
+// Puts the scarcity on about the scale of the other regressors, which share one ridge.
+constexpr double kScarcityScale = 3.0;
+// The slopes are trusted up to this quantile of the trials' surprise.
+constexpr double kVouchedShare = 0.99;
+constexpr double kNormalReach = 1.645;  // of a central 90% interval
+// Fewer totals than this say nothing of how errors add up.
+constexpr std::size_t kLeastTotals = 10;
 
-Slopes regressors(const BasePredictions& base) {
+/// Reorders the values.
+double quantile_of(std::vector<double>& values, double share) {
+  const auto place = static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size()));
+  const auto cut = values.begin() + std::min(place, std::ssize(values) - 1);
+  std::nth_element(values.begin(), cut, values.end());
+  return *cut;
+}
+
+/// Where the trials are silent: the geometric mean of the posterior's and the votes' spread, wider
+/// for a feature with few values, and for one that few rows link to the observed ones.
+Slopes usual_slopes() {
+  Slopes slopes;
+  slopes << 0.0, 0.5, 0.5, 0.0, 0.0, 0.0, 0.0, 0.0, 0.7, 1.0;
+  return slopes;
+}
+
+Slopes regressors(const BasePredictions& base, double most_surprise) {
   const Eigen::Map<const Eigen::Array<double, kRegressions, 1>> means(base.means.data());
   const auto [posterior, scatter, spread, from_noise] = base.variances;
   const double floor = 0.02 * posterior;
   const double disagreement = (means - means.mean()).square().mean();
   const Eigen::Array4d others(scatter, spread, disagreement, from_noise);
   Slopes logs;
-  logs << 1.0, 0.5 * std::log(posterior), 0.5 * (others + floor).log(), base.log_relative_noise;
+  logs << 1.0, 0.5 * std::log(posterior), 0.5 * (others + floor).log(), base.log_relative_noise,
+      std::min(base.log_surprise, most_surprise), kScarcityScale * base.scarcity,
+      base.log_unsupported;
   return logs;
 }
 
-/// Fits E|error| = exp(slopes · regressors) by Fisher scoring, with a ridge toward the geometric
-/// mean of the posterior's and the votes' spread. Then moves the constant until 90% of the errors
-/// lie within, and appends the errors on that scale to `standardised`.
-Slopes fit_slopes(std::span<const Trial> trials, const Stack& stack,
+/// Fits E|error| = exp(slopes · regressors) by Fisher scoring, with a ridge toward the usual
+/// slopes. Then moves the constant until 90% of the errors lie within, and appends the errors on
+/// that scale to `standardised`.
+Slopes fit_slopes(std::span<const Trial> trials, const Stack& stack, double most_surprise,
                   std::vector<double>& standardised) {
   const bool only_binary = std::all_of(trials.begin(), trials.end(), [](const Trial& trial) {
-    return std::all_of(trial.begin(), trial.end(), [](const TrialCell& c) { return c.is_binary; });
+    return std::all_of(trial.cells.begin(), trial.cells.end(),
+                       [](const TrialCell& c) { return c.is_binary; });
   });
   std::vector<Slopes, Eigen::aligned_allocator<Slopes>> inputs;
   std::vector<double> errors;
   for (const Trial& trial : trials) {
-    for (const TrialCell& cell : trial) {
+    for (const TrialCell& cell : trial.cells) {
       if (cell.is_binary && !only_binary) continue;  // its mean fixes its whole distribution
-      inputs.push_back(regressors(cell.base));
-      errors.push_back(std::abs(stack.mean(cell.base) - cell.truth) + 1e-12);
+      // The scale's range includes the held-out value, which would give a large error away. A new
+      // entity has no part in the range, so the fold's own is the unit.
+      inputs.push_back(regressors(cell.base, most_surprise));
+      inputs.back().segment<kVarianceFeatures + 1>(1).array() -= std::log(cell.range);
+      errors.push_back(std::abs(stack.mean(cell.base) - cell.truth) / cell.range + 1e-12);
     }
   }
   if (errors.size() < 10) {  // the Gaussian's own
-    return std::log(1.645) * Slopes::Unit(0) + Slopes::Unit(1);
+    return std::log(kNormalReach) * Slopes::Unit(0) + Slopes::Unit(1) + Slopes::Unit(kSlopes - 1);
   }
 
-  const Slopes usual = 0.5 * (Slopes::Unit(1) + Slopes::Unit(2));
+  const Slopes usual = usual_slopes();
   Slopes ridge = Slopes::Constant(kSlopeRidge);
   ridge[0] *= 1e-6;
-  Eigen::Matrix<double, kSlopes, kSlopes> information = ridge.asDiagonal();
+  Eigen::Matrix<double, kSlopes, kSlopes> penalty = ridge.asDiagonal();
+  Slopes of_stds = Slopes::Zero();
+  of_stds.segment<kVarianceFeatures + 1>(1).setOnes();
+  penalty += kProportionRidge * static_cast<double>(errors.size()) * of_stds * of_stds.transpose();
+  Eigen::Matrix<double, kSlopes, kSlopes> information = penalty;
   for (const Slopes& input : inputs) information += input * input.transpose();
   const auto solver = information.llt();
   Slopes slopes = usual;
   for (int round = 0; round < 10; ++round) {
-    Slopes score = ridge.cwiseProduct(usual - slopes);
+    Slopes score = penalty * (usual - slopes);
     for (std::size_t i = 0; i < errors.size(); ++i) {
       score += (std::min(errors[i] * std::exp(-slopes.dot(inputs[i])), 6.0) - 1.0) * inputs[i];
     }
@@ -62,10 +99,9 @@ Slopes fit_slopes(std::span<const Trial> trials, const Stack& stack,
   }
   for (std::size_t i = 0; i < errors.size(); ++i) errors[i] *= std::exp(-slopes.dot(inputs[i]));
   std::vector<double> sorted = errors;
-  const auto cut = sorted.begin() + std::ssize(sorted) * 9 / 10;
-  std::nth_element(sorted.begin(), cut, sorted.end());
-  slopes[0] += std::log(*cut);
-  for (const double error : errors) standardised.push_back(error / *cut);
+  const double cut = quantile_of(sorted, 0.9);
+  slopes[0] += std::log(cut);
+  for (const double error : errors) standardised.push_back(error / cut);
   return slopes;
 }
 
@@ -95,24 +131,70 @@ std::vector<double> fit_shape(std::span<const double> errors) {
   return shape;
 }
 
+double surprise_quantile(std::span<const Trial> trials, double share) {
+  std::vector<double> surprises;
+  for (const Trial& trial : trials) surprises.push_back(trial.cells.front().base.log_surprise);
+  return surprises.empty() ? 0.0 : quantile_of(surprises, share);
+}
+
+/// The least ρ with which a Gaussian interval covers 90% of the trials' totals, if their cells'
+/// correlation r becomes r + ρ (1 − r). A total's variance is (1 − r) Σ σ² + r (Σ σ)².
+double fit_common_share(const Anchor& anchor, const Blend& blend, double std_per_half_width) {
+  std::vector<double> needed;
+  for (const auto& [cells, total] : anchor.trials) {
+    if (total.count < 2.0) continue;
+    double sum = 0.0;
+    double squares = 0.0;
+    for (const TrialCell& cell : cells) {
+      const double mean = blend.stack.mean(cell.base);
+      const double std = cell.is_binary ? std::sqrt(std::max(mean * (1.0 - mean), 0.0))
+                                        : blend.half_width(cell.base) * std_per_half_width;
+      sum += std * total.count / static_cast<double>(cells.size());
+      squares += std * std * total.count / static_cast<double>(cells.size());
+    }
+    BasePredictions errors = cells.front().base;  // the stack is linear in the means
+    errors.means = total.errors;
+    const double variance = std::pow(blend.stack.mean(errors) / kNormalReach, 2);
+    const double correlation = (variance - squares) / std::max(sum * sum - squares, 1e-300);
+    needed.push_back((correlation - total.correlation) / std::max(1.0 - total.correlation, 1e-9));
+  }
+  if (needed.size() < kLeastTotals) return 0.0;
+  // A new entity falls below the k-th of n others with chance k / (n + 1).
+  const double entities = std::min(anchor.n_rows, static_cast<double>(needed.size()));
+  return std::clamp(quantile_of(needed, 0.9 * (1.0 + 1.0 / entities)), 0.0, 0.9);
+}
+
 }  // namespace
 
 double Blend::half_width(const BasePredictions& base) const {
-  return std::exp(regressors(base).dot(slopes.matrix()));
+  return std::exp(regressors(base, most_surprise).dot(slopes.matrix()) +
+                  std::max(base.log_surprise - most_surprise, 0.0));
 }
 
 void calibrate(std::span<const Anchor> anchors, State& state) {
   std::vector<double> standardised;
+  std::vector<Blend> blends;
   for (const Anchor& anchor : anchors) {
     const Stack stack = fit_stack(anchor);
-    const Slopes slopes = fit_slopes(anchor.trials, stack, standardised);
-    std::vector<double>& packed = state.calibration;
-    packed.push_back(anchor.count);
-    packed.insert(packed.end(), stack.low_noise.begin(), stack.low_noise.end());
-    packed.insert(packed.end(), stack.high_noise.begin(), stack.high_noise.end());
-    packed.insert(packed.end(), slopes.begin(), slopes.end());
+    const double most_surprise = std::max(surprise_quantile(anchor.trials, kVouchedShare), 0.0);
+    const Slopes slopes = fit_slopes(anchor.trials, stack, most_surprise, standardised);
+    blends.push_back(
+        {stack, slopes, surprise_quantile(anchor.trials, 0.5), most_surprise, 0.0, anchor.n_rows});
   }
   state.shape = fit_shape(standardised);
+  const double std_per_half_width = Shape(state.shape).std_as_given();
+  std::vector<double>& packed = state.calibration;
+  for (std::size_t a = 0; a < anchors.size(); ++a) {
+    const Blend& blend = blends[a];
+    packed.push_back(anchors[a].count);
+    packed.insert(packed.end(), blend.stack.low_noise.begin(), blend.stack.low_noise.end());
+    packed.insert(packed.end(), blend.stack.high_noise.begin(), blend.stack.high_noise.end());
+    packed.insert(packed.end(), blend.slopes.begin(), blend.slopes.end());
+    packed.push_back(blend.usual_surprise);
+    packed.push_back(blend.most_surprise);
+    packed.push_back(fit_common_share(anchors[a], blend, std_per_half_width));
+    packed.push_back(blend.n_rows);
+  }
 }
 
 Blend blend_for(std::span<const double> calibration, std::size_t n_observed) {
@@ -129,7 +211,11 @@ Blend blend_for(std::span<const double> calibration, std::size_t n_observed) {
     if (share < 1.0) break;
   }
   return {{row.segment<kBasePredictors>(1), row.segment<kBasePredictors>(1 + kBasePredictors)},
-          row.tail<kSlopes>()};
+          row.segment<kSlopes>(kFirstSlope),
+          row[kAnchorSize - 4],
+          row[kAnchorSize - 3],
+          row[kAnchorSize - 2],
+          row[kAnchorSize - 1]};
 }
 
 }  // namespace skillinfer::adaptive

@@ -5,14 +5,20 @@
 
 namespace skillinfer::adaptive {
 
-/// A constant, the variance features, the predictors' disagreement, and the noise level.
-inline constexpr std::size_t kSlopes = kVarianceFeatures + 3;
+/// A constant, the variance features, the predictors' disagreement, the noise level, the surprise,
+/// the feature's scarcity, and its lack of support.
+inline constexpr std::size_t kSlopes = kVarianceFeatures + 6;
 
 struct Blend {
   Stack stack;
   Eigen::Array<double, kSlopes, 1> slopes;
+  double usual_surprise;  ///< the trials' median log surprise
+  double most_surprise;   ///< the log surprise up to which the trials vouch for the slopes
+  double common_share;    ///< of each error's variance that is common to all features, and extra
+  double n_rows;          ///< that the trials were drawn from, with twins counted once
 
-  /// Half the width of the 90% interval: exp(slopes · log standard deviations).
+  /// Half the width of the 90% interval: exp(slopes · log standard deviations). Past the most
+  /// surprise, it grows in proportion to the Mahalanobis distance.
   [[nodiscard]] double half_width(const BasePredictions& base) const;
 };
 

@@ -44,7 +44,7 @@ class Masses {
   [[nodiscard]] double crps(double value) const;
 
  private:
-  using Offsets = std::array<double, kMostLevels>;
+  using Offsets = std::array<double, kMostDeclaredLevels>;
 
   void narrow(double scale);
   double tilt(const Offsets& u, double precision);
@@ -53,7 +53,7 @@ class Masses {
   std::size_t size_;
   double mean_;
   double rows_ = 0.0;
-  std::array<double, kMostLevels> masses_{};
+  std::array<double, kMostDeclaredLevels> masses_{};
 };
 
 }  // namespace skillinfer::adaptive

@@ -16,6 +16,18 @@ constexpr double kLeastDistance = 1e-4;
 // Keeps the logarithm of the relative noise finite.
 constexpr double kLeastShare = 1e-3;
 
+// A given value is followed up to this many ranges outside its column. The rest only widens.
+constexpr double kReach = 2.0;
+// Noise may carry a value this many of its standard deviations outside the column.
+constexpr double kNoiseAllowance = 2.0;
+// These two keep the overshoot's square finite, and sane for a column that an inner fold empties.
+constexpr double kFarthest = 1e100;
+constexpr double kLeastVariance = 1e-4;
+constexpr double kDegreesOfFreedom = 4.0;
+// An entity at the edge is likelier to lie beyond it than the table's own rows are. The mean moves
+// outward by this share of the level's uncertainty, for each unit of exposure.
+constexpr double kLean = 0.15;
+
 /// Drops the last bits, so that the order of the columns cannot decide between equal distances.
 double rounded(double distance) { return static_cast<float>(std::min(distance, 1e30)); }
 
@@ -26,6 +38,7 @@ void Query::start(const TrainingSet& training, const RowArray& row, const RowArr
   training_ = &training;
   observation_.assign(row, noise);
   noise_distance_ = 0.0;
+  is_training_row_ = false;
   if (n_observed() > 0) {
     const double tolerance = kNoiseTolerance * training.plain.covariance.diagonal().mean() + 1e-12;
     metric_ = (observation_.noise_variances + tolerance).inverse();
@@ -37,8 +50,35 @@ void Query::start(const TrainingSet& training, const RowArray& row, const RowArr
   wide_.reset(list_size());
 
   gain_.solve(training.plain.covariance, observation_.features(), noise, cholesky_, execution);
+  slide_into_table();
   gaussian_posterior(training.plain, observation_, gain_, posterior_,
                      variances_[kPosteriorVariance], variances_[kPropagatedNoise]);
+  training.overlap.unsupported_shares(training.plain.covariance, observation_.features(), gain_,
+                                      unsupported_);
+  measure_surprise();
+}
+
+void Query::slide_into_table() {
+  const ImputedTable& plain = training_->plain;
+  const Indices observed = observation_.features();
+  RowArray& values = observation_.values;
+  const RowArray allowance = kNoiseAllowance * observation_.noise(observed);
+  const RowArray outside = ((values - 0.5).abs() - 0.5 - allowance).max(0.0).min(kFarthest);
+  const RowArray variances = plain.covariance.diagonal().transpose()(observed);
+  const RowArray squares = outside.square() / variances.max(kLeastVariance);
+  overshoot_ = observed.empty() ? 0.0 : std::sqrt(squares.mean());
+  values = values.max(-kReach - allowance).min(1.0 + kReach + allowance);
+  training_->trend.locate(plain, observation_, gain_, extrapolation_);
+  values -= extrapolation_.slide * extrapolation_.slopes(observed);
+}
+
+void Query::measure_surprise() {
+  const Index count = observation_.values.size();
+  RowArray whitened = RowArray::Zero(static_cast<Index>(cholesky_.padded_size()));
+  whitened.head(count) = observation_.values - training_->plain.mean(observation_.features());
+  cholesky_.solve(whitened.data());
+  log_surprise_ = 0.5 * std::log((kDegreesOfFreedom + whitened.head(count).square().sum()) /
+                                 (kDegreesOfFreedom + static_cast<double>(count)));
 }
 
 // A row with no real value among the hidden features would only echo the Gaussian that filled it.
@@ -74,7 +114,11 @@ void Query::search_tile(Index first_row) {
        ++r) {
     const bool is_near = rounded(near[r]) < near_.bound();
     const bool is_wide = rounded(wide[r]) < wide_.bound();
-    if ((!is_near && !is_wide) || adds_nothing(first_row + r)) continue;
+    if (!is_near && !is_wide) continue;
+    if (adds_nothing(first_row + r)) {
+      is_training_row_ |= training_->has_holes() && rounded(near[r]) == least_distance_;
+      continue;
+    }
     if (is_near) near_.add({rounded(near[r]), static_cast<std::size_t>(first_row + r)});
     if (is_wide) wide_.add({rounded(wide[r]), static_cast<std::size_t>(first_row + r)});
   }
@@ -90,7 +134,10 @@ void Query::finish(const Execution& execution) {
     log_relative_noise_ = 0.5 * std::log(noise_distance_ / usual + kLeastShare);
     if (!near_.sorted().empty()) run_local_predictors(execution);
   }
-  for (RowArray& mean : means_) mean = training_->scale.clip(mean);
+  const auto& [slopes, slide, level_std, exposure] = extrapolation_;
+  const RowArray shift = (slide + kLean * exposure * level_std) * slopes;
+  for (RowArray& mean : means_) mean = training_->scale.clip(mean + shift);
+  posterior_ += slide * slopes;
 }
 
 void Query::run_local_predictors(const Execution& execution) {
@@ -114,28 +161,20 @@ BasePredictions Query::base_predictions(Index feature) const {
   for (std::size_t c = 0; c < kVarianceFeatures; ++c) base.variances[c] = variances_[c][feature];
   base.log_relative_noise = log_relative_noise_;
   base.noise = std::sqrt(noise_distance_);
+  base.log_surprise = log_surprise_;
+  base.scarcity = training_->overlap.scarcity(feature);
+  if (unsupported_[feature] > 0.0) {
+    const ImputedTable& plain = training_->plain;
+    const double guess =
+        plain.covariance(feature, feature) + std::pow(posterior_[feature] - plain.mean[feature], 2);
+    base.log_unsupported =
+        0.5 * std::log1p(unsupported_[feature] * guess / base.variances[kPosteriorVariance]);
+  }
   return base;
 }
 
-RowMatrix Query::error_covariance() {
-  const ImputedTable& plain = training_->plain;
-  RowMatrix explained;
-  multiply_transposed(view_of(gain_.slopes), view_of(gain_.observed_rows), explained);
-  RowMatrix covariance = plain.covariance - explained;
-  const auto rows = near_.sorted();
-  const Index count = std::ssize(rows);
-  if (count < 2) return covariance;
-  // What the Gaussian's regression leaves unexplained in the neighbours, about their own mean.
-  RowMatrix deviations(count, n_features());
-  for (Index i = 0; i < count; ++i) deviations.row(i) = plain.rows.row(row_of(rows.begin()[i]));
-  deviations.rowwise() -= deviations.colwise().mean().eval();
-  const RowMatrix inputs = deviations(kAll, observation_.features()).transpose();
-  multiply_transposed(view_of(inputs), view_of(gain_.slopes), explained);
-  deviations -= explained;
-  multiply_transposed(view_of(deviations), view_of(deviations), explained);
-  constexpr double kRowsOfPosterior = 64.0;
-  return (kRowsOfPosterior * covariance + explained) /
-         (kRowsOfPosterior + static_cast<double>(count - 1));
+ErrorCovariance Query::error_covariance() {
+  return {training_->plain, observation_.features(), gain_, near_.sorted()};
 }
 
 void search(const TrainingSet& training, std::span<Query> queries, const Execution& execution) {

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "adaptive/base_predictions.hpp"
+#include "adaptive/joint.hpp"
 #include "adaptive/predictors/posterior.hpp"
 #include "adaptive/shortlist.hpp"
 #include "adaptive/training_set.hpp"
@@ -20,16 +21,36 @@ class Query {
   void finish(const Execution& execution);
 
   [[nodiscard]] std::size_t n_observed() const { return observation_.features().size(); }
+  [[nodiscard]] Indices observed() const { return observation_.features(); }
+  [[nodiscard]] Indices hidden() const { return observation_.split.hidden(); }
   [[nodiscard]] BasePredictions base_predictions(Index feature) const;
+  [[nodiscard]] double mean(std::size_t predictor, Index feature) const {
+    return means_[predictor][feature];
+  }
+  /// The Gaussian posterior's mean, not clipped to the bounds.
+  [[nodiscard]] double posterior(Index feature) const { return posterior_[feature]; }
+  [[nodiscard]] double posterior_variance(Index feature) const {
+    return variances_[kPosteriorVariance][feature];
+  }
+  [[nodiscard]] const Extrapolation& extrapolation() const { return extrapolation_; }
+  /// After the search: whether this is one of the table's own rows, with its holes hidden.
+  [[nodiscard]] bool is_training_row() const { return is_training_row_; }
+  /// How far the given values lie outside their columns: the root mean square of their z-scores'.
+  [[nodiscard]] double overshoot() const { return overshoot_; }
   /// The errors' covariance, between the posterior's and the neighbours'. Call it after the search
   /// and before finish, in which the vote may overwrite the gain.
-  [[nodiscard]] RowMatrix error_covariance();
+  [[nodiscard]] ErrorCovariance error_covariance();
 
  private:
   [[nodiscard]] Index n_features() const { return observation_.noise.size(); }
   /// Each neighbour of a wide table costs more, so there are fewer.
   [[nodiscard]] std::size_t list_size() const { return n_features() <= 64 ? 128 : 64; }
   [[nodiscard]] bool adds_nothing(Index row) const;
+  /// Moves the observed values back along the trend to the table's edge. `finish` moves the
+  /// predictions out again.
+  void slide_into_table();
+  /// Needs the factor that solved the gain.
+  void measure_surprise();
   void run_local_predictors(const Execution& execution);
 
   const TrainingSet* training_ = nullptr;
@@ -45,6 +66,11 @@ class Query {
   std::array<RowArray, kBasePredictors> means_;
   std::array<RowArray, kVarianceFeatures> variances_;
   double log_relative_noise_ = 0.0;
+  Extrapolation extrapolation_;
+  RowArray unsupported_;
+  bool is_training_row_ = false;
+  double overshoot_ = 0.0;
+  double log_surprise_ = 0.0;
 };
 
 /// Queries that share each tile.

@@ -1,33 +1,76 @@
 #include "adaptive/scale.hpp"
 
-#include <algorithm>
-
+#include "adaptive/keying.hpp"
+#include "support/constants.hpp"
 #include "support/require.hpp"
 
 namespace skillinfer::adaptive {
+namespace {
 
-Scale::Scale(const Table& table) : levels_(find_levels(table.rows)) {
-  const ColumnSummary& summary = table.summary;
+// Enough rows to tell which way a feature is keyed.
+constexpr std::size_t kKeyingRows = 2000;
+
+/// The z-scores of these columns, in evenly spaced rows.
+RowMatrix sampled_z_scores(const Table& table, std::span<const std::size_t> columns) {
+  const std::size_t step = table.rows.rows / kKeyingRows + 1;
+  RowMatrix z(static_cast<Index>((table.rows.rows + step - 1) / step), std::ssize(columns));
+  for (Index i = 0; i < z.rows(); ++i) {
+    const auto row = table.rows.row(static_cast<std::size_t>(i) * step);
+    for (Index j = 0; j < z.cols(); ++j) {
+      const std::size_t c = columns.begin()[j];
+      z(i, j) = (row[c] - table.summary.mean[c]) / table.summary.std[c];
+    }
+  }
+  return z;
+}
+
+}  // namespace
+
+Scale::Scale(const Table& table, const Execution& execution) : fences_(find_fences(table.rows)) {
   require(table.lower.size() == table.rows.cols && table.upper.size() == table.rows.cols,
           "the bounds need a value for each feature");
+  RowMatrix tame;
+  for (std::size_t c = 0; c < table.rows.cols; ++c) {
+    if (std::isinf(fences_[c].lower) && std::isinf(fences_[c].upper)) continue;
+    if (tame.size() == 0) tame = as_eigen(table.rows);
+    for (double& value : tame.col(static_cast<Index>(c))) {
+      if (fences_[c].excludes(value)) value = kNaN;
+    }
+  }
+  if (tame.size() == 0) {
+    fit(table);
+    return;
+  }
+  const ColumnSummary summary = summarize_columns(view_of(tame), execution);
+  fit({view_of(tame), summary, table.lower, table.upper, table.levels});
+}
+
+void Scale::fit(const Table& table) {
+  const ColumnSummary& summary = table.summary;
+  levels_ = possible_levels(table.rows, table.levels, table.lower, table.upper);
   for (std::size_t c = 0; c < table.rows.cols; ++c) {
     if (summary.varies(c)) columns_.push_back(c);
   }
-  for (RowArray* array : {&low_, &range_, &declared_lower_, &declared_upper_, &lower_, &upper_}) {
+  for (RowArray* array : {&zero_, &unit_, &declared_lower_, &declared_upper_, &lower_, &upper_}) {
     array->resize(size());
   }
+  if (size() == 0) return;
+  const std::vector<bool> reverse_keyed = find_reverse_keyed(sampled_z_scores(table, columns_));
   std::vector<bool> is_warped;
   for (Index j = 0; j < size(); ++j) {
     const std::size_t c = column(j);
-    low_[j] = summary.min[c];
-    range_[j] = summary.max[c] - summary.min[c];
+    const bool is_reversed = reverse_keyed.begin()[j];
+    zero_[j] = is_reversed ? summary.max[c] : summary.min[c];
+    unit_[j] = (is_reversed ? summary.min[c] : summary.max[c]) - zero_[j];
     declared_lower_[j] = table.lower[c];
     declared_upper_[j] = table.upper[c];
-    const bool is_discrete = !levels_[c].empty();
-    const double edge = 0.5 / (summary.count[c] + 1.0);
-    lower_[j] = is_discrete ? edge : (table.lower[c] - low_[j]) / range_[j];
-    upper_[j] = is_discrete ? 1.0 - edge : (table.upper[c] - low_[j]) / range_[j];
-    is_warped.push_back(!is_discrete && std::isfinite(upper_[j] - lower_[j]));
+    const std::vector<double>& levels = levels_[c].values;
+    const double first = ((levels.empty() ? table.lower[c] : levels.front()) - zero_[j]) / unit_[j];
+    const double last = ((levels.empty() ? table.upper[c] : levels.back()) - zero_[j]) / unit_[j];
+    const double edge = levels.empty() ? 0.0 : 0.5 / (summary.count[c] + 1.0);
+    lower_[j] = std::min(first, last) + edge;
+    upper_[j] = std::max(first, last) - edge;
+    is_warped.push_back(levels.empty() && std::isfinite(upper_[j] - lower_[j]));
   }
   logit_ = Logit(lower_, upper_, std::move(is_warped));
 }
@@ -36,19 +79,26 @@ RowMatrix Scale::read(ConstMatrix rows) const {
   RowMatrix scaled(static_cast<Index>(rows.rows), size());
   for (Index i = 0; i < scaled.rows(); ++i) {
     const auto row = rows.row(static_cast<std::size_t>(i));
-    for (Index j = 0; j < size(); ++j) scaled(i, j) = (row[column(j)] - low_[j]) / range_[j];
+    for (Index j = 0; j < size(); ++j) scaled(i, j) = (row[column(j)] - zero_[j]) / unit_[j];
+  }
+  return scaled;
+}
+
+RowMatrix Scale::read_training(ConstMatrix rows) const {
+  RowMatrix scaled = read(rows);
+  for (Index i = 0; i < scaled.rows(); ++i) {
+    const auto row = rows.row(static_cast<std::size_t>(i));
+    for (Index j = 0; j < size(); ++j) {
+      if (fences_[column(j)].excludes(row[column(j)])) scaled(i, j) = kNaN;
+    }
   }
   return scaled;
 }
 
 RowArray Scale::read_noise(std::span<const double> noise) const {
   RowArray scaled(size());
-  for (Index j = 0; j < size(); ++j) scaled[j] = noise[column(j)] / range_[j];
+  for (Index j = 0; j < size(); ++j) scaled[j] = noise[column(j)] / std::abs(unit_[j]);
   return scaled;
-}
-
-double Scale::restore(Index j, double value) const {
-  return std::clamp(low_[j] + range_[j] * value, declared_lower_[j], declared_upper_[j]);
 }
 
 }  // namespace skillinfer::adaptive

@@ -1,7 +1,11 @@
-// The scale that the adaptive method works on: the varying columns, each mapped to 0–1.
+// The scale that the adaptive method works on: the varying columns, without their wild cells, each
+// mapped to 0–1 and turned so that it rises with the table's first factor.
 #pragma once
 
+#include <algorithm>
+
 #include "adaptive/adaptive.hpp"
+#include "adaptive/outliers.hpp"
 #include "adaptive/predictors/logit.hpp"
 #include "linalg/dense.hpp"
 
@@ -9,7 +13,7 @@ namespace skillinfer::adaptive {
 
 class Scale {
  public:
-  explicit Scale(const Table& table);
+  Scale(const Table& table, const Execution& execution);
 
   [[nodiscard]] Index size() const { return std::ssize(columns_); }
   [[nodiscard]] std::size_t column(Index j) const { return columns_[static_cast<std::size_t>(j)]; }
@@ -18,10 +22,17 @@ class Scale {
   [[nodiscard]] bool is_binary(Index j) const { return levels_[column(j)].values.size() == 2; }
 
   [[nodiscard]] RowMatrix read(ConstMatrix rows) const;
+  /// The same, with holes in place of the wild cells.
+  [[nodiscard]] RowMatrix read_training(ConstMatrix rows) const;
   [[nodiscard]] RowArray read_noise(std::span<const double> noise) const;
-  [[nodiscard]] double range(Index j) const { return range_[j]; }
-  /// A scaled value in the table's units, inside the declared bounds.
-  [[nodiscard]] double restore(Index j, double value) const;
+  /// One scaled unit in the table's units: the column's range, negative if it is reverse-keyed.
+  [[nodiscard]] double unit(Index j) const { return unit_[j]; }
+  /// A scaled value in the table's units.
+  [[nodiscard]] double unscale(Index j, double value) const { return zero_[j] + unit_[j] * value; }
+  /// A value in the table's units, moved inside the declared bounds.
+  [[nodiscard]] double bounded(Index j, double value) const {
+    return std::clamp(value, declared_lower_[j], declared_upper_[j]);
+  }
 
   /// Keeps predictions inside the bounds, and short of certainty on a discrete feature.
   [[nodiscard]] RowArray clip(const RowArray& values) const {
@@ -32,12 +43,16 @@ class Scale {
   [[nodiscard]] const Logit& logit() const { return logit_; }
 
  private:
+  /// `table` has no wild cells.
+  void fit(const Table& table);
+
   std::vector<std::size_t> columns_;
-  std::vector<Levels> levels_;  // by the table's columns
+  std::vector<Fence> fences_;   // by the table's columns
+  std::vector<Levels> levels_;  // likewise
   Logit logit_;
-  RowArray low_;
-  RowArray range_;
-  RowArray declared_lower_;  // in the table's units
+  RowArray zero_;  // in the table's units, as are the next three
+  RowArray unit_;
+  RowArray declared_lower_;
   RowArray declared_upper_;
   RowArray lower_;
   RowArray upper_;

@@ -47,8 +47,8 @@ Weights errors_of(const TrialCell& cell) {
 
 double mean_squared_error(const Trial& trial, const Weights& weights) {
   double sum = 0.0;
-  for (const TrialCell& cell : trial) sum += std::pow(weights.dot(errors_of(cell)), 2);
-  return sum / static_cast<double>(trial.size());
+  for (const TrialCell& cell : trial.cells) sum += std::pow(weights.dot(errors_of(cell)), 2);
+  return sum / static_cast<double>(trial.cells.size());
 }
 
 // Least squares, with each cell reweighted by 1 / √(a mix of its own squared error and its entity's
@@ -66,10 +66,10 @@ Weights fit_weights(std::span<const Trial> trials, double at_level) {
     }
     Gram sum = Gram::Zero();
     for (std::size_t t = 0; t < trials.size(); ++t) {
-      const double mismatch = std::abs(noise_level(trials[t].front().base.noise) - at_level);
+      const double mismatch = std::abs(noise_level(trials[t].cells.front().base.noise) - at_level);
       const double relevance = std::max(std::pow(1.0 - mismatch, 2), kLeastRelevance) /
-                               static_cast<double>(trials[t].size());
-      for (const TrialCell& cell : trials[t]) {
+                               static_cast<double>(trials[t].cells.size());
+      for (const TrialCell& cell : trials[t].cells) {
         const Weights errors = errors_of(cell);
         const double share = cell.is_discrete ? 0.0 : kCellShare;
         const double size = std::sqrt(share * std::pow(weights.dot(errors), 2) +
@@ -94,7 +94,7 @@ double Stack::mean(const BasePredictions& base) const {
 }
 
 Stack fit_stack(const Anchor& anchor) {
-  const double evidence = std::pow(static_cast<double>(anchor.n_rows) / kRowsForHalfTrust, 2);
+  const double evidence = std::pow(anchor.n_rows / kRowsForHalfTrust, 2);
   const double trust = evidence / (evidence + 1.0);
   return {toward_posterior(fit_weights(anchor.trials, 0.0), trust),
           toward_posterior(fit_weights(anchor.trials, 1.0), trust)};

@@ -40,8 +40,9 @@ void pool_spreads(const Logit& logit, ColumnSummary& summary) {
 }
 
 std::vector<double> fit_packed(const RowMatrix& rows, const ColumnSummary& summary,
-                               const Execution& execution) {
+                               const Overlap& overlap, const Execution& execution) {
   Gaussian fitted = fit(view_of(rows), summary, {Estimator::kLedoitWolf, kEmSteps}, execution);
+  overlap.separate_blocks({fitted.covariance.data(), fitted.mean.size(), fitted.mean.size()});
   // An inner fold may leave a column empty.
   std::replace_if(
       fitted.mean.begin(), fitted.mean.end(), [](double m) { return std::isnan(m); }, 0.5);
@@ -79,24 +80,31 @@ AlignedVector<double> as_tiles(const RowMatrix& rows) {
 
 State fit_gaussians(const Scale& scale, const RowMatrix& rows, const Execution& execution) {
   State state;
-  state.plain = fit_packed(rows, summarize_columns(view_of(rows), execution), execution);
+  const Overlap overlap(rows);
+  state.plain = fit_packed(rows, summarize_columns(view_of(rows), execution), overlap, execution);
   if (scale.logit().any_warped()) {
     const RowMatrix logits = warp_rows(scale.logit(), rows);
     ColumnSummary summary = summarize_columns(view_of(logits), execution);
     pool_spreads(scale.logit(), summary);
-    state.warped = fit_packed(logits, summary, execution);
+    state.warped = fit_packed(logits, summary, overlap, execution);
   }
   return state;
 }
 
+RowMatrix fill_holes(const RowMatrix& rows, const State& state, const Execution& execution) {
+  RowMatrix unused;
+  return impute(rows, state.plain, unused, execution).rows;
+}
+
 TrainingSet::TrainingSet(const Scale& rows_scale, const RowMatrix& rows, const State& state,
                          const Execution& execution)
-    : scale(rows_scale) {
+    : scale(rows_scale), overlap(rows) {
   RowMatrix spread;
   if (scale.logit().any_warped())
     logit = impute(warp_rows(scale.logit(), rows), state.warped, spread, execution);
   plain = impute(rows, state.plain, spread, execution);
   mixture = Mixture(plain.rows, execution);
+  trend = Trend(plain);
   tiles = as_tiles(plain.rows);
   if (spread.size() == 0) return;
   variance_tiles = as_tiles(spread.cwiseAbs2());

@@ -1,8 +1,10 @@
 // The training rows as the predictors need them: with holes filled, and laid out for search.
 #pragma once
 
+#include "adaptive/overlap.hpp"
 #include "adaptive/predictors/mixture.hpp"
 #include "adaptive/scale.hpp"
+#include "adaptive/trend.hpp"
 #include "support/simd.hpp"
 
 namespace skillinfer::adaptive {
@@ -24,6 +26,8 @@ struct TrainingSet {
   ImputedTable plain;
   ImputedTable logit;
   Mixture mixture;
+  Trend trend;
+  Overlap overlap;
   std::vector<std::uint8_t> real;  ///< empty without holes
   AlignedVector<double> tiles;     ///< plain.rows as [tile][feature][row in tile]
   /// Likewise the filled cells' variances; empty without holes.
@@ -32,5 +36,8 @@ struct TrainingSet {
 
 /// A State with the two Gaussians of these scaled rows.
 State fit_gaussians(const Scale& scale, const RowMatrix& rows, const Execution& execution);
+
+/// The rows with their holes filled by the state's plain Gaussian.
+RowMatrix fill_holes(const RowMatrix& rows, const State& state, const Execution& execution);
 
 }  // namespace skillinfer::adaptive

@@ -1,9 +1,10 @@
 #include "adaptive/trials.hpp"
 
 #include <algorithm>
-#include <map>
 #include <numeric>
+#include <optional>
 
+#include "adaptive/folds.hpp"
 #include "adaptive/query.hpp"
 #include "support/constants.hpp"
 #include "support/draws.hpp"
@@ -13,7 +14,6 @@
 namespace skillinfer::adaptive {
 namespace {
 
-constexpr std::size_t kFolds = 5;
 // A fit cannot know the noise of later observations, so its trials take these in turn.
 constexpr std::array kTrialNoise{kLowNoise, 0.0,        kLowNoise, kHighNoise / 2,
                                  kLowNoise, kHighNoise, 0.0};
@@ -29,43 +29,6 @@ constexpr double kCostlyShare = 0.6;
 constexpr double kRowsPerTrial = 2.5;
 // One entity's errors are correlated, so that more of its cells would add little but time.
 constexpr std::size_t kMostCellsPerTrial = 48;
-
-enum Stream : std::uint8_t { kFoldStream, kRowStream, kCellStream };
-
-std::vector<std::int64_t> shuffled(std::size_t size, DrawKey key) {
-  std::vector<std::int64_t> order(size);
-  draw_permutation(key, order);
-  return order;
-}
-
-/// Each row's fold. Groups go, largest first, to the fold that is smallest.
-std::vector<std::size_t> assign_folds(std::size_t rows, std::span<const std::int64_t> groups,
-                                      std::uint64_t seed) {
-  const bool has_groups =
-      std::adjacent_find(groups.begin(), groups.end(), std::not_equal_to()) != groups.end();
-  std::vector<std::size_t> folds(rows);
-  const auto order = shuffled(rows, {seed, kFoldStream});
-  if (!has_groups) {
-    for (std::size_t i = 0; i < rows; ++i) folds[i] = static_cast<std::size_t>(order[i]) % kFolds;
-    return folds;
-  }
-  std::map<std::int64_t, std::vector<std::size_t>> members;
-  for (std::size_t i = 0; i < rows; ++i) members[groups[i]].push_back(i);
-  std::vector<const std::vector<std::size_t>*> by_size;
-  by_size.reserve(members.size());
-  for (const auto& entry : members) by_size.push_back(&entry.second);
-  std::sort(by_size.begin(), by_size.end(), [&](const auto* a, const auto* b) {
-    return std::pair(b->size(), order[a->front()]) < std::pair(a->size(), order[b->front()]);
-  });
-  std::array<std::size_t, kFolds> sizes{};
-  for (const auto* group : by_size) {
-    const auto fold =
-        static_cast<std::size_t>(std::min_element(sizes.begin(), sizes.end()) - sizes.begin());
-    sizes[fold] += group->size();
-    for (const std::size_t row : *group) folds[row] = fold;
-  }
-  return folds;
-}
 
 /// The columns in an order that follows from their contents, so that draws ignore the table's.
 std::vector<Index> content_order(const RowMatrix& rows) {
@@ -94,30 +57,25 @@ class InnerValidation {
 
   void run_fold(const std::vector<Index>& training_rows, std::span<const Request> requests,
                 const Execution& execution) const {
-    if (training_rows.size() < 2 || requests.empty()) return;
+    // Two rows fit any query exactly, so their errors would say nothing of a fit to three.
+    if (training_rows.size() < 3 || requests.empty()) return;
     const RowMatrix known = rows_(training_rows, kAll);
     const ColumnSummary summary = summarize_columns(view_of(known), execution);
     const TrainingSet training(scale_, known, fit_gaussians(scale_, known, execution), execution);
-    run_tasks(
-        (requests.size() + kQueriesPerBlock - 1) / kQueriesPerBlock, execution, [&]() -> Task {
-          return [&, queries = std::vector<Query>(kQueriesPerBlock)](
-                     std::size_t block, const Execution& inner) mutable {
-            const auto rest = requests.subspan(block * kQueriesPerBlock);
-            const std::size_t count = std::min(kQueriesPerBlock, rest.size());
-            std::array<std::vector<Index>, kQueriesPerBlock> hidden;
-            for (std::size_t q = 0; q < count; ++q)
-              hidden[q] = start_trial(rest[q], training, queries[q], inner);
-            search(training, std::span(queries).first(count), inner);
-            for (std::size_t q = 0; q < count; ++q) {
-              queries[q].finish(inner);
-              for (const Index j : hidden[q]) {
-                if (!summary.varies(static_cast<std::size_t>(j))) continue;
-                rest[q].result->push_back({queries[q].base_predictions(j), rows_(rest[q].row, j),
-                                           scale_.is_discrete(j), scale_.is_binary(j)});
-              }
-            }
-          };
-        });
+    run_tasks((requests.size() + kQueriesPerBlock - 1) / kQueriesPerBlock, execution,
+              [&]() -> Task {
+                return [&, queries = std::vector<Query>(kQueriesPerBlock)](
+                           std::size_t block, const Execution& inner) mutable {
+                  const auto rest = requests.subspan(block * kQueriesPerBlock);
+                  const std::size_t count = std::min(kQueriesPerBlock, rest.size());
+                  std::array<std::vector<Index>, kQueriesPerBlock> hidden;
+                  for (std::size_t q = 0; q < count; ++q)
+                    hidden[q] = start_trial(rest[q], training, queries[q], inner);
+                  search(training, std::span(queries).first(count), inner);
+                  for (std::size_t q = 0; q < count; ++q)
+                    finish_trial(rest[q], hidden[q], summary, queries[q], inner);
+                };
+              });
   }
 
  private:
@@ -128,7 +86,7 @@ class InnerValidation {
     std::copy_if(order_.begin(), order_.end(), std::back_inserter(cells),
                  [&](Index j) { return !std::isnan(rows_(request.row, j)); });
     Random random{seed_, kCellStream, request.number};
-    const double noise = kTrialNoise[request.number % kTrialNoise.size()];
+    const double noise = noise_of(request);
     RowArray observed = RowArray::Constant(rows_.cols(), kNaN);
     for (std::size_t k = 0; k < request.n_observed; ++k) {
       std::swap(cells[random.below(cells.size())], cells.back());
@@ -143,6 +101,36 @@ class InnerValidation {
     return cells;
   }
 
+  /// A feature that does not vary in the fold's `summary` is not scored.
+  void finish_trial(const Request& request, std::span<const Index> hidden,
+                    const ColumnSummary& summary, Query& query, const Execution& execution) const {
+    Trial& trial = *request.result;
+    const auto varies = [&](Index j) { return summary.varies(static_cast<std::size_t>(j)); };
+    std::optional<ErrorCovariance> covariance;
+    if (noise_of(request) <= kLowNoise) covariance.emplace(query.error_covariance());
+    query.finish(execution);
+    for (const Index j : hidden) {
+      if (!varies(j)) continue;
+      const double range = summary.max.begin()[j] - summary.min.begin()[j];
+      trial.cells.push_back({query.base_predictions(j), rows_(request.row, j), range,
+                             scale_.is_discrete(j), scale_.is_binary(j)});
+    }
+    if (!covariance) return;
+    RowArray weights = RowArray::Zero(rows_.cols());
+    for (const Index j : query.hidden()) {
+      if (!varies(j) || std::isnan(rows_(request.row, j))) continue;
+      weights[j] = 1.0;
+      for (std::size_t m = 0; m < kBasePredictors; ++m)
+        trial.total.errors[m] += query.mean(m, j) - rows_(request.row, j);
+    }
+    trial.total.count = weights.sum();
+    trial.total.correlation = covariance->mean_correlation(weights);
+  }
+
+  static double noise_of(const Request& request) {
+    return kTrialNoise[request.number % kTrialNoise.size()];
+  }
+
   const Scale& scale_;
   const RowMatrix& rows_;
   std::vector<Index> order_;
@@ -151,7 +139,7 @@ class InnerValidation {
 
 }  // namespace
 
-std::vector<Anchor> run_trials(const Scale& scale, const RowMatrix& rows,
+std::vector<Anchor> run_trials(const Scale& scale, const RowMatrix& rows, const RowMatrix& filled,
                                std::span<const std::int64_t> groups, std::uint64_t seed,
                                const Execution& execution) {
   const auto n_rows = static_cast<std::size_t>(rows.rows());
@@ -165,7 +153,7 @@ std::vector<Anchor> run_trials(const Scale& scale, const RowMatrix& rows,
     usable.push_back(i);
     sizes.push_back(real_cells(i));
   }
-  if (usable.empty()) return {{1.0, 0, {}}};
+  if (usable.empty()) return {{1.0, 0.0, {}}};
   std::sort(sizes.begin(), sizes.end());
   const double usual = sizes[sizes.size() / 2];
 
@@ -175,29 +163,25 @@ std::vector<Anchor> run_trials(const Scale& scale, const RowMatrix& rows,
     const double count = std::max(1.0, std::floor(share * usual));
     if (!anchors.empty() && count <= anchors.back().count) continue;
     const double trials = per_anchor * (count > kCostlyCount ? kCostlyShare : 1.0);
-    anchors.push_back({count, usable.size(), std::vector<Trial>(static_cast<std::size_t>(trials))});
+    anchors.push_back({count, 0.0, std::vector<Trial>(static_cast<std::size_t>(trials))});
   }
 
-  // Each fold costs a fit, so a long table uses only as many as its trials need. Groups differ too
-  // much for that.
-  const auto folds = assign_folds(n_rows, groups, seed);
-  const double folds_needed =
-      kRowsPerTrial * per_anchor * kFolds / static_cast<double>(usable.size());
-  if (groups.empty()) {
-    std::erase_if(usable, [&](Index row) {
-      return static_cast<double>(folds[static_cast<std::size_t>(row)]) >= folds_needed;
-    });
-  }
+  const auto n_usable = static_cast<double>(usable.size());
+  const Folds folds = make_folds(scale, filled, std::move(usable), kRowsPerTrial * per_anchor,
+                                 groups, seed, execution);
+  std::vector<std::int64_t> order(folds.tested.size());
   std::array<std::vector<Request>, kFolds> requests;
   std::uint64_t number = 0;
-  for (std::size_t a = 0; a < anchors.size() && !usable.empty(); ++a) {
-    const auto order = shuffled(usable.size(), {seed, kRowStream, a});
+  for (std::size_t a = 0; a < anchors.size(); ++a) {
+    anchors[a].n_rows = n_usable * folds.distinct_share;
+    if (order.empty()) continue;
+    draw_permutation({seed, kRowStream, a}, order);
     for (std::size_t t = 0; t < anchors[a].trials.size(); ++t) {
-      const Index row = usable[static_cast<std::size_t>(order[t % order.size()])];
+      const Index row = folds.tested[static_cast<std::size_t>(order[t % order.size()])];
       const double real = real_cells(row);
       const double observed =
           std::clamp(std::round(anchors[a].count * real / usual), 1.0, real - 1.0);
-      requests[folds[static_cast<std::size_t>(row)]].push_back(
+      requests[folds.of_row[static_cast<std::size_t>(row)]].push_back(
           {row, static_cast<std::size_t>(observed), number++, &anchors[a].trials[t]});
     }
   }
@@ -205,12 +189,12 @@ std::vector<Anchor> run_trials(const Scale& scale, const RowMatrix& rows,
   for (std::size_t fold = 0; fold < kFolds; ++fold) {
     std::vector<Index> training_rows;
     for (std::size_t i = 0; i < n_rows; ++i) {
-      if (folds[i] != fold) training_rows.push_back(static_cast<Index>(i));
+      if (folds.of_row[i] != fold) training_rows.push_back(static_cast<Index>(i));
     }
     validation.run_fold(training_rows, requests[fold], execution);
   }
   for (Anchor& anchor : anchors)
-    std::erase_if(anchor.trials, [](const Trial& t) { return t.empty(); });
+    std::erase_if(anchor.trials, [](const Trial& t) { return t.cells.empty(); });
   return anchors;
 }
 

@@ -13,21 +13,33 @@ inline constexpr double kHighNoise = 0.1;
 struct TrialCell {
   BasePredictions base;
   double truth;
+  double range;  ///< of the feature in the fold's training rows
   bool is_discrete;
   bool is_binary;
 };
 
-/// One entity's hidden cells.
-using Trial = std::vector<TrialCell>;
+/// The sum of all of an entity's hidden cells. Its count is 0 if it was not taken.
+struct TrialTotal {
+  std::array<double, kBasePredictors> errors{};
+  double count = 0.0;
+  double correlation = 0.0;  ///< the mean one between the cells' errors, as the query expects it
+};
+
+/// One entity.
+struct Trial {
+  std::vector<TrialCell> cells;  ///< a sample of the hidden ones
+  TrialTotal total;
+};
 
 /// The trials with about this many observed features. Errors are calibrated at each such count.
 struct Anchor {
   double count;
-  std::size_t n_rows;  ///< that the trials were drawn from
+  double n_rows;  ///< that the trials were drawn from, with twins counted once
   std::vector<Trial> trials;
 };
 
-std::vector<Anchor> run_trials(const Scale& scale, const RowMatrix& rows,
+/// `filled` holds the same rows with their holes filled.
+std::vector<Anchor> run_trials(const Scale& scale, const RowMatrix& rows, const RowMatrix& filled,
                                std::span<const std::int64_t> groups, std::uint64_t seed,
                                const Execution& execution);
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -26,7 +26,7 @@ class Adaptive(Estimator):
     """The method "adaptive"."""
 
     name = "adaptive"
-    revision = 1
+    revision = 2
     cross_validates = True
 
     def __new__(cls, *pickled: Any, context: object = None) -> Any:
@@ -47,7 +47,7 @@ class _Stack(Fitted):
         self._rows, self._state, self.context = rows, dict(state), context
         arrays = [state[name] for name in _STATE]
         self.native = core.AdaptiveModel(*_table(rows, context), arrays, context.threads)
-        self.is_discrete = core.discrete_columns(rows)
+        self.is_discrete = self.native.is_discrete()
 
     def state(self) -> dict[str, Floats]:
         return dict(self._state)
@@ -59,8 +59,11 @@ class _Stack(Fitted):
         return _Stack, (self._rows, self._state, self.context)
 
 
-def _table(rows: Floats, context: Context) -> tuple[Floats, Floats, Floats, Floats]:
-    return rows, context.columns.summary, context.lower, context.upper
+def _table(
+    rows: Floats, context: Context
+) -> tuple[Floats, Floats, Floats, Floats, Sequence[Floats]]:
+    levels: Sequence[Floats] = ()  # each feature's declared levels, or none at all
+    return rows, context.columns.summary, context.lower, context.upper, levels
 
 
 class _Forecast(Prediction):
@@ -93,6 +96,10 @@ class _Forecast(Prediction):
         correlation = self._model.native.correlation(self._cells[0][row], self._noise)
         std: Floats = self.std[row]
         return correlation * np.outer(std, std)
+
+    def combined_std(self, weights: Floats) -> Floats:
+        native, observed = self._model.native, self._cells[0]
+        return native.combined_std(observed, self._noise, self.std, weights, self._threads)
 
     def _spread_out(self, values: float | Floats) -> Floats:
         return np.broadcast_to(values, np.broadcast_shapes(np.shape(values), self.mean.shape))

@@ -1,0 +1,73 @@
+#include "adaptive/hidden.hpp"
+
+#include <algorithm>
+
+namespace skillinfer::adaptive {
+namespace {
+
+// Standard deviations that each unit of exposure adds: as a share of the calibrated one, and along
+// the trend as a share of the level's uncertainty.
+constexpr double kEdgeError = 0.65;
+constexpr double kEdgeTrendError = 0.7;
+// Those that each unit of distance beyond the table adds: along the trend, and as a share of the
+// feature's own spread.
+constexpr double kTrendError = 0.35;
+constexpr double kNearError = 0.15;
+// Far out, the latter rises to this, so that an interval spans both the table and the given values.
+constexpr double kFarError = 1.0;
+constexpr double kHalfwayDistance = 8.0;
+// The share of the variances that are not along the trend that all features have in common. Far
+// out, it rises to 1.
+constexpr double kCommonShare = 0.5;
+
+/// The share of a feature's variance that is added for having only n values to learn from: 3.5 at
+/// n = 3, 0.3 at 5 and 0.04 at 8. It stands in for the trials, which so few rows cannot supply.
+double small_sample_share(double n) { return 40.0 / std::pow(std::max(n, 2.0) - 1.0, 3.5); }
+
+}  // namespace
+
+HiddenCells estimate_hidden(const TrainingSet& training, const Query& query, const Blend& blend,
+                            double std_per_half_width) {
+  const Index size = training.scale.size();
+  HiddenCells cells{RowArray::Zero(size), RowArray::Zero(size), RowMatrix::Zero(2, size)};
+  std::vector<bool> is_informed(static_cast<std::size_t>(size));
+  for (const Index j : query.observed()) is_informed.begin()[training.overlap.block(j)] = true;
+  const RowArray prior_mean = training.scale.clip(training.plain.mean);
+
+  const auto& [slopes, slide, level_std, exposure] = query.extrapolation();
+  const double trend_error =
+      std::hypot(kEdgeTrendError * exposure * level_std, kTrendError * slide);
+  const double distance = std::max(slide, query.overshoot());
+  const double farness = 1.0 - 1.0 / (1.0 + std::pow(distance / kHalfwayDistance, 2));
+  const double distance_share = std::pow(distance * std::lerp(kNearError, kFarError, farness), 2);
+  const double added_common_share = std::lerp(kCommonShare, 1.0, farness);
+  const double few_rows_share = small_sample_share(blend.n_rows);
+
+  for (const Index j : query.hidden()) {
+    const double prior_variance = training.plain.covariance(j, j);
+    if (!is_informed.begin()[training.overlap.block(j)]) {
+      // No row links it to what was observed, so it is one more draw from its column.
+      const double count = training.overlap.count(j);
+      cells.mean[j] = prior_mean[j];
+      cells.std[j] = std::sqrt(prior_variance * (1.0 + 2.0 / count + small_sample_share(count)));
+      continue;
+    }
+    BasePredictions base = query.base_predictions(j);
+    // A row that the Gaussian was fitted to surprises it less than the trials did, yet errs as
+    // much.
+    if (query.is_training_row())
+      base.log_surprise = std::max(base.log_surprise, blend.usual_surprise);
+    const double calibrated = std::pow(blend.half_width(base) * std_per_half_width, 2);
+    const double added = calibrated * std::pow(kEdgeError * exposure, 2) +
+                         prior_variance * (distance_share + few_rows_share);
+    const double along_trend = trend_error * slopes[j];
+    cells.mean[j] = blend.stack.mean(base);
+    cells.std[j] = std::sqrt(calibrated + added + along_trend * along_trend);
+    cells.loadings(0, j) =
+        std::sqrt(blend.common_share * calibrated + added_common_share * added) / cells.std[j];
+    cells.loadings(1, j) = along_trend / cells.std[j];
+  }
+  return cells;
+}
+
+}  // namespace skillinfer::adaptive

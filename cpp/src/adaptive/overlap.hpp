@@ -1,0 +1,39 @@
+// How many rows of a table with holes have each feature, and each pair of features.
+#pragma once
+
+#include <vector>
+
+#include "adaptive/predictors/posterior.hpp"
+
+namespace skillinfer::adaptive {
+
+class Overlap {
+ public:
+  Overlap() = default;
+  /// `rows` is NaN in its holes.
+  explicit Overlap(const RowMatrix& rows);
+
+  [[nodiscard]] double count(Index j) const { return is_complete() ? n_rows_ : pairs_(j, j); }
+  /// 1 / √count, less what that is for a feature without holes.
+  [[nodiscard]] double scarcity(Index j) const;
+  /// Features share a block if a chain of rows links them. It is named by its first feature.
+  [[nodiscard]] Index block(Index j) const { return is_complete() ? 0 : blocks_.begin()[j]; }
+
+  /// Sets the covariances between blocks to 0, since no row says anything of them.
+  void separate_blocks(Matrix covariance) const;
+
+  /// For each feature j, the share of its regression that rests on pairs seldom seen together:
+  /// the mean of 1 / (1 + (n[k, j] / 6)³) over the observed k, weighted by |G[k, j]| √Σ[k, k].
+  /// n counts the rows that have both. All 0 without holes.
+  void unsupported_shares(const RowMatrix& covariance, Indices observed, const Gain& gain,
+                          RowArray& shares) const;
+
+ private:
+  [[nodiscard]] bool is_complete() const { return blocks_.empty(); }
+
+  double n_rows_ = 0.0;
+  RowMatrix pairs_;  // empty without holes, as are the blocks
+  std::vector<Index> blocks_;
+};
+
+}  // namespace skillinfer::adaptive

@@ -1,0 +1,95 @@
+#include "adaptive/trend.hpp"
+
+#include <algorithm>
+#include <numbers>
+#include <numeric>
+
+#include "support/constants.hpp"
+
+namespace skillinfer::adaptive {
+namespace {
+
+constexpr int kPowerSteps = 20;
+// The share of the rows that gives an end its slopes.
+constexpr double kOuterShare = 0.3;
+// The whole table's slopes count as much as outer rows whose levels have this sum of squares.
+constexpr double kSlopePrior = 0.3;
+// A longer table is thinned to about this many rows, so that its edge is no lone outlier.
+constexpr Index kEdgeRows = 512;
+// The least share of a step in level that the observed features are taken to show.
+constexpr double kLeastReliability = 0.6;
+// The exposure rises over this distance, and this share of the level's own uncertainty.
+constexpr double kEdgeWidth = 0.55;
+constexpr double kEdgeWidthPerStd = 0.7;
+
+}  // namespace
+
+Trend::Trend(const ImputedTable& table) {
+  if (table.rows.size() == 0) return;
+  // Power iteration on the correlations. Every feature is keyed to rise with the first factor, so
+  // equal weights are a good start.
+  const RowArray precisions = table.covariance.diagonal().transpose().array().max(1e-12).inverse();
+  loadings_ = precisions.rsqrt();
+  for (int step = 0; step < kPowerSteps; ++step) {
+    weights_ = loadings_ * precisions;
+    loadings_ = weights_.matrix() * table.covariance;
+    const double spread = std::sqrt(std::max((weights_ * loadings_).sum(), 1e-300));
+    weights_ /= spread;
+    loadings_ /= spread;
+  }
+
+  const Index count = table.rows.rows();
+  const Eigen::ArrayXd levels =
+      (table.rows * weights_.matrix().transpose()).array() - (table.mean * weights_).sum();
+  std::vector<Index> order(static_cast<std::size_t>(count));
+  std::iota(order.begin(), order.end(), Index{0});
+  // In single precision, so that the order of the columns cannot decide between equal levels.
+  const Eigen::ArrayXf keys = levels.cast<float>();
+  std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) { return keys[a] < keys[b]; });
+  const auto n_outer = static_cast<Index>(std::ceil(kOuterShare * static_cast<double>(count)));
+  const Index step = (count + kEdgeRows - 1) / kEdgeRows;
+  double outward = -1.0;
+  for (End& end : ends_) {
+    const auto outer = std::span(order).first(static_cast<std::size_t>(n_outer));
+    const double centre = levels(outer).mean();
+    double squares = kSlopePrior;
+    end.slopes = kSlopePrior * loadings_;
+    for (const Index row : outer) {
+      squares += std::pow(levels[row] - centre, 2);
+      end.slopes += (levels[row] - centre) * table.rows.row(row).array();
+    }
+    end.slopes *= outward / squares;
+    for (Index i = step / 2; i < count; i += step) end.rows.push_back(order.begin()[i]);
+    end.edge = outward * levels[end.rows.front()];
+    std::reverse(order.begin(), order.end());
+    outward = -outward;
+  }
+}
+
+// The query's expected level is g · (y − μ[O]), with g = G weights. It is compared with the same
+// sum over the rows, since one feature may saturate long before the level does.
+void Trend::locate(const ImputedTable& table, const Observation& observation, const Gain& gain,
+                   Extrapolation& result) const {
+  const Indices observed = observation.features();
+  result.slide = result.level_std = result.exposure = 0.0;
+  if (observed.empty()) {
+    result.slopes.setZero(table.mean.size());
+    return;
+  }
+  RowArray g = (gain.slopes * weights_.matrix().transpose()).transpose();
+  const double level = (g * (observation.values - table.mean(observed))).sum();
+  result.level_std = std::sqrt(std::max(1.0 - (g * loadings_(observed)).sum(), 0.0));
+  const End& end = ends_[level > 0.0 ? 1 : 0];
+  if (level <= 0.0) g = -g;
+
+  result.slopes = end.slopes / std::max((g * end.slopes(observed)).sum(), kLeastReliability);
+  result.slide = kInfinity;
+  for (auto row = end.rows.begin(); row != end.rows.end() && result.slide > 0.0; ++row) {
+    const double lead = (g * (observation.values - table.rows(*row, observed).array())).sum();
+    result.slide = std::clamp(lead, 0.0, result.slide);
+  }
+  const double width = std::hypot(kEdgeWidth, kEdgeWidthPerStd * result.level_std);
+  result.exposure = std::erfc((end.edge - std::abs(level)) / (width * std::numbers::sqrt2));
+}
+
+}  // namespace skillinfer::adaptive
