@@ -62,8 +62,7 @@ class _Stack(Fitted):
 def _table(
     rows: Floats, context: Context
 ) -> tuple[Floats, Floats, Floats, Floats, Sequence[Floats]]:
-    levels: Sequence[Floats] = ()  # each feature's declared levels, or none at all
-    return rows, context.columns.summary, context.lower, context.upper, levels
+    return rows, context.columns.summary, context.lower, context.upper, context.levels
 
 
 class _Forecast(Prediction):
