@@ -11,14 +11,17 @@ constexpr double kEdgeError = 0.65;
 constexpr double kEdgeTrendError = 0.7;
 // Those that each unit of distance beyond the table adds: along the trend, and as a share of the
 // feature's own spread.
-constexpr double kTrendError = 0.35;
+constexpr double kTrendError = 0.4;
 constexpr double kNearError = 0.15;
 // Far out, the latter rises to this, so that an interval spans both the table and the given values.
 constexpr double kFarError = 1.0;
 constexpr double kHalfwayDistance = 8.0;
 // The share of the variances that are not along the trend that all features have in common. Far
 // out, it rises to 1.
-constexpr double kCommonShare = 0.5;
+constexpr double kCommonShare = 0.8;
+// Beyond the edge, much of even the calibrated error is one bias. At full exposure, this share of
+// what would be each feature's own becomes common.
+constexpr double kBiasShare = 0.6;
 
 /// The share of a feature's variance that is added for having only n values to learn from: 3.5 at
 /// n = 3, 0.3 at 5 and 0.04 at 8. It stands in for the trials, which so few rows cannot supply.
@@ -41,6 +44,7 @@ HiddenCells estimate_hidden(const TrainingSet& training, const Query& query, con
   const double farness = 1.0 - 1.0 / (1.0 + std::pow(distance / kHalfwayDistance, 2));
   const double distance_share = std::pow(distance * std::lerp(kNearError, kFarError, farness), 2);
   const double added_common_share = std::lerp(kCommonShare, 1.0, farness);
+  const double bias_share = kBiasShare * std::pow(exposure / 2.0, 2);
   const double few_rows_share = small_sample_share(blend.n_rows);
 
   for (const Index j : query.hidden()) {
@@ -53,8 +57,7 @@ HiddenCells estimate_hidden(const TrainingSet& training, const Query& query, con
       continue;
     }
     BasePredictions base = query.base_predictions(j);
-    // A row that the Gaussian was fitted to surprises it less than the trials did, yet errs as
-    // much.
+    // The Gaussian was fitted to its own rows, so they surprise it less than their errors warrant.
     if (query.is_training_row())
       base.log_surprise = std::max(base.log_surprise, blend.usual_surprise);
     const double calibrated = std::pow(blend.half_width(base) * std_per_half_width, 2);
@@ -63,8 +66,9 @@ HiddenCells estimate_hidden(const TrainingSet& training, const Query& query, con
     const double along_trend = trend_error * slopes[j];
     cells.mean[j] = blend.stack.mean(base);
     cells.std[j] = std::sqrt(calibrated + added + along_trend * along_trend);
-    cells.loadings(0, j) =
-        std::sqrt(blend.common_share * calibrated + added_common_share * added) / cells.std[j];
+    const double common = std::lerp(blend.common_share * calibrated + added_common_share * added,
+                                    calibrated + added, bias_share);
+    cells.loadings(0, j) = std::sqrt(common) / cells.std[j];
     cells.loadings(1, j) = along_trend / cells.std[j];
   }
   return cells;
