@@ -17,18 +17,19 @@ py::tuple learn(const Array& rows, const Array& columns, const Array& lower, con
   adaptive::State state =
       run(threads, [&](const auto& e) { return adaptive::learn(table, numbers, seed, e); });
   return py::make_tuple(to_array(std::move(state.plain)), to_array(std::move(state.warped)),
-                        to_array(std::move(state.calibration)), to_array(std::move(state.shape)));
+                        to_array(std::move(state.calibration)), to_array(std::move(state.shape)),
+                        to_array(std::move(state.twin_calibration)));
 }
 
 std::unique_ptr<Model> restore(const Array& rows, const Array& columns, const Array& lower,
                                const Array& upper, const DeclaredLevels& levels,
-                               const std::array<Array, 4>& arrays, int threads) {
+                               const std::array<Array, 5>& arrays, int threads) {
   const ColumnSummary summary = to_summary(columns, matrix(rows));
   const adaptive::Table table{matrix(rows), summary, vector(lower), vector(upper), levels};
   const auto part = [&](std::size_t i) {
     return std::vector(vector(arrays[i]).begin(), vector(arrays[i]).end());
   };
-  const adaptive::State state{part(0), part(1), part(2), part(3)};
+  const adaptive::State state{part(0), part(1), part(2), part(3), part(4)};
   return run(threads, [&](const auto& e) { return std::make_unique<Model>(table, state, e); });
 }
 

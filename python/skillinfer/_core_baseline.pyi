@@ -90,7 +90,7 @@ def learn_adaptive(
     seed: int,
     threads: int,
     /,
-) -> tuple[Floats, Floats, Floats, Floats]: ...
+) -> tuple[Floats, Floats, Floats, Floats, Floats]: ...
 
 class AdaptiveModel:
     def __init__(

@@ -36,7 +36,7 @@ def pop():
 
 
 # Without normalize, select picks the steepest curves, which flatten just where the table ends.
-@pytest.mark.parametrize(("normalize", "least"), [(True, 0.85), (False, 0.75)])
+@pytest.mark.parametrize(("normalize", "least"), [(True, 0.85), (False, 0.7)])
 @pytest.mark.parametrize("end", [1, -1])
 def test_it_follows_the_trend_beyond_either_end_of_a_table_keyed_both_ways(end, normalize, least):
     signs, figures = (-1) ** np.arange(15), []

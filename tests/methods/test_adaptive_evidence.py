@@ -54,11 +54,16 @@ def test_features_that_no_row_links_say_nothing_of_each_other():
     assert_allclose(shown.std.iloc[:, 3:] / known.std()[3:], 1, atol=0.1)
 
 
-def test_repeated_runs_do_not_flatter_the_intervals():
+def test_repeated_runs_help_with_a_known_entity_and_do_not_flatter_a_new_one():
     rng = np.random.default_rng(2)
     table = factors(rng, 300, 30)
     runs = pd.concat([table[:100]] * 3, ignore_index=True) + rng.normal(0, 0.5, (300, 30))
     assert 0.87 < predict(runs, table[100:], 9)[1].to_numpy().mean() < 0.94
+    again = table[:100] + rng.normal(0, 0.5, (100, 30))
+    shown, covered = predict(runs, again, 9)
+    assert (shown.mean - again).iloc[:, 9:].to_numpy().std() < 1.5  # a new entity's is over 4
+    assert covered.to_numpy().mean() > 0.87
+    assert shown.std.iloc[:, 9:].to_numpy().mean() < 2
 
 
 @pytest.mark.parametrize("value", [-999, 1e6])

@@ -40,6 +40,7 @@ struct Model::Parts {
       : scale(table, execution),
         training(scale, scale.read_training(table.rows), state, execution),
         calibration(state.calibration),
+        twin_calibration(state.twin_calibration),
         shape(state.shape),
         std_per_half_width(Shape(shape).std_as_given()) {
     for (std::size_t c = 0; c < table.rows.cols; ++c)
@@ -69,8 +70,12 @@ struct Model::Parts {
 
   HiddenCells finish(Query& query, const Execution& execution) const {
     query.finish(execution);
-    return estimate_hidden(training, query, blend_for(calibration, query.n_observed()),
-                           std_per_half_width);
+    const Blend blend = blend_for(calibration, query.n_observed());
+    HiddenCells cells = estimate_hidden(training, query, blend, std_per_half_width);
+    if (twin_calibration.empty()) return cells;
+    const Blend twin = blend_for(twin_calibration, query.n_observed());
+    return mix(cells, estimate_hidden(training, query, twin, std_per_half_width),
+               twin_chance(twin.twin_slopes, query.log_distances()));
   }
 
   ErrorCorrelation finish_jointly(Query& query, const Execution& execution) const {
@@ -107,6 +112,7 @@ struct Model::Parts {
   TrainingSet training;
   std::vector<Estimate> constants;  // read for the columns that never varied
   std::vector<double> calibration;
+  std::vector<double> twin_calibration;
   std::vector<double> shape;
   double std_per_half_width;
 };

@@ -28,6 +28,8 @@ struct State {
   std::vector<double> warped;       ///< the same on the logit scale; empty without bounds
   std::vector<double> calibration;  ///< for each anchor: its count, then its Blend
   std::vector<double> shape;        ///< the error's mixture: its shares, then its widths
+  /// A second calibration, for a query that has a twin in the table; empty unless twins are common.
+  std::vector<double> twin_calibration;
 };
 
 /// Groups, a number for each row or empty, stay together in the inner folds.

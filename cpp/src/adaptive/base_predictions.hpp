@@ -43,4 +43,11 @@ struct BasePredictions {
   double log_unsupported;
 };
 
+/// The logarithms of a query's squared distances. All 0 if it has no neighbour.
+struct LogDistances {
+  double nearest = 0.0;
+  double past_twins = 0.0;  ///< to the first row that is too far down the list to be a twin
+  double noise = 0.0;       ///< what every distance includes
+};
+
 }  // namespace skillinfer::adaptive

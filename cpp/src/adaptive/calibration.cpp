@@ -12,7 +12,8 @@ namespace {
 using Slopes = Eigen::Matrix<double, kSlopes, 1>;
 
 constexpr std::size_t kFirstSlope = 1 + 2 * kBasePredictors;
-constexpr std::size_t kAnchorSize = kFirstSlope + kSlopes + 4;
+constexpr std::size_t kFirstScalar = kFirstSlope + kSlopes;
+constexpr std::size_t kAnchorSize = kFirstScalar + 4 + TwinSlopes::SizeAtCompileTime;
 constexpr double kSlopeRidge = 20.0;  // in cells
 // For each cell: holds the sum of the standard deviations' slopes near 1. Where those hardly vary
 // in the trials, a constant width fits as well, and fails on a query that is told less than they.
@@ -141,7 +142,9 @@ double surprise_quantile(std::span<const Trial> trials, double share) {
 /// correlation r becomes r + ρ (1 − r). A total's variance is (1 − r) Σ σ² + r (Σ σ)².
 double fit_common_share(const Anchor& anchor, const Blend& blend, double std_per_half_width) {
   std::vector<double> needed;
-  for (const auto& [cells, total] : anchor.trials) {
+  for (const Trial& trial : anchor.trials) {
+    const std::vector<TrialCell>& cells = trial.cells;
+    const TrialTotal& total = trial.total;
     if (total.count < 2.0) continue;
     double sum = 0.0;
     double squares = 0.0;
@@ -164,6 +167,23 @@ double fit_common_share(const Anchor& anchor, const Blend& blend, double std_per
   return std::clamp(quantile_of(needed, 0.9 * (1.0 + 1.0 / entities)), 0.0, 0.9);
 }
 
+/// All but the common share and the twin slopes.
+Blend fit_blend(const Anchor& anchor, std::vector<double>& standardised) {
+  const Stack stack = fit_stack(anchor);
+  const double usual_surprise = surprise_quantile(anchor.trials, 0.5);
+  const double most_surprise = std::max(surprise_quantile(anchor.trials, kVouchedShare), 0.0);
+  const Slopes slopes = fit_slopes(anchor.trials, stack, most_surprise, standardised);
+  return {stack, slopes, usual_surprise, most_surprise, 0.0, anchor.n_rows, TwinSlopes::Zero()};
+}
+
+void pack(double count, const Blend& blend, std::vector<double>& packed) {
+  Eigen::Matrix<double, kAnchorSize, 1> row;
+  row << count, blend.stack.low_noise, blend.stack.high_noise, blend.slopes.matrix(),
+      blend.usual_surprise, blend.most_surprise, blend.common_share, blend.n_rows,
+      blend.twin_slopes;
+  packed.insert(packed.end(), row.begin(), row.end());
+}
+
 }  // namespace
 
 double Blend::half_width(const BasePredictions& base) const {
@@ -171,29 +191,24 @@ double Blend::half_width(const BasePredictions& base) const {
                   std::max(base.log_surprise - most_surprise, 0.0));
 }
 
-void calibrate(std::span<const Anchor> anchors, State& state) {
+void calibrate(const Trials& trials, State& state) {
   std::vector<double> standardised;
   std::vector<Blend> blends;
-  for (const Anchor& anchor : anchors) {
-    const Stack stack = fit_stack(anchor);
-    const double most_surprise = std::max(surprise_quantile(anchor.trials, kVouchedShare), 0.0);
-    const Slopes slopes = fit_slopes(anchor.trials, stack, most_surprise, standardised);
-    blends.push_back(
-        {stack, slopes, surprise_quantile(anchor.trials, 0.5), most_surprise, 0.0, anchor.n_rows});
-  }
+  blends.reserve(trials.anchors.size());
+  for (const Anchor& anchor : trials.anchors) blends.push_back(fit_blend(anchor, standardised));
   state.shape = fit_shape(standardised);
   const double std_per_half_width = Shape(state.shape).std_as_given();
-  std::vector<double>& packed = state.calibration;
-  for (std::size_t a = 0; a < anchors.size(); ++a) {
-    const Blend& blend = blends[a];
-    packed.push_back(anchors[a].count);
-    packed.insert(packed.end(), blend.stack.low_noise.begin(), blend.stack.low_noise.end());
-    packed.insert(packed.end(), blend.stack.high_noise.begin(), blend.stack.high_noise.end());
-    packed.insert(packed.end(), blend.slopes.begin(), blend.slopes.end());
-    packed.push_back(blend.usual_surprise);
-    packed.push_back(blend.most_surprise);
-    packed.push_back(fit_common_share(anchors[a], blend, std_per_half_width));
-    packed.push_back(blend.n_rows);
+  for (std::size_t a = 0; a < blends.size(); ++a) {
+    const Anchor& anchor = trials.anchors[a];
+    blends[a].common_share = fit_common_share(anchor, blends[a], std_per_half_width);
+    pack(anchor.count, blends[a], state.calibration);
+  }
+  for (std::size_t a = 0; a < trials.with_twins.size(); ++a) {
+    const Anchor& anchor = trials.with_twins[a];
+    Blend blend = fit_blend(anchor, standardised);
+    blend.common_share = fit_common_share(anchor, blend, std_per_half_width);
+    blend.twin_slopes = fit_twin_slopes(trials.anchors[a].trials, anchor.trials);
+    pack(anchor.count, blend, state.twin_calibration);
   }
 }
 
@@ -212,10 +227,11 @@ Blend blend_for(std::span<const double> calibration, std::size_t n_observed) {
   }
   return {{row.segment<kBasePredictors>(1), row.segment<kBasePredictors>(1 + kBasePredictors)},
           row.segment<kSlopes>(kFirstSlope),
-          row[kAnchorSize - 4],
-          row[kAnchorSize - 3],
-          row[kAnchorSize - 2],
-          row[kAnchorSize - 1]};
+          row[kFirstScalar],
+          row[kFirstScalar + 1],
+          row[kFirstScalar + 2],
+          row[kFirstScalar + 3],
+          row.tail<TwinSlopes::SizeAtCompileTime>()};
 }
 
 }  // namespace skillinfer::adaptive

@@ -57,9 +57,11 @@ double resolution_of(const Scale& scale) {
 Folds make_folds(const Scale& scale, const RowMatrix& filled, std::vector<Index> usable,
                  double wanted, std::span<const std::int64_t> groups, std::uint64_t seed,
                  const Execution& execution) {
-  Folds folds{assign_folds(view_of(filled).rows, groups, seed), std::move(usable), 1.0};
+  Folds folds{assign_folds(view_of(filled).rows, groups, seed), {}, std::move(usable), 1.0};
   if (!groups.empty()) return folds;
-  auto& [of_row, tested, distinct_share] = folds;
+  std::vector<std::size_t>& of_row = folds.of_row;
+  std::vector<Index>& tested = folds.tested;
+  folds.splitting_twins = of_row;
 
   // Each fold costs a fit, so a long table uses only as many as its trials need. Groups differ too
   // much for that.
@@ -84,7 +86,8 @@ Folds make_folds(const Scale& scale, const RowMatrix& filled, std::vector<Index>
     const auto set = fold_of_set.find(first[row]);
     if (set != fold_of_set.end()) of_row[row] = set->second;
   }
-  distinct_share = static_cast<double>(fold_of_set.size()) / static_cast<double>(tested.size());
+  folds.distinct_share =
+      static_cast<double>(fold_of_set.size()) / static_cast<double>(tested.size());
   return folds;
 }
 

@@ -13,6 +13,8 @@ enum Stream : std::uint8_t { kFoldStream, kRowStream, kCellStream, kPoolStream }
 
 struct Folds {
   std::vector<std::size_t> of_row;
+  std::vector<std::size_t>
+      splitting_twins;        ///< the same before twins were moved; empty with groups
   std::vector<Index> tested;  ///< the rows that trials may be drawn from
   double distinct_share;      ///< of those, if each set of twins counts once
 };

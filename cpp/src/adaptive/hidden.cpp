@@ -74,4 +74,12 @@ HiddenCells estimate_hidden(const TrainingSet& training, const Query& query, con
   return cells;
 }
 
+HiddenCells mix(const HiddenCells& first, const HiddenCells& second, double chance) {
+  const RowArray gap = second.mean - first.mean;
+  const RowArray variance =
+      (1.0 - chance) * (first.std.square() + chance * gap.square()) + chance * second.std.square();
+  return {first.mean + chance * gap, variance.sqrt(),
+          (1.0 - chance) * first.loadings + chance * second.loadings};
+}
+
 }  // namespace skillinfer::adaptive

@@ -20,4 +20,7 @@ struct HiddenCells {
 HiddenCells estimate_hidden(const TrainingSet& training, const Query& query, const Blend& blend,
                             double std_per_half_width);
 
+/// The mean and std of the mixture in which `second` has this chance. The loadings are averaged.
+HiddenCells mix(const HiddenCells& first, const HiddenCells& second, double chance);
+
 }  // namespace skillinfer::adaptive

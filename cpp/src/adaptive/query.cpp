@@ -5,6 +5,7 @@
 #include "adaptive/predictors/averages.hpp"
 #include "adaptive/predictors/ridge.hpp"
 #include "adaptive/predictors/vote.hpp"
+#include "adaptive/twins.hpp"
 #include "support/parallel.hpp"
 
 namespace skillinfer::adaptive {
@@ -125,6 +126,7 @@ void Query::search_tile(Index first_row) {
 }
 
 void Query::finish(const Execution& execution) {
+  log_distances_ = {};
   means_.fill(posterior_);
   variances_[kVoteVariance] = variances_[kNeighbourVariance] = variances_[kPosteriorVariance];
   if (n_observed() > 0) {
@@ -143,6 +145,9 @@ void Query::finish(const Execution& execution) {
 void Query::run_local_predictors(const Execution& execution) {
   const RowMatrix& rows = training_->plain.rows;
   const Neighbours near = near_.sorted();
+  log_distances_ = {std::log(near.front().squared_distance),
+                    std::log(near[std::min(kMostTwins, near.size() - 1)].squared_distance),
+                    std::log(least_distance_)};
   near_ridge(rows, near, observation_, cholesky_, means_[kNearRidge],
              variances_[kNeighbourVariance], execution);
   wide_ridge(rows, gain_.observed_rows, wide_.sorted(), observation_, cholesky_, means_[kWideRidge],

@@ -35,6 +35,7 @@ class Query {
   [[nodiscard]] const Extrapolation& extrapolation() const { return extrapolation_; }
   /// After the search: whether this is one of the table's own rows, with its holes hidden.
   [[nodiscard]] bool is_training_row() const { return is_training_row_; }
+  [[nodiscard]] const LogDistances& log_distances() const { return log_distances_; }
   /// How far the given values lie outside their columns: the root mean square of their z-scores'.
   [[nodiscard]] double overshoot() const { return overshoot_; }
   /// The errors' covariance, between the posterior's and the neighbours'. Call it after the search
@@ -68,6 +69,7 @@ class Query {
   double log_relative_noise_ = 0.0;
   Extrapolation extrapolation_;
   RowArray unsupported_;
+  LogDistances log_distances_;
   bool is_training_row_ = false;
   double overshoot_ = 0.0;
   double log_surprise_ = 0.0;

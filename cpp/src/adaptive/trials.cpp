@@ -29,6 +29,8 @@ constexpr double kCostlyShare = 0.6;
 constexpr double kRowsPerTrial = 2.5;
 // One entity's errors are correlated, so that more of its cells would add little but time.
 constexpr std::size_t kMostCellsPerTrial = 48;
+// While this share of the rows is distinct, twins are too few to be worth trials of their own.
+constexpr double kFewTwins = 0.8;
 
 /// The columns in an order that follows from their contents, so that draws ignore the table's.
 std::vector<Index> content_order(const RowMatrix& rows) {
@@ -43,6 +45,10 @@ std::vector<Index> content_order(const RowMatrix& rows) {
   return order;
 }
 
+double real_cells(const RowMatrix& rows, Index row) {
+  return static_cast<double>((!rows.row(row).array().isNaN()).count());
+}
+
 struct Request {
   Index row;
   std::size_t n_observed;
@@ -55,6 +61,36 @@ class InnerValidation {
   InnerValidation(const Scale& scale, const RowMatrix& rows, std::uint64_t seed)
       : scale_(scale), rows_(rows), order_(content_order(rows)), seed_(seed) {}
 
+  /// Fills the anchors' trials from the `tested` rows, and drops those that score nothing. The
+  /// anchors' counts are for a row with the `usual` number of real cells.
+  void run(std::span<Anchor> anchors, double usual, std::span<const Index> tested,
+           std::span<const std::size_t> fold_of_row, const Execution& execution) const {
+    std::vector<std::int64_t> order(tested.size());
+    std::array<std::vector<Request>, kFolds> requests;
+    std::uint64_t number = 0;
+    for (std::size_t a = 0; a < anchors.size() && !tested.empty(); ++a) {
+      draw_permutation({seed_, kRowStream, a}, order);
+      for (std::size_t t = 0; t < anchors[a].trials.size(); ++t) {
+        const Index row = tested.begin()[order[t % order.size()]];
+        const double real = real_cells(rows_, row);
+        const double observed =
+            std::clamp(std::round(anchors[a].count * real / usual), 1.0, real - 1.0);
+        requests[fold_of_row.begin()[row]].push_back(
+            {row, static_cast<std::size_t>(observed), number++, &anchors[a].trials[t]});
+      }
+    }
+    for (std::size_t fold = 0; fold < kFolds; ++fold) {
+      std::vector<Index> training_rows;
+      for (Index i = 0; i < rows_.rows(); ++i) {
+        if (fold_of_row.begin()[i] != fold) training_rows.push_back(i);
+      }
+      run_fold(training_rows, requests[fold], execution);
+    }
+    for (Anchor& anchor : anchors)
+      std::erase_if(anchor.trials, [](const Trial& t) { return t.cells.empty(); });
+  }
+
+ private:
   void run_fold(const std::vector<Index>& training_rows, std::span<const Request> requests,
                 const Execution& execution) const {
     // Two rows fit any query exactly, so their errors would say nothing of a fit to three.
@@ -78,7 +114,6 @@ class InnerValidation {
               });
   }
 
- private:
   /// Starts the query on random noisy cells of the row, and returns others to score.
   std::vector<Index> start_trial(const Request& request, const TrainingSet& training, Query& query,
                                  const Execution& execution) const {
@@ -109,6 +144,7 @@ class InnerValidation {
     std::optional<ErrorCovariance> covariance;
     if (noise_of(request) <= kLowNoise) covariance.emplace(query.error_covariance());
     query.finish(execution);
+    trial.distances = query.log_distances();
     for (const Index j : hidden) {
       if (!varies(j)) continue;
       const double range = summary.max.begin()[j] - summary.min.begin()[j];
@@ -139,21 +175,17 @@ class InnerValidation {
 
 }  // namespace
 
-std::vector<Anchor> run_trials(const Scale& scale, const RowMatrix& rows, const RowMatrix& filled,
-                               std::span<const std::int64_t> groups, std::uint64_t seed,
-                               const Execution& execution) {
-  const auto n_rows = static_cast<std::size_t>(rows.rows());
+Trials run_trials(const Scale& scale, const RowMatrix& rows, const RowMatrix& filled,
+                  std::span<const std::int64_t> groups, std::uint64_t seed,
+                  const Execution& execution) {
   std::vector<Index> usable;
   std::vector<double> sizes;
-  const auto real_cells = [&](Index row) {
-    return static_cast<double>((!rows.row(row).array().isNaN()).count());
-  };
   for (Index i = 0; i < rows.rows(); ++i) {
-    if (real_cells(i) < 2.0) continue;
+    if (real_cells(rows, i) < 2.0) continue;
     usable.push_back(i);
-    sizes.push_back(real_cells(i));
+    sizes.push_back(real_cells(rows, i));
   }
-  if (usable.empty()) return {{1.0, 0.0, {}}};
+  if (usable.empty()) return {{{1.0, 0.0, {}}}, {}};
   std::sort(sizes.begin(), sizes.end());
   const double usual = sizes[sizes.size() / 2];
 
@@ -169,33 +201,16 @@ std::vector<Anchor> run_trials(const Scale& scale, const RowMatrix& rows, const 
   const auto n_usable = static_cast<double>(usable.size());
   const Folds folds = make_folds(scale, filled, std::move(usable), kRowsPerTrial * per_anchor,
                                  groups, seed, execution);
-  std::vector<std::int64_t> order(folds.tested.size());
-  std::array<std::vector<Request>, kFolds> requests;
-  std::uint64_t number = 0;
-  for (std::size_t a = 0; a < anchors.size(); ++a) {
-    anchors[a].n_rows = n_usable * folds.distinct_share;
-    if (order.empty()) continue;
-    draw_permutation({seed, kRowStream, a}, order);
-    for (std::size_t t = 0; t < anchors[a].trials.size(); ++t) {
-      const Index row = folds.tested[static_cast<std::size_t>(order[t % order.size()])];
-      const double real = real_cells(row);
-      const double observed =
-          std::clamp(std::round(anchors[a].count * real / usual), 1.0, real - 1.0);
-      requests[folds.of_row[static_cast<std::size_t>(row)]].push_back(
-          {row, static_cast<std::size_t>(observed), number++, &anchors[a].trials[t]});
-    }
-  }
   const InnerValidation validation(scale, rows, seed);
-  for (std::size_t fold = 0; fold < kFolds; ++fold) {
-    std::vector<Index> training_rows;
-    for (std::size_t i = 0; i < n_rows; ++i) {
-      if (folds.of_row[i] != fold) training_rows.push_back(static_cast<Index>(i));
-    }
-    validation.run_fold(training_rows, requests[fold], execution);
-  }
-  for (Anchor& anchor : anchors)
-    std::erase_if(anchor.trials, [](const Trial& t) { return t.cells.empty(); });
-  return anchors;
+  const auto run = [&](std::span<const std::size_t> fold_of_row, double n_rows) {
+    std::vector<Anchor> results = anchors;
+    validation.run(results, usual, folds.tested, fold_of_row, execution);
+    for (Anchor& anchor : results) anchor.n_rows = n_rows;
+    return results;
+  };
+  Trials trials{run(folds.of_row, n_usable * folds.distinct_share), {}};
+  if (folds.distinct_share < kFewTwins) trials.with_twins = run(folds.splitting_twins, n_usable);
+  return trials;
 }
 
 }  // namespace skillinfer::adaptive

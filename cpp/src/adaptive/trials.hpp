@@ -29,6 +29,7 @@ struct TrialTotal {
 struct Trial {
   std::vector<TrialCell> cells;  ///< a sample of the hidden ones
   TrialTotal total;
+  LogDistances distances;
 };
 
 /// The trials with about this many observed features. Errors are calibrated at each such count.
@@ -38,9 +39,15 @@ struct Anchor {
   std::vector<Trial> trials;
 };
 
+struct Trials {
+  std::vector<Anchor> anchors;
+  /// The same trials with each row's twins left in the table. Empty unless twins are common.
+  std::vector<Anchor> with_twins;
+};
+
 /// `filled` holds the same rows with their holes filled.
-std::vector<Anchor> run_trials(const Scale& scale, const RowMatrix& rows, const RowMatrix& filled,
-                               std::span<const std::int64_t> groups, std::uint64_t seed,
-                               const Execution& execution);
+Trials run_trials(const Scale& scale, const RowMatrix& rows, const RowMatrix& filled,
+                  std::span<const std::int64_t> groups, std::uint64_t seed,
+                  const Execution& execution);
 
 }  // namespace skillinfer::adaptive

@@ -8,7 +8,6 @@
 namespace skillinfer::adaptive {
 namespace {
 
-constexpr std::size_t kNeighbours = 16;
 constexpr double kTwinGap = 2.5;
 
 /// How many of a row's nearest, itself included, are its twins.
@@ -28,7 +27,7 @@ std::vector<Index> find_twins(const RowMatrix& rows, std::span<const Index> cand
   const std::vector weights(view_of(rows).cols, 1.0);
   const RowMatrix queries = rows(candidates, kAll);
   // Twins are a small part of a table. A gap further out lies between clusters.
-  const std::size_t searched = std::min(kNeighbours, view_of(rows).rows / 3) + 1;
+  const std::size_t searched = std::min(kMostTwins, view_of(rows).rows / 3) + 1;
   std::vector<std::vector<Neighbour>> twins(candidates.size());
   find_nearest(
       {view_of(rows), summary, weights}, view_of(queries), searched,

@@ -9,6 +9,8 @@
 
 namespace skillinfer::adaptive {
 
+inline constexpr std::size_t kMostTwins = 16;
+
 /// For each of `rows`, which have no holes, the first row of its set of twins; itself if it has
 /// none.
 ///

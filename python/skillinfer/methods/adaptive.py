@@ -18,7 +18,7 @@ from skillinfer.methods.protocol import Context
 __all__ = ["Adaptive"]
 
 
-_STATE = ("plain", "warped", "calibration", "shape")
+_STATE = ("plain", "warped", "calibration", "shape", "twin_calibration")
 
 
 @dataclass(frozen=True, kw_only=True)
