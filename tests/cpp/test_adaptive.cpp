@@ -8,6 +8,7 @@
 #include "adaptive/outliers.hpp"
 #include "adaptive/overlap.hpp"
 #include "adaptive/trend.hpp"
+#include "adaptive/twin_chance.hpp"
 #include "adaptive/twins.hpp"
 #include "check.hpp"
 
@@ -133,6 +134,19 @@ void check_twins() {
   CHECK(find_twins(rows, std::span(all).subspan(50, 1), 0.0, {}) == expected);
 }
 
+// Three in four of the trials at a short distance have twins, and one in four at a long one.
+void check_twin_chance() {
+  const Trial close{{}, {}, {-7.0, -3.0, -8.0}};
+  const Trial apart{{}, {}, {-4.0, -3.0, -8.0}};
+  std::vector<Trial> without_twins(400, apart);
+  std::vector<Trial> with_twins(400, close);
+  std::fill_n(without_twins.begin(), 100, close);
+  std::fill_n(with_twins.begin(), 100, apart);
+  const TwinSlopes slopes = fit_twin_slopes(without_twins, with_twins);
+  CHECK(near(twin_chance(slopes, close.distances), 0.75, 1e-3));
+  CHECK(near(twin_chance(slopes, apart.distances), 0.25, 1e-3));
+}
+
 void check_joint() {
   const ImputedTable table = with_moments(random_rows(40, 6));
   const Seen seen(table, RowArray::Zero(2), 0.3);
@@ -210,6 +224,7 @@ int main() {
   check_trend();
   check_overlap();
   check_twins();
+  check_twin_chance();
   check_joint();
   check_given();
   check_levels();

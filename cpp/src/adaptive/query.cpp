@@ -23,7 +23,7 @@ constexpr double kReach = 2.0;
 constexpr double kNoiseAllowance = 2.0;
 // These two keep the overshoot's square finite, and sane for a column that an inner fold empties.
 constexpr double kFarthest = 1e100;
-constexpr double kLeastVariance = 1e-4;
+constexpr double kLeastColumnVariance = 1e-4;
 constexpr double kDegreesOfFreedom = 4.0;
 // An entity at the edge is likelier to lie beyond it than the table's own rows are. The mean moves
 // outward by this share of the level's uncertainty, for each unit of exposure.
@@ -66,7 +66,7 @@ void Query::slide_into_table() {
   const RowArray allowance = kNoiseAllowance * observation_.noise(observed);
   const RowArray outside = ((values - 0.5).abs() - 0.5 - allowance).max(0.0).min(kFarthest);
   const RowArray variances = plain.covariance.diagonal().transpose()(observed);
-  const RowArray squares = outside.square() / variances.max(kLeastVariance);
+  const RowArray squares = outside.square() / variances.max(kLeastColumnVariance);
   overshoot_ = observed.empty() ? 0.0 : std::sqrt(squares.mean());
   values = values.max(-kReach - allowance).min(1.0 + kReach + allowance);
   training_->trend.locate(plain, observation_, gain_, extrapolation_);

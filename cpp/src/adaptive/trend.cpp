@@ -9,7 +9,7 @@
 namespace skillinfer::adaptive {
 namespace {
 
-constexpr int kPowerSteps = 20;
+constexpr int kAxisSteps = 20;
 // The share of the rows that gives an end its slopes.
 constexpr double kOuterShare = 0.3;
 // The whole table's slopes count as much as outer rows whose levels have this sum of squares.
@@ -30,7 +30,7 @@ Trend::Trend(const ImputedTable& table) {
   // equal weights are a good start.
   const RowArray precisions = table.covariance.diagonal().transpose().array().max(1e-12).inverse();
   loadings_ = precisions.rsqrt();
-  for (int step = 0; step < kPowerSteps; ++step) {
+  for (int step = 0; step < kAxisSteps; ++step) {
     weights_ = loadings_ * precisions;
     loadings_ = weights_.matrix() * table.covariance;
     const double spread = std::sqrt(std::max((weights_ * loadings_).sum(), 1e-300));
