@@ -88,11 +88,12 @@ def learn_adaptive(
     summary: Floats,
     lower: Floats,
     upper: Floats,
+    levels: Sequence[Floats],
     groups: Ints,
     seed: int,
     threads: int,
     /,
-) -> tuple[Floats, Floats, Floats, Floats]: ...
+) -> tuple[Floats, Floats, Floats, Floats, Floats]: ...
 
 class AdaptiveModel:
     def __init__(
@@ -101,6 +102,7 @@ class AdaptiveModel:
         summary: Floats,
         lower: Floats,
         upper: Floats,
+        levels: Sequence[Floats],
         state: Sequence[Floats],
         threads: int,
         /,
@@ -109,6 +111,10 @@ class AdaptiveModel:
         self, observed: Floats, noise: Floats, threads: int, /
     ) -> tuple[Floats, Floats]: ...
     def correlation(self, row: Floats, noise: Floats, /) -> Floats: ...
+    def combined_std(
+        self, observed: Floats, noise: Floats, std: Floats, weights: Floats, threads: int, /
+    ) -> Floats: ...
+    def is_discrete(self) -> Bools: ...
     def std(self, cells: Sequence[Floats], threads: int, /) -> Floats: ...
     def cdf(self, cells: Sequence[Floats], values: Floats, threads: int, /) -> Floats: ...
     def quantile(self, cells: Sequence[Floats], shares: Floats, threads: int, /) -> Floats: ...
