@@ -45,21 +45,17 @@ def test_the_extremes_are_tested_on_the_rest(bending):
     assert validation.evaluate(bending, extremes=False, **QUICK).extremes.empty
 
 
-@pytest.mark.filterwarnings("ignore:.* outside what the table knows")
 def test_a_plan_is_tested_on_the_extremes_average_too(bending):
     with pytest.warns(DataWarning, match="est entities: .* of averages"):
         found = validation.evaluate_selection(
             bending, 1, method="kalman", n_splits=2, candidates=[0]
         )
-    ordered = bending.matrix.loc[
-        ((bending.matrix - bending.matrix.mean()) / bending.matrix.std())
-        .mean(axis=1)
-        .sort_values()
-        .index
-    ]
-    shown = Population.from_dataframe(ordered[:160]).predict(
-        ordered.iloc[160:, :1], 0.9, noise=0.02, targets={"all": list(range(12))}
-    )
+    table = bending.matrix
+    ordered = table.iloc[((table - table.mean()) / table.std()).mean(axis=1).argsort()]
+    with pytest.warns(DataWarning, match="too strong"):
+        shown = Population.from_dataframe(ordered[:160]).predict(
+            ordered.iloc[160:, :1], 0.9, noise=0.02, targets={"all": list(range(12))}
+        )
     covered = ordered[160:].mean(axis=1).between(shown.ci_lower["all"], shown.ci_upper["all"])
     measured = found.extremes.set_index(["fifth", "of"])["coverage"]["strongest", "averages"]
     assert measured == pytest.approx(covered.mean(), abs=0.08)
