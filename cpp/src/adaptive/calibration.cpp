@@ -22,7 +22,8 @@ constexpr double kProportionRidge = 0.1;
 constexpr double kScarcityScale = 3.0;
 // The slopes are trusted up to this quantile of the trials' surprise.
 constexpr double kVouchedShare = 0.99;
-constexpr double kNormalReach = 1.645;  // of a central 90% interval
+// That quantile rests on a few trials, so the slopes are trusted a little further.
+constexpr double kSurpriseMargin = 0.2;
 // Fewer totals than this say nothing of how errors add up.
 constexpr std::size_t kLeastTotals = 10;
 
@@ -188,7 +189,7 @@ void pack(double count, const Blend& blend, std::vector<double>& packed) {
 
 double Blend::half_width(const BasePredictions& base) const {
   return std::exp(regressors(base, most_surprise).dot(slopes.matrix()) +
-                  std::max(base.log_surprise - most_surprise, 0.0));
+                  std::max(base.log_surprise - most_surprise - kSurpriseMargin, 0.0));
 }
 
 void calibrate(const Trials& trials, State& state) {

@@ -10,6 +10,9 @@ namespace skillinfer::adaptive {
 /// the feature's scarcity, and its lack of support.
 inline constexpr std::size_t kSlopes = kVarianceFeatures + 6;
 
+/// Half the width of a standard normal's central 90% interval.
+inline constexpr double kNormalReach = 1.645;
+
 struct Blend {
   Stack stack;
   Eigen::Array<double, kSlopes, 1> slopes;

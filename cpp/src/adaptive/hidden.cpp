@@ -7,7 +7,7 @@ namespace {
 
 // Standard deviations that each unit of exposure adds: as a share of the calibrated one, and along
 // the trend as a share of the level's uncertainty.
-constexpr double kEdgeError = 0.65;
+constexpr double kEdgeError = 0.6;
 constexpr double kEdgeTrendError = 0.7;
 // Those that each unit of distance beyond the table adds: along the trend, and as a share of the
 // feature's own spread.
@@ -35,6 +35,8 @@ HiddenCells estimate_hidden(const TrainingSet& training, const Query& query, con
   HiddenCells cells{RowArray::Zero(size), RowArray::Zero(size), RowMatrix::Zero(2, size)};
   std::vector<bool> is_informed(static_cast<std::size_t>(size));
   for (const Index j : query.observed()) is_informed.begin()[training.overlap.block(j)] = true;
+  // A heavy-tailed shape needs a larger std to reach as far as a Gaussian's 90% interval.
+  const double for_tails = std::max(kNormalReach * std_per_half_width, 1.0);
   const RowArray prior_mean = training.scale.clip(training.plain.mean);
 
   const auto& [slopes, slide, level_std, exposure] = query.extrapolation();
@@ -53,7 +55,8 @@ HiddenCells estimate_hidden(const TrainingSet& training, const Query& query, con
       // No row links it to what was observed, so it is one more draw from its column.
       const double count = training.overlap.count(j);
       cells.mean[j] = prior_mean[j];
-      cells.std[j] = std::sqrt(prior_variance * (1.0 + 2.0 / count + small_sample_share(count)));
+      cells.std[j] =
+          for_tails * std::sqrt(prior_variance * (1.0 + 2.0 / count + small_sample_share(count)));
       continue;
     }
     BasePredictions base = query.base_predictions(j);
