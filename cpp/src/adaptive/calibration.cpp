@@ -18,6 +18,8 @@ constexpr double kSlopeRidge = 20.0;  // in cells
 // For each cell: holds the sum of the standard deviations' slopes near 1. Where those hardly vary
 // in the trials, a constant width fits as well, and fails on a query that is told less than they.
 constexpr double kProportionRidge = 0.1;
+// Likewise for the lack of support, whose slope two or three linking rows would otherwise decide.
+constexpr double kSupportRidge = 0.3;
 // Puts the scarcity on about the scale of the other regressors, which share one ridge.
 constexpr double kScarcityScale = 3.0;
 // The slopes are trusted up to this quantile of the trials' surprise.
@@ -84,6 +86,7 @@ Slopes fit_slopes(std::span<const Trial> trials, const Stack& stack, double most
   const Slopes usual = usual_slopes();
   Slopes ridge = Slopes::Constant(kSlopeRidge);
   ridge[0] *= 1e-6;
+  ridge[kSlopes - 1] += kSupportRidge * static_cast<double>(errors.size());
   Eigen::Matrix<double, kSlopes, kSlopes> penalty = ridge.asDiagonal();
   Slopes of_stds = Slopes::Zero();
   of_stds.segment<kVarianceFeatures + 1>(1).setOnes();
