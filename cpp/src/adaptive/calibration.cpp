@@ -18,11 +18,14 @@ constexpr double kSlopeRidge = 20.0;  // in cells
 // For each cell: holds the sum of the standard deviations' slopes near 1. Where those hardly vary
 // in the trials, a constant width fits as well, and fails on a query that is told less than they.
 constexpr double kProportionRidge = 0.1;
+// Likewise for the lack of support, whose slope two or three linking rows would otherwise decide.
+constexpr double kSupportRidge = 0.3;
 // Puts the scarcity on about the scale of the other regressors, which share one ridge.
 constexpr double kScarcityScale = 3.0;
 // The slopes are trusted up to this quantile of the trials' surprise.
 constexpr double kVouchedShare = 0.99;
-constexpr double kNormalReach = 1.645;  // of a central 90% interval
+// That quantile rests on a few trials, so the slopes are trusted a little further.
+constexpr double kSurpriseMargin = 0.2;
 // Fewer totals than this say nothing of how errors add up.
 constexpr std::size_t kLeastTotals = 10;
 
@@ -83,6 +86,7 @@ Slopes fit_slopes(std::span<const Trial> trials, const Stack& stack, double most
   const Slopes usual = usual_slopes();
   Slopes ridge = Slopes::Constant(kSlopeRidge);
   ridge[0] *= 1e-6;
+  ridge[kSlopes - 1] += kSupportRidge * static_cast<double>(errors.size());
   Eigen::Matrix<double, kSlopes, kSlopes> penalty = ridge.asDiagonal();
   Slopes of_stds = Slopes::Zero();
   of_stds.segment<kVarianceFeatures + 1>(1).setOnes();
@@ -188,7 +192,7 @@ void pack(double count, const Blend& blend, std::vector<double>& packed) {
 
 double Blend::half_width(const BasePredictions& base) const {
   return std::exp(regressors(base, most_surprise).dot(slopes.matrix()) +
-                  std::max(base.log_surprise - most_surprise, 0.0));
+                  std::max(base.log_surprise - most_surprise - kSurpriseMargin, 0.0));
 }
 
 void calibrate(const Trials& trials, State& state) {
