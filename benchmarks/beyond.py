@@ -11,7 +11,7 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -66,10 +66,14 @@ def cell_figures(pop: Population, test: pd.DataFrame, rng: np.random.Generator) 
     }
 
 
+def chosen_from(pop: Population) -> list[Hashable]:
+    return pop.select(5 if len(pop.feature_names) >= 10 else 3).features
+
+
 def average_figures(pop: Population, test: pd.DataFrame) -> Row:
     """The mean of all features, and of every third, from five chosen; three if under ten."""
     test = test.dropna()
-    chosen = pop.select(5 if test.shape[1] >= 10 else 3).features
+    chosen = chosen_from(pop)
     parts = {"all": test.columns, "third": test.columns.drop(chosen)[::3]}
     targets = {name: dict.fromkeys(columns, 1.0) for name, columns in parts.items()}
     shown = pop.predict(test[chosen], LEVEL, method="adaptive", targets=targets)
@@ -116,6 +120,26 @@ def averages(folder: Path, seed: int) -> Iterator[Row]:
             for fold in range(5 if len(table) < 500 else 2)
         ]
         yield {"table": name, **pd.DataFrame(figures).mean()}
+
+
+def flagged(folder: Path, seed: int) -> Iterator[Row]:
+    """The share that is called outside the table, from five chosen features or three."""
+    rng = np.random.default_rng(seed)
+    for name in LEADERBOARDS:
+        table = table_of(folder, name)
+        by_level = ((table - table.mean()) / table.std()).mean(axis=1).sort_values().index
+        size, folds = len(table) - len(table) * 4 // 5, rng.permutation(len(table)) % 5
+        shares = []
+        for test in (by_level[-size:], by_level[:size], *table.groupby(folds).groups.values()):
+            pop = Population.from_dataframe(table.drop(test), True)
+            shares.append(pop.predict(table.loc[test, chosen_from(pop)]).outside.mean())
+        strongest, weakest, *others = shares
+        yield {
+            "table": name,
+            "strongest": strongest,
+            "weakest": weakest,
+            "ordinary": np.mean(others),
+        }
 
 
 def ordinary(folder: Path, seed: int) -> Iterator[Row]:
@@ -187,6 +211,7 @@ PARTS: dict[str, tuple[str, Callable[[Path, int], Iterator[Row]]]] = {
     "weakest": ("The weakest fifth", lambda folder, seed: extremes(folder, seed, -1)),
     "newest": ("The newest fifth", newest),
     "averages": ("Averages inside the table, from chosen features", averages),
+    "flagged": ("Entities called outside the table", flagged),
     "ordinary": ("Ordinary splits", ordinary),
     "sparse": ("BenchPress's folds, by a feature's count of values; the median error", sparse),
     "thin": ("Few rows, and near twins", thin),
@@ -229,7 +254,7 @@ def main() -> None:
         if options.json:
             json.dump(rows, sys.stdout)
             print(flush=True)
-        elif options.release:
+        elif options.release and part != "flagged":  # which version 0.1 cannot say
             report(title, rows, measured_by(options.release, options.data, options.seed, part))
         else:
             report(title, rows, None)

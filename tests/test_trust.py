@@ -178,3 +178,12 @@ def test_one_hidden_feature_has_neither_direction_nor_order():
     results = validation.held_out_evaluation(Population.from_file(INPUTS / "two.csv"))
     assert results[["cosine_similarity", "ndcg_at_5"]].isna().all(axis=None)
     assert results["rmse"].notna().all()
+
+
+def test_a_wild_cell_does_not_spoil_what_its_feature_tells_adaptive():
+    table, given = leaderboard(), leaderboard(200, seed=1)[["f15"]]
+    clean = Population.from_dataframe(table).predict(given, method="adaptive")
+    table.loc[7, "f15"] = 1e6
+    with pytest.warns(DataWarning, match="7 on 'f15'|not 7"):
+        wild = Population.from_dataframe(table).predict(given, method="adaptive")
+    assert (wild.mean - clean.mean).abs().mean(axis=None) < 0.2 * clean.std.mean(axis=None)

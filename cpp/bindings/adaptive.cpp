@@ -1,4 +1,5 @@
 #include "adaptive/forecast.hpp"
+#include "adaptive/outliers.hpp"
 #include "summary.hpp"
 
 namespace skillinfer::bindings {
@@ -101,10 +102,22 @@ py::tuple forecast_scores(const Model& model, const Cells& cells, const Array& a
                      [&](const auto&... arguments) { forecast.score(arguments...); });
 }
 
+Array fences(const Array& table) {
+  const ConstMatrix rows = matrix(table);
+  const auto found = run(1, [&](const auto&) { return adaptive::find_fences(rows); });
+  const Output result(2, rows.cols);
+  for (std::size_t j = 0; j < rows.cols; ++j) {
+    result.view(0, j) = found[j].lower;
+    result.view(1, j) = found[j].upper;
+  }
+  return result.array;
+}
+
 }  // namespace
 
 void register_adaptive(py::module_& module) {
   module.def("learn_adaptive", learn);
+  module.def("fences", fences);
   // Local, because both extension modules define it.
   py::class_<Model>(module, "AdaptiveModel", py::module_local())
       .def(py::init(&restore))

@@ -83,6 +83,7 @@ def select(
     swaps: bool,
     /,
 ) -> tuple[list[int], Floats]: ...
+def fences(table: Floats, /) -> Floats: ...
 def learn_adaptive(
     table: Floats,
     summary: Floats,

@@ -16,6 +16,7 @@ from skillinfer._support.arrays import Floats, Ints
 from skillinfer._support.errors import warn
 from skillinfer._table.dataset import Dataset
 from skillinfer._table.labels import PerFeature
+from skillinfer._table.wild import wild_cells, without_cells
 from skillinfer.methods.estimator import Estimator, Fitted
 from skillinfer.methods.fit import Fit
 from skillinfer.methods.kalman import Gaussian
@@ -119,12 +120,22 @@ class Fits:
     def novelty(self) -> NoveltyModel:
         return NoveltyModel(self.data, self.gaussian, self._novelty_limits, self.threads)
 
-    def noise(self, noise: PerFeature | None) -> Floats:
+    def noise(self, noise: PerFeature | None, method: MethodLike = GAUSSIAN) -> Floats:
         """The standard deviation of a measurement of each feature."""
         default = _DEFAULT_NOISE * np.sqrt(self.gaussian.covariance.diagonal())
+        if self.resolve(method).is_robust:
+            default = default * self._tame_shares
         if noise is None:
             return default
         return self.data.features.align_noise(noise, "noise", absent=default)
+
+    @cached_property
+    def _tame_shares(self) -> Floats:
+        """Each feature's standard deviation without its wild cells, over that with them."""
+        if not len(self.data.entities):
+            return np.ones(len(self.data.features))
+        whole, tame = self.data.columns, without_cells(self.data, wild_cells(self.data)).columns
+        return np.divide(tame.std, whole.std, out=np.ones(len(whole.std)), where=whole.varies)
 
     def joint(self, prediction: Prediction, observed: Floats, noise: Floats) -> Prediction:
         """What to choose features by: this prediction if it has a covariance, or else kalman's."""

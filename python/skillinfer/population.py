@@ -314,7 +314,7 @@ class Population(HasFits):
                     self._data.bounds.check(
                         value, position, features.names[position], " in prior_mean"
                     )
-        return Profile(self, method=method, noise=self._fits.noise(noise), prior_mean=start)
+        return Profile(self, method=method, noise=self._fits.noise(noise, method), prior_mean=start)
 
     def predict(
         self,
@@ -337,7 +337,7 @@ class Population(HasFits):
         goals = None if targets is None else Targets.of(targets, data.features)
         observed, extremes = lay_out(frame, data.features, data.bounds, "frame")
         warn_if_other_unit(data, *extremes)
-        noises = self._fits.noise(noise)
+        noises = self._fits.noise(noise, method)
         shown = self._predictions(frozen(observed), frame.index, level, noises, method, goals)
         if note := batch_note(self._fits.novelty, observed, noises, frame.index, extremes):
             warn(note)
@@ -349,7 +349,7 @@ class Population(HasFits):
         """Predict the table's own empty cells from its real ones. See `Predictions.filled`."""
         self._data.require_rows("complete")
         rows, entities = self._data.values, self._data.entities.index
-        level, noises = check_share(level, "level"), self._fits.noise(noise)
+        level, noises = check_share(level, "level"), self._fits.noise(noise, method)
         return self._predictions(rows, entities, level, noises, method, None)
 
     def select(

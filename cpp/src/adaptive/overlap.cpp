@@ -59,7 +59,7 @@ void Overlap::unsupported_shares(const RowMatrix& covariance, Indices observed, 
   for (Index k = 0; k < gain.slopes.rows(); ++k) {
     const Index j = observed.begin()[k];
     const auto weights = gain.slopes.row(k).array().abs() * std::sqrt(covariance(j, j));
-    shares += weights / (1.0 + (pairs_.row(j).array() * (1.0 / kPriorRows)).cube());
+    shares += weights / (1.0 + (pairs_.row(j).array() * (pair_weight_ / kPriorRows)).cube());
     total += weights;
   }
   shares /= total;

@@ -19,6 +19,10 @@ class Overlap {
   /// Features share a block if a chain of rows links them. It is named by its first feature.
   [[nodiscard]] Index block(Index j) const { return is_complete() ? 0 : blocks_.begin()[j]; }
 
+  /// Lets an inner fold's pairs count as those of a table of this many rows would. Otherwise the
+  /// trials would all lack more support than the final fit, whose widths would then shrink.
+  void stand_for(Index n_rows) { pair_weight_ = static_cast<double>(n_rows) / n_rows_; }
+
   /// Sets the covariances between blocks to 0, since no row says anything of them.
   void separate_blocks(Matrix covariance) const;
 
@@ -32,6 +36,7 @@ class Overlap {
   [[nodiscard]] bool is_complete() const { return blocks_.empty(); }
 
   double n_rows_ = 0.0;
+  double pair_weight_ = 1.0;
   RowMatrix pairs_;  // empty without holes, as are the blocks
   std::vector<Index> blocks_;
 };

@@ -97,7 +97,8 @@ class InnerValidation {
     if (training_rows.size() < 3 || requests.empty()) return;
     const RowMatrix known = rows_(training_rows, kAll);
     const ColumnSummary summary = summarize_columns(view_of(known), execution);
-    const TrainingSet training(scale_, known, fit_gaussians(scale_, known, execution), execution);
+    TrainingSet training(scale_, known, fit_gaussians(scale_, known, execution), execution);
+    training.overlap.stand_for(rows_.rows());
     run_tasks((requests.size() + kQueriesPerBlock - 1) / kQueriesPerBlock, execution,
               [&]() -> Task {
                 return [&, queries = std::vector<Query>(kQueriesPerBlock)](

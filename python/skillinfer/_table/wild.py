@@ -2,52 +2,39 @@
 
 from __future__ import annotations
 
-import math
+from dataclasses import replace
 
 import numpy as np
 
-from skillinfer._support.arrays import Floats
+from skillinfer._native import core
+from skillinfer._support.arrays import frozen
+from skillinfer._support.threads import count_threads
+from skillinfer._table.columns import Columns
 from skillinfer._table.dataset import Dataset
 
 Cell = tuple[int, int]
 
-# A wild value lies this many times further from the others than those spread.
-_GAP = 5.0
-_FEWEST_OTHERS = 8
-_FEWEST_DISTINCT = 3
-
 
 def wild_cells(data: Dataset) -> list[Cell]:
-    """Rows and columns. At most two of a column's values are wild, or one in a hundred."""
+    """Rows and columns of the cells that `adaptive` fits as holes; docs/methods.md has the rule."""
     columns = data.columns
     most = np.maximum(2, columns.count // 100)
     with np.errstate(invalid="ignore", divide="ignore"):
         farthest = np.maximum(columns.max - columns.mean, columns.mean - columns.min) / columns.std
         # m values that are far out have z-scores near √(n / m − 1), so few columns need sorting.
-        suspects = farthest > np.minimum(0.7 * np.sqrt(columns.count / most - 1), 5)
-    cells = []
-    for j in np.flatnonzero(suspects).tolist():
-        values = data.values[:, j]
-        low, high = _tame_range(np.sort(values[~np.isnan(values)]), int(most[j]))
-        cells += [(row, j) for row in np.flatnonzero((values < low) | (values > high)).tolist()]
-    return cells
+        suspects = np.flatnonzero(farthest > np.minimum(0.7 * np.sqrt(columns.count / most - 1), 5))
+    values = data.values.take(suspects, axis=1)
+    low, high = core.fences(values)
+    places, rows = np.nonzero(((values < low) | (values > high)).T)
+    return list(zip(rows.tolist(), suspects[places].tolist(), strict=True))
 
 
-def _tame_range(ordered: Floats, most: int) -> tuple[float, float]:
-    most = min(most, (len(ordered) - _FEWEST_OTHERS) // 2)
-    if most < 1:
-        return -math.inf, math.inf
-    middle = ordered[most:-most]
-    if np.count_nonzero(np.diff(middle)) + 1 < _FEWEST_DISTINCT:
-        return -math.inf, math.inf
-    # From the middle outwards, each side ends at the first gap that is too wide.
-    gaps = np.diff(ordered)
-    upper = np.flatnonzero(gaps[-most:] > _GAP * (ordered[-most - 1 : -1] - middle[0]))
-    lower = np.flatnonzero(gaps[:most] > _GAP * (middle[-1] - ordered[1 : most + 1]))
-    return (
-        ordered[lower[-1] + 1] if len(lower) else -math.inf,
-        ordered[upper[0] - most - 1] if len(upper) else math.inf,
-    )
+def without_cells(data: Dataset, cells: list[Cell]) -> Dataset:
+    if not cells:
+        return data
+    values = data.values.copy()
+    values[tuple(np.transpose(cells))] = np.nan
+    return replace(data, values=frozen(values), columns=Columns.of(values, count_threads()))
 
 
 def cells_text(data: Dataset, cells: list[Cell], most: int = 4) -> str:

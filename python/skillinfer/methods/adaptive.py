@@ -28,6 +28,7 @@ class Adaptive(Estimator):
     name = "adaptive"
     revision = 2
     cross_validates = True
+    is_robust = True
 
     def __new__(cls, *pickled: Any, context: object = None) -> Any:
         # A pickle of version 0.1 calls Adaptive(rows, state, context=...), and is given the state.

@@ -47,6 +47,8 @@ class Estimator(ABC):
     needs_rows: ClassVar[bool] = True
     #: Whether its fit holds rows out, and so depends on `groups` and `seed`.
     cross_validates: ClassVar[bool] = False
+    #: Whether it leaves wild cells out, so that they must not set the default noise either.
+    is_robust: ClassVar[bool] = False
     #: Whether it adds up features as they are, so that their scales matter.
     pools_features: ClassVar[bool] = False
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,13 +11,12 @@ from skillinfer import selection
 from skillinfer._fits import Fits
 from skillinfer._present.messages import Option
 from skillinfer._present.words import counted
-from skillinfer._support.arrays import frozen
 from skillinfer._support.errors import recording, warn
 from skillinfer._support.threads import count_threads
 from skillinfer._table.columns import Columns
 from skillinfer._table.dataset import Dataset
 from skillinfer._table.twins import KEEP_TWINS_TOGETHER, MOST_ROWS_SEARCHED, find_twins
-from skillinfer._table.wild import Cell, cells_text, wild_cells
+from skillinfer._table.wild import Cell, cells_text, wild_cells, without_cells
 from skillinfer.methods.registry import BUILT_IN
 from skillinfer.population import Population
 from skillinfer.validation.options import SplitOptions
@@ -75,11 +73,8 @@ def ruling_cells(
     cells = list(dict.fromkeys([*wild_cells(data), *_far_when_held_out(data, splits)]))
     cells, verdict = cells[:_MOST_RULING_CELLS], None
     if cells:
-        values = data.values.copy()
-        values[tuple(np.transpose(cells))] = np.nan
-        tame = replace(data, values=frozen(values), columns=Columns.of(values, count_threads()))
         with recording(instead_of_raising=True):
-            without, sentence = score_again(Population(Fits(tame)))
+            without, sentence = score_again(Population(Fits(without_cells(data, cells))))
         if (
             (without - scores).abs() > _CHANGE_THAT_MATTERS * np.fmin(without.abs(), scores.abs())
         ).any():
