@@ -42,7 +42,7 @@ def test_a_value_that_is_no_level_is_refused(ratings):
     for call, message in (
         (lambda: pop.profile().observe("f1", 2.5), "'f1' is 2.5, none of its levels"),
         (lambda: pop.predict(pd.DataFrame({"f1": [np.nan, 2.5]})), "2.5 in row 1, none"),
-        (lambda: pop.replace(levels=[1, 2, 4, 5]), "is 3 in row"),
+        (lambda: pop.replace(levels=[1, 2, 4, 5]), "is 3.0 in row"),
         (lambda: pop.replace(bounds=(2, 5)), "is 1 in its levels, outside its bounds"),
         (lambda: pop.replace(levels=5), "levels must list two or more"),
         (lambda: pop.replace(levels={"f0": [1, 1]}), "levels of 'f0' must list"),
@@ -50,6 +50,12 @@ def test_a_value_that_is_no_level_is_refused(ratings):
         with pytest.raises(ValueError, match=message):
             call()
     assert pop.profile(prior_mean={"f1": 2.5}).mean("f1") == 2.5
+
+
+def test_levels_that_were_computed_match_those_that_were_typed():
+    table = pd.DataFrame({"a": [0.1, 0.3] * 6, "b": [1 / 3, 2 / 3] * 6})
+    levels = {"a": np.arange(0.1, 0.35, 0.1), "b": np.arange(4) / 3}
+    assert Population.from_dataframe(table, levels=levels).levels["a"] == [0.1, 0.2, 0.3]
 
 
 def test_a_checkpoint_knows_its_levels(ratings, tmp_path):

@@ -187,3 +187,23 @@ def test_a_wild_cell_does_not_spoil_what_its_feature_tells_adaptive():
     with pytest.warns(DataWarning, match="7 on 'f15'|not 7"):
         wild = Population.from_dataframe(table).predict(given, method="adaptive")
     assert (wild.mean - clean.mean).abs().mean(axis=None) < 0.2 * clean.std.mean(axis=None)
+
+
+def test_a_rare_real_value_is_kept_once_bounds_allow_it():
+    table = leaderboard(100).assign(task=np.random.default_rng(0).uniform(0, 0.02, 100))
+    best = table.iloc[:, :16].mean(axis=1).nlargest(2).index
+    table.loc[best, "task"] = [0.9, 0.8]
+    with pytest.warns(DataWarning, match="adaptive leaves such values out.*declare the feature's"):
+        Population.from_dataframe(table)
+    with pytest.warns(DataWarning) as notes:
+        pop = Population.from_dataframe(table, bounds={"task": (0, 1)})
+    assert "leaves such values out" not in str(notes[0].message)
+    assert pop.predict(table.loc[best].iloc[:, :16], method="adaptive").mean["task"].min() > 0.2
+
+
+def test_a_value_that_a_constant_column_has_never_had_is_outside():
+    with pytest.warns(DataWarning, match="Constant"):
+        pop = Population.from_dataframe(leaderboard().assign(unsolved=0.0))
+    assert not pop.profile().observe("unsolved", 0).outside
+    with pytest.warns(DataWarning, match="too strong, with 'unsolved' = 0.4"):
+        pop.profile().observe_many({"f0": 50, "unsolved": 0.4})

@@ -31,6 +31,7 @@ _LEVEL_IS_KNOWN = 7
 _TRIALS, _MOST_TRIAL_CELLS = 1000, 2_000_000
 _LEAST_NOISE = 0.05  # as a share of a feature's standard deviation
 _LONGEST_TAIL = 2.5  # standard deviations
+_OFF_A_CONSTANT = 2.0
 _POWER_STEPS = 16
 _CELLS_WORTH_A_THREAD = 100_000
 
@@ -84,6 +85,14 @@ class NoveltyModel:
         anchors = np.searchsorted(_BETWEEN_COUNTS, counts)
         for anchor in set(anchors.tolist()):
             statistics[anchors == anchor] /= self._limits_at(anchor)
+        if (constant := (columns.count > 1) & ~columns.varies).any():
+            # Such a column has no spread to measure a distance by.
+            gaps = (observed - columns.mean)[:, constant]
+            for test, side in ((4, gaps), (5, -gaps)):
+                is_new = (side > noise[constant] + 1e-9 * np.abs(columns.mean[constant])).any(
+                    axis=1
+                )
+                statistics[is_new, test] = np.maximum(statistics[is_new, test], _OFF_A_CONSTANT)
         return Novelty(statistics)
 
     def noise(self, of_measurement: Floats) -> Floats:

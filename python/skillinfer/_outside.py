@@ -64,8 +64,10 @@ def batch_note(
 def _values_to_blame(model: NoveltyModel, row: Floats, noise: Floats, reason: str) -> str:
     columns, names = model.data.columns, model.data.features.names
     z = (row - model.gaussian.mean) / model.std
-    given = np.flatnonzero(~np.isnan(z))
-    beyond = (np.fmax(row - columns.max, columns.min - row) / model.std)[given]
+    excess = np.fmax(row - columns.max, columns.min - row)
+    is_off_a_constant = (columns.count > 1) & ~columns.varies & (excess > 0)
+    given = np.flatnonzero(~np.isnan(z) | (is_off_a_constant & (reason != CONTRADICTORY)))
+    beyond = np.where(is_off_a_constant, 1.0, excess / model.std)[given]
     if reason == CONTRADICTORY:
         weights, least = _misfits(model, row, given, noise), 2
     else:

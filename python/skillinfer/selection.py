@@ -116,7 +116,7 @@ class SelectionProblem:
 
     def check_against(self, data: Dataset) -> None:
         """Refuse a support that no candidate has, and a target that nothing could tell about."""
-        if self.min_support and not len(self.required):
+        if self.min_support:
             data.require_rows("min_support")
             if (most := data.columns.count[self.allowed].max()) < self.min_support:
                 raise fault(
@@ -143,9 +143,13 @@ class SelectionProblem:
         allowed: Bools,
         required: Ints | None = None,
         spent: float = 0.0,
-        swaps: bool = True,
+        substitutes: bool = False,
     ) -> tuple[list[int], Floats]:
-        """Positions of the chosen features, and the share of variance left after each."""
+        """Positions of the chosen features, and the share of variance left after each.
+
+        `substitutes` fill up a plan for one entity that lacks some of it. They are chosen greedily
+        from its own features, which on a sparse table are mostly thin, so none is discounted.
+        """
         needed: list[int] = (self.required if required is None else required).tolist()
         candidates = np.flatnonzero(allowed).tolist() or needed
         if not candidates:
@@ -156,11 +160,20 @@ class SelectionProblem:
             sums = self.targets.weights / self.targets.scale(scale)[:, None]
             # What a feature tells of a target by being part of it rests on no evidence.
             doubt *= 1 - np.abs(self.targets.weights).max(axis=0)
-        if doubt.any():
+        if doubt.any() and not substitutes:
             noise = np.sqrt(noise**2 + doubt * covariance.diagonal())
         left = max(self.budget - spent, 0.0)
         return core.select(
-            covariance, count, left, self.costs, candidates, needed, noise, sums, 1 / scale, swaps
+            covariance,
+            count,
+            left,
+            self.costs,
+            candidates,
+            needed,
+            noise,
+            sums,
+            1 / scale,
+            not substitutes,
         )
 
 

@@ -102,3 +102,16 @@ def test_a_binary_target_is_scored_by_the_interval_that_users_see():
     seen = table.loc[test, "f0"].between(shown.ci_lower["f0"], shown.ci_upper["f0"]).mean()
     assert seen > 0.95
     assert measured == pytest.approx(seen, abs=0.015)
+
+
+@pytest.mark.parametrize("shape", [(200, 4), (50, 3), (300, 2)])
+def test_rows_that_merely_lie_densely_are_no_twins(shape):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(9 + rng.normal(size=(shape[0], 1)) + rng.normal(0, 0.25, shape))
+    found = validation.evaluate(Population.from_dataframe(table), extremes=False, methods=["knn"])
+    assert found.to_dict()["n_near_twins"] < 0.1 * sum(found.results.attrs["n_test"])
+
+
+def test_min_support_leaves_a_curve_its_candidates(pop):
+    curve = validation.selection_curve(pop, [2], n_splits=2, min_support=80)
+    assert curve["rmse"].notna().all()

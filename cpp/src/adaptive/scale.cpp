@@ -31,6 +31,8 @@ Scale::Scale(const Table& table, const Execution& execution) : fences_(find_fenc
           "the bounds need a value for each feature");
   RowMatrix tame;
   for (std::size_t c = 0; c < table.rows.cols; ++c) {
+    // A value between two declared bounds is a possible one, however rare.
+    if (std::isfinite(table.upper[c] - table.lower[c])) fences_[c] = {-kInfinity, kInfinity};
     if (std::isinf(fences_[c].lower) && std::isinf(fences_[c].upper)) continue;
     if (tame.size() == 0) tame = as_eigen(table.rows);
     for (double& value : tame.col(static_cast<Index>(c))) {

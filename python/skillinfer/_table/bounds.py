@@ -100,8 +100,8 @@ class Bounds:
     def check_level(self, value: float, position: int, feature: Hashable, place: str = "") -> None:
         """Refuse a measurement that is none of its feature's levels. A mean may lie between."""
         if self.levels and self.is_between_levels(np.array(value), position):
-            levels = listed((float(f"{each:.12g}") for each in self.levels[position]), 11)
-            raise ValueError(f"{feature!r} is {value:.12g}{place}, none of its levels {levels}")
+            levels = listed(self.levels[position].tolist(), 11)
+            raise ValueError(f"{feature!r} is {float(value)!r}{place}, none of its levels {levels}")
 
     def is_between_levels(self, values: Floats, position: int) -> Bools:
         levels = self.levels[position]
@@ -127,4 +127,6 @@ def _checked_levels(given: object, name: str) -> Floats:
     values = as_floats(list(given) if several else [], name)  # type: ignore[call-overload]
     if values.ndim != 1 or len(np.unique(values)) < 2 or not np.isfinite(values).all():
         raise fault(name, f"must list two or more possible values, such as [0, 1], not {given!r}")
-    return frozen(np.unique(values))
+    # 0.1 + 0.2 is meant as 0.3, but a third stays a third.
+    typed = np.array([float(f"{value:.12g}") for value in values])
+    return frozen(np.unique(np.where(np.isclose(typed, values, 1e-15, 0), typed, values)))

@@ -5,13 +5,13 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from skillinfer._present.messages import Option
+from skillinfer._present.messages import Message, Option
 from skillinfer._present.words import entities, listed
 from skillinfer._support.arrays import Bools, Floats
 from skillinfer._support.errors import warn
 from skillinfer._table.dataset import Dataset
 from skillinfer._table.mixed_units import suspicious_cells
-from skillinfer._table.wild import cells_text, wild_cells
+from skillinfer._table.wild import Cell, cells_text, wild_cells
 
 _CELLS_SCREENED = 2_000_000
 _FEW_ROWS = 10
@@ -35,23 +35,36 @@ def table_notes(data: Dataset) -> list[str]:
     screened = pd.DataFrame(
         data.values[::step], data.entities.index[::step], data.features.index, copy=False
     )
-    mixed = suspicious_cells(screened)
-    return [*notes, *mixed, *_wild_notes(data, mixed), *_evidence_notes(data)]
+    return [*notes, *_odd_cell_notes(data, suspicious_cells(screened)), *_evidence_notes(data)]
 
 
-def _wild_notes(data: Dataset, said: list[str]) -> list[str]:
-    names = data.features.names
-    cells = [
-        (row, j)
-        for row, j in wild_cells(data)
-        if not any(note.startswith(f"Column {names[j]!r} ") for note in said)
-    ]
-    if not cells:
-        return []
-    return [
-        f"Far from all other values of the feature: {cells_text(data, cells)}. If that is a slip "
-        "or a code for no answer, correct it or empty it: one such cell can rule a score."
-    ]
+def _odd_cell_notes(data: Dataset, mixed_units: list[str]) -> list[str]:
+    """Those notes, and one on the wild cells of other columns. Each says what adaptive does."""
+    cells, names = wild_cells(data), data.features.names
+    is_bounded = np.isfinite(data.bounds.upper - data.bounds.lower)
+
+    def with_advice(note: str, about: list[Cell]) -> str:
+        if all(is_bounded[j] for _, j in about):
+            return note
+        return Message(
+            f"{note} adaptive leaves such values out of its fit, and will not predict their like; "
+            "if they are real, declare the feature's ",
+            Option("bounds", None),
+            ".",
+        )
+
+    notes = []
+    for note in mixed_units:
+        named = [cell for cell in cells if note.startswith(f"Column {names[cell[1]]!r} ")]
+        notes.append(with_advice(note, named))
+        cells = [cell for cell in cells if cell not in named]
+    if cells:
+        note = (
+            f"Far from all other values of the feature: {cells_text(data, cells)}. If that is a "
+            "slip or a code for no answer, correct it or empty it: one such cell can rule a score."
+        )
+        notes.append(with_advice(note, cells))
+    return notes
 
 
 def _evidence_notes(data: Dataset) -> list[str]:

@@ -16,7 +16,7 @@ Cell = tuple[int, int]
 
 
 def wild_cells(data: Dataset) -> list[Cell]:
-    """Rows and columns of the cells that `adaptive` fits as holes; docs/methods.md has the rule."""
+    """Rows and columns, by the rule that `adaptive` has for features without bounds."""
     columns = data.columns
     most = np.maximum(2, columns.count // 100)
     with np.errstate(invalid="ignore", divide="ignore"):

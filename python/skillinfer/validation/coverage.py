@@ -22,6 +22,7 @@ __all__: list[str] = []
 
 # A shortfall is clear if it is at least this large, and more than chance explains.
 _TOLERANCE = 0.05
+_FEWEST_ENTITIES = 5
 _ENDS = {"strongest": 1, "weakest": -1}
 
 
@@ -50,7 +51,8 @@ class Coverage(NamedTuple):
 
     @property
     def falls_short(self) -> bool:
-        return self.coverage < NOMINAL_COVERAGE - _TOLERANCE and self.ci_upper < NOMINAL_COVERAGE
+        is_low = self.coverage < NOMINAL_COVERAGE - _TOLERANCE
+        return is_low and self.ci_upper < NOMINAL_COVERAGE and self.n_entities >= _FEWEST_ENTITIES
 
 
 def _in_words(found: Sequence[Coverage]) -> str:
@@ -98,7 +100,11 @@ def at_the_extremes(
             continue
         warn_of_shortfalls(found, f"the {end} entities")
         rows += [(end, *each[:4], each.falls_short) for each in found]
-        lines += [f"- The {end} fifth: {_in_words(found)}."] if found else []
+        lines += (
+            [f"- The {end} fifth: {_in_words(found)} (n = {found[0].n_entities:,})."]
+            if found
+            else []
+        )
     heading = (
         "Beyond the table, where 90% intervals are tested on the fifth of the entities with the "
         "highest or lowest mean z-score, and fitted on the rest:"

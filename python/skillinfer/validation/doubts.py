@@ -15,7 +15,7 @@ from skillinfer._support.errors import recording, warn
 from skillinfer._support.threads import count_threads
 from skillinfer._table.columns import Columns
 from skillinfer._table.dataset import Dataset
-from skillinfer._table.twins import KEEP_TWINS_TOGETHER, MOST_ROWS_SEARCHED, find_twins
+from skillinfer._table.twins import KEEP_TWINS_TOGETHER, MOST_ROWS_SEARCHED, close_relatives
 from skillinfer._table.wild import Cell, cells_text, wild_cells, without_cells
 from skillinfer.methods.registry import BUILT_IN
 from skillinfer.population import Population
@@ -25,7 +25,6 @@ from skillinfer.validation.splits import Splits
 __all__: list[str] = []
 
 _NEAR_SHARE_WORTH_A_WARNING = 0.1
-_LARGEST_FAMILY = 5
 # On the 0–1 scale, a held-out value this far from the training mean makes an entity's whole score.
 _FAR_IN_RANGES = 5.0
 _MOST_RULING_CELLS = 50
@@ -44,11 +43,9 @@ def count_near_twins(data: Dataset, splits: Splits) -> int | None:
     """Held-out entities with a near twin in training, but no identical one; None if not sought."""
     if len(data.entities) > MOST_ROWS_SEARCHED:
         return None
-    near, exact, count, tested = find_twins(data)["group"].to_numpy(), data.twin_codes, 0, 0
-    # Where rows lie densely, chains of neighbours join much of the table, and are no twins.
-    is_family = np.bincount(near)[near] <= max(_LARGEST_FAMILY, len(near) / 10)
+    relatives, exact, count, tested = close_relatives(data), data.twin_codes, 0, 0
     for train, test in map(splits.split, range(splits.count)):
-        has_near = np.isin(near[test], near[train]) & is_family[test]
+        has_near = np.isin(relatives[test], train).any(axis=1)
         count += int((has_near & ~np.isin(exact[test], exact[train])).sum())
         tested += len(test)
     if count > _NEAR_SHARE_WORTH_A_WARNING * tested:

@@ -60,6 +60,8 @@ def ordered_blocks(data: Dataset, order_by: Groups, n_splits: int, groups: Ints 
 
 def named_block(data: Dataset, test: object, groups: Ints | None) -> Ints:
     """These entities as the one block. Their groups' other members are not trained on."""
+    if pd.api.types.is_bool_dtype(getattr(test, "dtype", object)):
+        raise fault("test", "takes the entities' labels, not a mask")
     positions = data.entities.positions(test, "test")
     if not len(positions):
         raise fault("test", "is empty")

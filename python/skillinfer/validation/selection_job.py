@@ -102,7 +102,10 @@ class SelectionJob:
         models = [fits.model(method, quiet=True) for method in (Kalman(), self.method)]
         values, noise = self.data.values[test], self.noise * known.scale
         answers, priorities = draw_answers(self.data, values, noise, self.splits.seed, split)
-        problem = replace(self.problem, allowed=self.problem.useful(known))
+        # The training rows are asked for their share of the support.
+        fewest = self.problem.min_support * len(train) // len(self.data.entities)
+        problem = replace(self.problem, min_support=fewest)
+        problem = replace(problem, allowed=problem.useful(known))
         simulation = Simulation(fits, self.method, problem, noise, answers, priorities)
         scorer = _Scorer(simulation, values)
         rows, chosen = [], []

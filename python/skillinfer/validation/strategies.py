@@ -147,7 +147,8 @@ class Planned:
         for row in np.flatnonzero(asked.sum(axis=1) < len(plan)):
             kept, others = plan[asked[row, plan]], useful & simulation.askable[row]
             asked[
-                row, simulation.choose(self._covariance, count, others, required=kept, swaps=False)
+                row,
+                simulation.choose(self._covariance, count, others, required=kept, substitutes=True),
             ] = True
         return asked, simulation.predict(asked)
 
