@@ -44,19 +44,24 @@ def batch_note(
     # Chance gives the worst of n ordinary entities a novelty that grows far slower than this.
     far = math.sqrt(len(observed))
     gaps = np.fmax(model.data.columns.min - extremes[0], extremes[1] - model.data.columns.max)
-    step = 1 if (gaps > far * model.std).any() else 1 + len(observed) // _MOST_ROWS_EXAMINED
-    sample = model.of(observed[::step], noise)
-    count, size = int(sample.is_outside.sum()), len(sample.score)
-    if sample.score.max() <= far and _binomial_tail(count, size, model.chance) > _SURPRISE:
+    examined = np.arange(0, len(observed), 1 + len(observed) // _MOST_ROWS_EXAMINED)
+    is_sample, size = len(examined) < len(observed), len(examined)
+    if is_sample and (is_far := gaps > far * model.std).any():
+        columns = observed[:, is_far]
+        ends = np.append(np.nanargmin(columns, axis=0), np.nanargmax(columns, axis=0))
+        examined = np.append(examined, np.setdiff1d(ends, examined))
+    novelty = model.of(observed[examined], noise)
+    count = int(novelty.is_outside[:size].sum())
+    if novelty.score.max() <= far and _binomial_tail(count, size, model.chance) > _SURPRISE:
         return None
-    novelty = sample if step == 1 else model.of(observed, noise)
-    rows = np.argsort(-novelty.score, kind="stable")[: novelty.is_outside.sum()]
-    reasons = novelty.reason[rows]
+    places = np.argsort(-novelty.score, kind="stable")[: novelty.is_outside.sum()]
+    rows, reasons = examined[places], novelty.reason[places]
     kinds = joined([f"{n:,} {reason}" for reason, n in Counter(reasons).most_common()])
-    names = entities.to_flat_index().take(rows).tolist()
+    names = entities.take(rows).to_flat_index().tolist()
+    scope = f" examined, of {len(observed):,}," if is_sample else ""
     return (
-        f"{len(rows):,} of {len(observed):,} entities {'is' if len(rows) == 1 else 'are'} outside "
-        f"what the table knows ({kinds}): {listed(names, 3)}. For {names[0]!r}, "
+        f"{len(rows):,} of {len(examined):,} entities{scope} {'is' if len(rows) == 1 else 'are'} "
+        f"outside what the table knows ({kinds}): {listed(names, 3)}. For {names[0]!r}, "
         f"{_values_to_blame(model, observed[rows[0]], noise, reasons[0])}. {_CAVEAT}"
     )
 
