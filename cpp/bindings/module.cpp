@@ -37,4 +37,5 @@ PYBIND11_MODULE(SKILLINFER_MODULE, module) {
   register_scores(module);
   register_search(module);
   register_adaptive(module);
+  register_assessment(module);
 }

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
         visualization,
     )
     from skillinfer import io as io
+    from skillinfer.assessment import Assessment
     from skillinfer.evaluation import Study, TestSetSpent
     from skillinfer.inspection import Inspection
     from skillinfer.inspection import inspect as inspect
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from skillinfer.selection import Plan
 
 __all__ = [
+    "Assessment",
     "DataWarning",
     "Inspection",
     "Interview",
@@ -56,6 +58,7 @@ _UNSTARRED = ["__version__", "inspect", "instruction_set", "io", "sklearn"]
 
 # Loaded on first use, so that importing the package costs nothing and needs no extra.
 _HOMES = {
+    "Assessment": "assessment",
     "Inspection": "inspection",
     "Interview": "interview",
     "MatchScore": "profile",

@@ -96,6 +96,28 @@ def learn_adaptive(
     /,
 ) -> tuple[Floats, Floats, Floats, Floats, Floats]: ...
 
+class Assessor:
+    def __init__(
+        self,
+        table: Floats,
+        weights: Floats,
+        costs: Floats,
+        groups: Ints,
+        goal: int,
+        entities: int,
+        budget: float,
+        level: float,
+        seed: int,
+        width: float,
+        baseline: int,
+        known: Sequence[float],
+        margin: float,
+        threads: int,
+        /,
+    ) -> None: ...
+    def plan(self, runs: Floats, threads: int, /) -> Floats: ...
+    def results(self, runs: Floats, threads: int, /) -> Floats: ...
+
 class AdaptiveModel:
     def __init__(
         self,

@@ -1,0 +1,193 @@
+"""Asking for runs and taking their results, with no terminal and no cluster in between."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Hashable, Iterable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from skillinfer._fits import fits_of
+from skillinfer._present.words import listed
+from skillinfer._support.errors import warn
+from skillinfer._support.progress import progress_bar
+from skillinfer._support.threads import count_threads
+from skillinfer._table.groups import Groups, group_codes
+from skillinfer._table.labels import PerFeature
+from skillinfer.assessment.problem import Problem
+from skillinfer.assessment.runs import Runs
+from skillinfer.population import Population
+from skillinfer.storage import assessment_json
+
+__all__ = ["Assessment"]
+
+#: In the core's order.
+_VERDICTS = np.array(["no result", "better", "worse", "within margin"], dtype=object)
+_TOLERATED_FAILURES = 0.05
+
+
+class Assessment:
+    """Estimates new entities' full scores from a few of their features, in a few rounds.
+
+    Args:
+        pop: The table of earlier entities.
+        entities: The new entities' names.
+        budget: The most to ask for, over all entities: in runs, or in the units of `costs`.
+        goal: "score" estimates every entity, "best" drops the hopeless ones early, and "gap"
+            compares each with `baseline`. Higher is better.
+        target: The score: a mean of these features, or with these weights; by default of all.
+        costs: Of one run of each feature. A feature without a cost is never run.
+        level: Of the intervals and the verdicts.
+        width: For a score, stop an entity once its interval is no wider than this.
+        baseline: For a gap: one of `entities`, or a row of the table, which is not run again.
+        margin: For a gap, the largest difference that does not matter.
+        groups: An attribute's name or a Series. Calibration holds whole groups of rows out.
+        seed: Fixes the draws.
+        state: A file to resume from if it exists, and to save to after every change.
+        n_threads: By default the population's.
+        progress: Show that the calibration is running.
+
+    >>> from skillinfer import datasets
+    >>> run = Assessment(datasets.onet(), ["new"], budget=12)
+    >>> while len(batch := run.ask()):
+    ...     run.tell(batch.assign(value=0.5))
+    >>> run.results()["n_measured"].to_dict()
+    {'new': 12}
+    """
+
+    def __init__(
+        self,
+        pop: Population,
+        entities: Iterable[Hashable],
+        *,
+        budget: float,
+        goal: str = "score",
+        target: PerFeature | Iterable[Hashable] | None = None,
+        costs: PerFeature | None = None,
+        level: float = 0.95,
+        width: float | None = None,
+        baseline: Hashable = None,
+        margin: float | None = None,
+        groups: Groups = None,
+        seed: int = 0,
+        state: str | os.PathLike[str] | None = None,
+        n_threads: int | None = None,
+        progress: bool = False,
+    ) -> None:
+        fits = fits_of(pop)
+        self._problem = Problem.of(
+            fits.data,
+            entities,
+            budget=budget,
+            goal=goal,
+            target=target,
+            costs=costs,
+            level=level,
+            width=width,
+            baseline=baseline,
+            margin=margin,
+            seed=seed,
+        )
+        self._threads = count_threads(fits.threads if n_threads is None else n_threads)
+        self._state = None if state is None else Path(state).expanduser()
+        self._runs = Runs()
+        self._resume()
+        with progress_bar("Calibrating", None, show=progress):
+            self._assessor = self._problem.assessor(group_codes(fits.data, groups), self._threads)
+
+    def ask(self) -> pd.DataFrame:
+        """The runs to make now, in the columns entity and feature; none once it is finished.
+
+        Until a round's results are all told, it returns those that are still awaited.
+        """
+        self._resume()
+        if not self._runs.is_awaited.any():
+            planned = self._assessor.plan(self._runs.numbers, self._threads)
+            if len(planned):
+                self._keep(self._runs.asking(planned))
+        return self.runs().loc[self._runs.is_awaited, ["entity", "feature"]].reset_index(drop=True)
+
+    def tell(self, results: pd.DataFrame) -> None:
+        """Take in any of the awaited results: all of these, or none if one is faulty.
+
+        The columns are entity, feature and value, and if known stderr. A missing value reports a
+        failed run, which counts against the budget and is not asked for again.
+        """
+        self._resume()
+        self._keep(self._runs.told(results, self._problem))
+
+    def results(self) -> pd.DataFrame:
+        """By entity: estimate, ci_lower, ci_upper, n_measured, outside and p_best, so far.
+
+        A gap adds the columns gap, gap_lower, gap_upper and verdict: "better", "worse",
+        "within margin" or "no result"; "open" while it is being measured; or "baseline".
+        """
+        self._resume()
+        problem, runs = self._problem, self._runs
+        numbers = self._assessor.results(runs.numbers, self._threads)
+        bounds = problem.bounds.combined(problem.weights[None])
+        table = pd.DataFrame(
+            bounds.clip(numbers[:, :3]),
+            problem.entities.flat.rename("entity"),
+            ["estimate", "ci_lower", "ci_upper"],
+        )
+        table["n_measured"] = np.bincount(runs.entity[runs.is_measured], minlength=len(table))
+        table["outside"], table["p_best"] = numbers[:, 4] != 0, numbers[:, 3]
+        if problem.baseline is not None:
+            reach = bounds.upper - bounds.lower
+            table[["gap", "gap_lower", "gap_upper"]] = numbers[:, 5:8].clip(-reach, reach)
+            verdicts = _VERDICTS[numbers[:, 8].astype(np.int64)]
+            if not self.is_finished:
+                verdicts[verdicts == _VERDICTS[0]] = "open"
+            verdicts[self._awaits_results()] = "open"
+            verdicts[problem.baseline] = "baseline"
+            table["verdict"] = verdicts
+        self._warn_of_failures()
+        return table.iloc[: problem.n_listed]
+
+    def runs(self) -> pd.DataFrame:
+        """Every run asked for so far.
+
+        The columns are entity, feature, round, drawn (at random, and not chosen), cost, value,
+        stderr, and status: "awaited", "measured" or "failed".
+        """
+        return self._runs.to_frame(self._problem)
+
+    @property
+    def is_finished(self) -> bool:
+        """Whether `ask` has nothing more to ask."""
+        runs = self._runs
+        return not (runs.is_awaited.any() or len(self._assessor.plan(runs.numbers, self._threads)))
+
+    def _awaits_results(self) -> np.ndarray:
+        """For each entity: whether a result of its own, or its baseline's to match, is awaited."""
+        runs = self._runs
+        of_baseline = runs.feature[runs.is_awaited & (runs.entity == self._problem.baseline)]
+        is_open = runs.is_awaited | np.isin(runs.feature, of_baseline)
+        return np.isin(np.arange(len(self._problem.entities)), runs.entity[is_open])
+
+    def _warn_of_failures(self) -> None:
+        runs, entities = self._runs, self._problem.entities
+        failed = np.bincount(runs.entity[runs.has_failed], minlength=len(entities))
+        is_many = failed > _TOLERATED_FAILURES * np.bincount(runs.entity, minlength=len(entities))
+        if is_many.any():
+            warn(
+                f"Over {_TOLERATED_FAILURES:.0%} of the runs failed for "
+                f"{listed(entities.where(is_many), 3)}. They are taken as missing at random: if "
+                "runs fail where an entity is weak, its estimate is too high."
+            )
+
+    def _resume(self) -> None:
+        """Another process may have told results since this one last looked."""
+        if self._state is not None and self._state.exists():
+            read = partial(Runs.from_stored, problem=self._problem)
+            self._runs = assessment_json.load(self._state, self._problem.settings(), read)
+
+    def _keep(self, runs: Runs) -> None:
+        if self._state is not None:
+            stored = runs.to_stored(self._problem)
+            assessment_json.save(self._state, self._problem.settings(), stored)
+        self._runs = runs
