@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from skillinfer._fits import fits_of
+from skillinfer._present.blocks import Block, Displayed
 from skillinfer._present.words import listed
-from skillinfer._support.errors import warn
+from skillinfer._support.errors import recording, warn
 from skillinfer._support.progress import progress_bar
 from skillinfer._support.threads import count_threads
 from skillinfer._table.groups import Groups, group_codes
 from skillinfer._table.labels import PerFeature
+from skillinfer.assessment.findings import Findings
 from skillinfer.assessment.problem import Problem
 from skillinfer.assessment.runs import Runs
 from skillinfer.population import Population
@@ -29,7 +32,7 @@ _VERDICTS = np.array(["no result", "better", "worse", "within margin"], dtype=ob
 _TOLERATED_FAILURES = 0.05
 
 
-class Assessment:
+class Assessment(Displayed):
     """Estimates new entities' full scores from a few of their features, in a few rounds.
 
     Args:
@@ -78,25 +81,27 @@ class Assessment:
         progress: bool = False,
     ) -> None:
         fits = fits_of(pop)
-        self._problem = Problem.of(
-            fits.data,
-            entities,
-            budget=budget,
-            goal=goal,
-            target=target,
-            costs=costs,
-            level=level,
-            width=width,
-            baseline=baseline,
-            margin=margin,
-            seed=seed,
-        )
         self._threads = count_threads(fits.threads if n_threads is None else n_threads)
         self._state = None if state is None else Path(state).expanduser()
-        self._runs = Runs()
-        self._resume()
-        with progress_bar("Calibrating", None, show=progress):
-            self._assessor = self._problem.assessor(group_codes(fits.data, groups), self._threads)
+        self._pop, self._runs = pop, Runs()
+        with recording() as self._notes:
+            self._problem = Problem.of(
+                fits.data,
+                entities,
+                budget=budget,
+                goal=goal,
+                target=target,
+                costs=costs,
+                level=level,
+                width=width,
+                baseline=baseline,
+                margin=margin,
+                seed=seed,
+            )
+            self._resume()
+            codes = group_codes(fits.data, groups)
+            with progress_bar("Calibrating", None, show=progress):
+                self._assessor = self._problem.assessor(codes, self._threads)
 
     def ask(self) -> pd.DataFrame:
         """The runs to make now, in the columns entity and feature; none once it is finished.
@@ -154,13 +159,41 @@ class Assessment:
         The columns are entity, feature, round, drawn (at random, and not chosen), cost, value,
         stderr, and status: "awaited", "measured" or "failed".
         """
+        self._resume()
         return self._runs.to_frame(self._problem)
 
     @property
     def is_finished(self) -> bool:
         """Whether `ask` has nothing more to ask."""
+        self._resume()
         runs = self._runs
         return not (runs.is_awaited.any() or len(self._assessor.plan(runs.numbers, self._threads)))
+
+    def blocks(self) -> list[Block]:
+        return self._findings().blocks()
+
+    def to_dict(self) -> dict[str, Any]:
+        """The results, the spending and the conclusion as plain values for JSON."""
+        return self._findings().to_dict()
+
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        title: str = "Assessment",
+        notes: Sequence[str] | None = None,
+    ) -> None:
+        """Write one self-contained HTML page. It carries `notes`, by default this run's."""
+        from skillinfer.assessment.page import write_page
+
+        with recording() as latest:
+            findings = self._findings()
+        if notes is None:
+            notes = list(dict.fromkeys([*self._pop.notes, *self._notes, *latest]))
+        write_page(path, findings, self._pop, title=title, notes=notes)
+
+    def _findings(self) -> Findings:
+        return Findings(self._problem, self.results(), self.runs(), self.is_finished)
 
     def _awaits_results(self) -> np.ndarray:
         """For each entity: whether a result of its own, or its baseline's to match, is awaited."""

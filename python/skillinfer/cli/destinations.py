@@ -15,14 +15,14 @@ from skillinfer.io import write_table
 __all__: list[str] = []
 
 
-_INPUTS = ("table", "file", "new", "features", "attributes")
+_INPUTS = ("table", "file", "new", "features", "attributes", "results")
 _OUTPUTS = ("output", "intervals", "report", "state")
 
 
 def check_destinations(options: Common, *tables: Path | None) -> None:
     """Check every output among `options`. `tables` are those that `write_table` will write."""
     inputs = [getattr(options, name, None) for name in _INPUTS]
-    inputs.append(targets_file(getattr(options, "targets", None)))
+    inputs += [targets_file(getattr(options, name, None)) for name in ("targets", "target")]
     taken = [(_located(path), "an input") for path in inputs if path and _located(path).is_file()]
     for name in _OUTPUTS:
         if (path := getattr(options, name, None)) is None:

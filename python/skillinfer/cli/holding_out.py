@@ -1,4 +1,4 @@
-"""The flags of `evaluate` and `select` that say how entities are held out, and where splits run."""
+"""The flags that say how entities are held out, and where splits run."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from skillinfer import Population, io
 from skillinfer._present.extras import require
 from skillinfer.cli.loading import groups_of
 from skillinfer.cli.parsing import split_names
-from skillinfer.cli.shared_options import HoldingOut
+from skillinfer.cli.shared_options import HoldingOut, Splitting
 
 __all__: list[str] = []
 
@@ -25,22 +25,28 @@ def given_seed(options: HoldingOut) -> int | None:
     return None if options.seed == HoldingOut.seed else options.seed
 
 
-@contextmanager
-def split_settings(options: HoldingOut, pop: Population) -> Iterator[dict[str, Any]]:
+def split_design(options: Splitting, pop: Population) -> dict[str, Any]:
     """The library's keyword arguments."""
     if options.folds is not None and options.n_splits is not None:
         raise ValueError("give --folds or --n-splits, not both")
     if options.test and options.n_splits is not None:
         raise ValueError("give --test or --n-splits, not both")
-    settings: dict[str, Any] = {
+    return ({} if options.n_splits is None else {"n_splits": options.n_splits}) | {
         "folds": options.folds,
-        "groups": groups_of(options, pop),
         "order_by": options.order_by,
         "test": [
             io.find_label(name, pop.entity_names, kind="entity")
             for name in split_names(options.test, pop.entity_names)
         ]
         or None,
+    }
+
+
+@contextmanager
+def split_settings(options: HoldingOut, pop: Population) -> Iterator[dict[str, Any]]:
+    """All of an evaluation's keyword arguments."""
+    settings = split_design(options, pop) | {
+        "groups": groups_of(options, pop),
         "extremes": options.extremes,
         "obs_noise": options.obs_noise,
         "n_threads": options.n_threads,
@@ -49,8 +55,6 @@ def split_settings(options: HoldingOut, pop: Population) -> Iterator[dict[str, A
     }
     if (seed := given_seed(options)) is not None:
         settings["seed"] = seed
-    if options.n_splits is not None:
-        settings["n_splits"] = options.n_splits
     with ExitStack() as stack:
         if options.scheduler is not None:
             settings["executor"] = stack.enter_context(_cluster(options.scheduler))

@@ -20,6 +20,7 @@ from skillinfer.cli.shared_options import (
     Reading,
     Report,
     Seed,
+    Splitting,
     TableName,
     TargetNames,
     Texts,
@@ -134,6 +135,46 @@ class Interview(Choosing, Inferring):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Assess(Splitting):
+    """Estimate new entities' full scores from a few runs, one round a call.
+
+    Each call takes in --results and writes the next batch, until that is empty. A finished gap
+    check exits with 3 if any entity is worse. --replay tests the procedure on the table itself.
+    """
+
+    entities: Annotated[
+        Texts, typer.Argument(metavar="[ENTITY]...", help="The new entities' names.")
+    ] = None
+    budget: Annotated[
+        float, option("RUNS|COST", "For all entities together; in costs if --features has them.")
+    ]
+    goal: Annotated[str, option("score|best|gap", "What is to be found out.")] = "score"
+    target: Annotated[
+        Texts, option("FILE|NAMES", "The score's features, or a file with feature and weight.")
+    ] = None
+    level: Annotated[float, option("SHARE", "Of the intervals and the verdicts.")] = 0.95
+    width: Annotated[float | None, option("WIDTH", "Stop a score at an interval this wide.")] = None
+    baseline: Annotated[
+        str | None, option("NAME", "For a gap: one of the entities, or a row of the table.")
+    ] = None
+    margin: Annotated[float | None, option("GAP", "The largest gap that does not matter.")] = None
+    results: Annotated[
+        Path | None, option("FILE", "New results: entity, feature, value and maybe stderr.")
+    ] = None
+    output: Annotated[
+        Path | None, option("FILE", "Write the next batch, as a table or as JSON.", *_OUTPUT)
+    ] = None
+    state: Annotated[
+        Path | None, option("FILE", "Where runs are kept; by default TABLE.assessment.json here.")
+    ] = None
+    report: Report = None
+    seed: Seed = 0
+    replay: Annotated[
+        bool, option(None, "Replay the procedure on held-out entities instead.", "--replay")
+    ] = False
+
+
+@dataclass(frozen=True, kw_only=True)
 class Audit(Dialect):
     """Judge held-out predictions that were made by any tool."""
 
@@ -165,5 +206,6 @@ COMMANDS: dict[str, type[Common]] = {
     "fit": Fit,
     "select": Select,
     "interview": Interview,
+    "assess": Assess,
     "audit": Audit,
 }

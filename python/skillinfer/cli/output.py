@@ -30,6 +30,8 @@ class Result:
     blocks: list[Block]
     #: What `--json` prints.
     facts: dict[str, Any]
+    #: The exit status.
+    status: int = 0
 
 
 def records(table: pd.DataFrame) -> list[dict[Hashable, Any]]:

@@ -32,6 +32,8 @@ def execute(command: str, options: Common) -> None:
             show_json(result.facts | {"notes": notes_so_far()})
         else:
             show(result.blocks, sys.stdout, arguments)
+    if result.status:
+        raise typer.Exit(result.status)
 
 
 @contextmanager

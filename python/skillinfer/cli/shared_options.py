@@ -158,11 +158,9 @@ class Choosing(Fitting):
 
 
 @dataclass(frozen=True, kw_only=True)
-class HoldingOut(Fitting):
-    """How entities are held out, and where the splits run."""
+class Splitting(Fitting):
+    """How entities are held out."""
 
-    report: Report = None
-    seed: Seed = 42
     n_splits: Annotated[
         int | None,
         _splitting(
@@ -175,6 +173,14 @@ class HoldingOut(Fitting):
         _splitting("ATTRIBUTE|level", "Train on what comes before a cut, and test the next block."),
     ] = None
     test: Annotated[Texts, _splitting("NAMES", "Test these entities, in one split.")] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class HoldingOut(Splitting):
+    """What an evaluation adds to that, and where its splits run."""
+
+    report: Report = None
+    seed: Seed = 42
     extremes: Annotated[
         bool,
         _splitting(

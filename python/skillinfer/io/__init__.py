@@ -5,6 +5,7 @@ from skillinfer._table import limits as limits
 from skillinfer._table.mixed_units import suspicious_cells
 from skillinfer.io.companions import read_attributes, read_new_entities
 from skillinfer.io.records import FeatureFacts, read_features, read_records, read_targets
+from skillinfer.io.runs import read_results, write_batch
 from skillinfer.io.table import ReadOptions, Table, read_table
 from skillinfer.io.typed import find_label, parse_number
 from skillinfer.io.writing import write_table
@@ -22,8 +23,10 @@ __all__ = [
     "read_features",
     "read_new_entities",
     "read_records",
+    "read_results",
     "read_table",
     "read_targets",
     "suspicious_cells",
+    "write_batch",
     "write_table",
 ]

@@ -41,8 +41,8 @@ def write_report(
     *,
     title: str,
     verdict: str | Sequence[str],
-    checklist: Checklist,
     sections: Mapping[str, Sequence[Item]],
+    checklist: Checklist | None = None,
 ) -> None:
     """Write a page that needs no other file, no script and no network.
 
@@ -57,7 +57,7 @@ def write_report(
     page = environment.from_string(template).render(
         title=title,
         verdict=[verdict] if isinstance(verdict, str) else verdict,
-        checklist=checklist.table.to_dict("records"),
+        checklist=[] if checklist is None else checklist.table.to_dict("records"),
         sections={
             heading: [_content(item, heading) for item in _paragraphs(items)]
             for heading, items in sections.items()

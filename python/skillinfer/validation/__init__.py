@@ -5,6 +5,8 @@ from skillinfer.validation.diagnostics import transfer_delta, twins, uncertainty
 from skillinfer.validation.held_out import held_out_evaluation, held_out_predictions
 from skillinfer.validation.learning_curve import active_learning_curve
 from skillinfer.validation.method_evaluation import Evaluation, evaluate
+from skillinfer.validation.replay import replay_assessment
+from skillinfer.validation.replay_result import Replay
 from skillinfer.validation.selection_curve import selection_curve, target_agreement
 from skillinfer.validation.selection_evaluation import SelectionEvaluation, evaluate_selection
 from skillinfer.validation.verdicts import compare, summarize
@@ -12,6 +14,7 @@ from skillinfer.validation.verdicts import compare, summarize
 __all__ = [
     "Conclusion",
     "Evaluation",
+    "Replay",
     "SelectionEvaluation",
     "active_learning_curve",
     "compare",
@@ -20,6 +23,7 @@ __all__ = [
     "evaluate_selection",
     "held_out_evaluation",
     "held_out_predictions",
+    "replay_assessment",
     "selection_curve",
     "summarize",
     "target_agreement",

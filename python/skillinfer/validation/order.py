@@ -31,7 +31,7 @@ def entity_levels(data: Dataset) -> pd.Series[float]:
 
 def ordered_blocks(data: Dataset, order_by: Groups, n_splits: int, groups: Ints | None) -> Ints:
     """Each entity's block. One or two are a fifth each, and more share the later half."""
-    keys = _keys(data, order_by)
+    keys = order_keys(data, order_by)
     is_placed = ~np.isnan(keys)
     if not is_placed.any():
         raise fault("order_by", "has no value for any entity")
@@ -79,7 +79,7 @@ def named_block(data: Dataset, test: object, groups: Ints | None) -> Ints:
     return blocks
 
 
-def _keys(data: Dataset, order_by: Groups) -> Floats:
+def order_keys(data: Dataset, order_by: Groups) -> Floats:
     """Numbers that rise with the order; NaN where an entity has no place in it."""
     if isinstance(order_by, str) and order_by == LEVEL:
         if LEVEL not in data.attributes.columns:

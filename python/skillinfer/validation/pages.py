@@ -1,4 +1,4 @@
-"""The sections of the two evaluations' HTML pages."""
+"""The sections of the evaluations' HTML pages."""
 
 from __future__ import annotations
 
@@ -76,11 +76,22 @@ def selection_sections(
     return sections
 
 
+def replay_sections(findings: Sequence[Block], ours: pd.DataFrame) -> Sections:
+    cells = ours.rename(columns={"estimate": "prediction"}).dropna(subset="prediction")
+    errors = (cells["prediction"] - cells["truth"]).abs()
+    columns = ["entity", "truth", "estimate", "ci_lower", "ci_upper"]
+    return {
+        "The replay": [*findings],
+        "Estimated against true": [draw(plots.plot_predictions, cells)],
+        "Worst estimates": [ours.loc[errors.nlargest(10).index, columns].reset_index(drop=True)],
+    }
+
+
 def write_page(
     path: str | os.PathLike[str],
     title: str,
     verdict: Sequence[str],
-    checklist: Checklist,
+    checklist: Checklist | None,
     notes: Sequence[str],
     sections: Sections,
 ) -> None:

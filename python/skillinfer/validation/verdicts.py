@@ -129,7 +129,7 @@ def compare(
             else:
                 fraction = test_fraction
                 if attrs.get("design") == "ordered":
-                    fraction = _allowing_for_drift((table[a] - table[b]).to_numpy(), fraction)
+                    fraction = allowing_for_drift((table[a] - table[b]).to_numpy(), fraction)
                 gaps.append(
                     compare_scores(
                         table[a],
@@ -158,7 +158,7 @@ def compare(
     return pd.DataFrame(rows, columns=[*layout.conditions, *columns, "sentence"])
 
 
-def _allowing_for_drift(gaps: Floats, test_fraction: float) -> float:
+def allowing_for_drift(gaps: Floats, test_fraction: float) -> float:
     """The test fraction at which the corrected t-test also allows for alike neighbouring blocks.
 
     With lag-one autocorrelation ρ, the variance of a mean grows by (1 + ρ) / (1 − ρ). The estimate

@@ -6,10 +6,11 @@ from skillinfer.visualization.curves import (
     plot_learning_curve,
 )
 from skillinfer.visualization.errors import plot_confusion, plot_predictions
-from skillinfer.visualization.intervals import plot_gaps, plot_profile, plot_slices
+from skillinfer.visualization.intervals import plot_assessment, plot_gaps, plot_profile, plot_slices
 from skillinfer.visualization.structure import plot_correlation, plot_scree
 
 __all__ = [
+    "plot_assessment",
     "plot_calibration",
     "plot_confusion",
     "plot_correlation",

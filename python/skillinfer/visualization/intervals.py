@@ -1,4 +1,4 @@
-"""One row for each estimate, with its interval: gaps, slices and a profile."""
+"""One row for each estimate, with its interval: gaps, slices, a profile, an assessment."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from skillinfer.visualization import _canvas
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["plot_gaps", "plot_profile", "plot_slices"]
+__all__ = ["plot_assessment", "plot_gaps", "plot_profile", "plot_slices"]
 
 
 _VERDICT_STYLES = {
@@ -83,6 +83,43 @@ def plot_gaps(verdicts: pd.DataFrame, *, metric: str = "score", ax: Axes | None 
     if one_subject:
         _canvas.caption(ax, f"{verdicts['a'].iloc[0]} minus each")
     ax.set_xlabel(_canvas.plain(f"gap in {metric}"))
+    _legend_below(ax, handles)
+    return ax
+
+
+def plot_assessment(
+    results: pd.DataFrame, *, margin: float | None = None, most: int = 40, ax: Axes | None = None
+) -> Axes:
+    """`Assessment.results()`: each score with its interval, or each gap against the `margin`.
+
+    Of many entities, the `most` with the highest scores or the lowest gaps show.
+    """
+    _canvas.need(results, "estimate", "ci_lower", "ci_upper", "outside")
+    is_gap = "gap" in results.columns
+    if is_gap:
+        table = results.assign(
+            estimate=results["gap"], ci_lower=results["gap_lower"], ci_upper=results["gap_upper"]
+        )
+        kinds = table["verdict"]
+        styles = _VERDICT_STYLES | {"within margin": _canvas.style(0), "open": _canvas.style(4)}
+    else:
+        table, styles = results, {"like the table": _canvas.style(0), "outside": _canvas.style(4)}
+        kinds = results["outside"].map(dict(zip((False, True), styles, strict=True)))
+    known = table.assign(kind=kinds).dropna(subset="estimate")
+    table = known.sort_values("estimate", ascending=is_gap, kind="stable").iloc[:most]
+    _canvas.need(table, "estimate")
+    ax = _rows(ax, table.index.tolist())
+    handles = {}
+    for kind, style in styles.items():
+        if len(y := np.flatnonzero(table["kind"] == kind)):
+            handles[kind] = _estimates(ax, y, table.iloc[y], "estimate", **style)
+    if is_gap:
+        ax.axvline(0, color="black", linewidth=1)
+    if margin:
+        handles["margin"] = ax.axvspan(-margin, margin, color=_canvas.GREY, alpha=0.15, linewidth=0)
+    if len(table) < len(known):
+        _canvas.caption(ax, f"{len(table)} of {len(known)} entities")
+    ax.set_xlabel("gap to the baseline" if is_gap else "score")
     _legend_below(ax, handles)
     return ax
 

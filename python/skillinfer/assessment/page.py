@@ -1,0 +1,106 @@
+"""An assessment's HTML page."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from skillinfer._present.rounding import rounded
+from skillinfer._support.errors import recording
+from skillinfer.assessment.findings import Findings
+from skillinfer.population import Population
+from skillinfer.report import Item, draw, write_report
+from skillinfer.visualization import plot_assessment
+
+__all__: list[str] = []
+
+#: A table with more is one of single questions, which nobody reads one by one.
+_MOST_FEATURES = 200
+_MOST_ENTITIES = 30
+
+
+def write_page(
+    path: str | os.PathLike[str],
+    findings: Findings,
+    pop: Population,
+    *,
+    title: str,
+    notes: Sequence[str],
+) -> None:
+    results, problem = findings.results, findings.problem
+    sections: dict[str, list[Item]] = {"Notes": [*notes]} if notes else {}
+    if results["estimate"].notna().any():
+        figure = draw(plot_assessment, results, margin=problem.margin)
+        sections["Each entity's interval"] = [figure, findings.table()]
+        sections["Measured and estimated"] = [*_by_entity(findings), *_by_feature(findings, pop)]
+    sections["Compute"] = [findings.spending, _by_round(findings.runs, problem.has_costs)]
+    sections["How it was done"] = [
+        f"The table has {problem.data}. The goal is {problem.goal!r}, the level "
+        f"{100 * problem.level:g}% and the seed {problem.seed}. The score is a mean of "
+        f"{np.count_nonzero(problem.weights):,} features, and higher is better."
+    ]
+    verdict = [findings.conclusion, *findings.caveats(), findings.spending]
+    write_report(path, title=title, verdict=verdict, sections=sections)
+
+
+def _by_entity(findings: Findings) -> Iterator[Item]:
+    problem, runs = findings.problem, findings.runs.dropna(subset="value")
+    weights = problem.weights[problem.data.features.flat.get_indexer(pd.Index(runs["feature"]))]
+    sums = runs.assign(value=runs["value"] * weights, weight=np.abs(weights))
+    sums = sums.groupby("entity", sort=False)[["value", "weight"]].sum()
+    shown = findings.table()
+    yield pd.DataFrame(
+        {
+            "features measured": shown["measured"],
+            "their mean": (sums["value"] / sums["weight"]).reindex(shown.index),
+            "estimate over all": shown["estimate"],
+        }
+    )
+    yield (
+        "The measured features are the telling ones, and not a fair sample. Their mean is no "
+        "estimate of the score, and differs from it."
+    )
+
+
+def _by_feature(findings: Findings, pop: Population) -> Iterator[Item]:
+    problem, runs = findings.problem, findings.runs.dropna(subset="value")
+    data = problem.data
+    if len(data.features) > _MOST_FEATURES:
+        return
+    entities = findings.results["estimate"].dropna().nlargest(_MOST_ENTITIES).index
+    observed = pd.DataFrame(np.nan, entities, data.features.index)
+    for entity, feature, value in runs[["entity", "feature", "value"]].itertuples(index=False):
+        if entity in entities:
+            observed.iat[entities.get_loc(entity), data.features.position(feature)] = value
+    with recording(instead_of_raising=True) as doubts:
+        others = data.entities.where(~data.entities.flat.isin(problem.listed))
+        shown = pop.replace(entities=others).predict(observed, problem.level, method="adaptive")
+    cells = np.vectorize(_cell)(observed, shown.mean, shown.ci_lower, shown.ci_upper)
+    table = pd.DataFrame(cells.T, data.features.flat.rename("feature"), entities)
+    yield table[(problem.weights != 0) | observed.notna().any().to_numpy()]
+    yield (
+        "A plain number was measured. One after ≈ is estimated, with its interval, by the method "
+        "adaptive. Those rest on the table alone, and need not average to the score above."
+    )
+    yield doubts
+
+
+def _cell(measured: float, mean: float, lower: float, upper: float) -> str:
+    if not np.isnan(measured):
+        return rounded(measured)
+    return "≈ {} ({} to {})".format(
+        *(rounded(x, (upper - lower) / 2) for x in (mean, lower, upper))
+    )
+
+
+def _by_round(runs: pd.DataFrame, has_costs: bool) -> pd.DataFrame:
+    table = runs.groupby("round").agg(
+        entities=("entity", "nunique"),
+        runs=("entity", "size"),
+        random=("drawn", "sum"),
+        cost=("cost", "sum"),
+    )
+    return table if has_costs else table.drop(columns="cost")

@@ -1,0 +1,79 @@
+"""An assessment's files: the batch that it asks for, and the results that come back."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Hashable, Iterable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from skillinfer._support.atomic import atomic_write
+from skillinfer.io.numeric import Numbers
+from skillinfer.io.sources import read_bytes, read_grid
+from skillinfer.io.typed import find_labels
+from skillinfer.io.writing import write_table
+
+__all__ = ["read_results", "write_batch"]
+
+_LABELS = ["entity", "feature"]
+
+
+def write_batch(batch: pd.DataFrame, path: str | os.PathLike[str]) -> None:
+    """Write `Assessment.ask()` atomically: as a JSON list of records, or as `write_table` does."""
+    texts = batch[_LABELS].map(str)
+    if not _is_json(path):
+        write_table(texts, path, index=False)
+        return
+    with atomic_write(path) as temporary:
+        temporary.write_text(json.dumps(texts.to_dict("records"), indent=2) + "\n", "utf-8")
+
+
+def read_results(
+    path: str | os.PathLike[str], *, entities: Iterable[Hashable], features: Iterable[Hashable]
+) -> pd.DataFrame:
+    """Read results for `Assessment.tell`, with their names matched to these labels.
+
+    The file is a table or a JSON list of records, with entity, feature, value and perhaps stderr.
+    A value that is empty, null or the word `failed` reports a failed run.
+    """
+    table = _from_json(path) if _is_json(path) else _from_table(path)
+    for name, labels in zip(_LABELS, (entities, features), strict=True):
+        table[name] = pd.Series(find_labels(table[name], labels, kind=name), dtype=object)
+    return table
+
+
+def _is_json(path: str | os.PathLike[str]) -> bool:
+    return Path(path).suffix.lower() == ".json"
+
+
+def _from_table(path: str | os.PathLike[str]) -> pd.DataFrame:
+    grid = read_grid(path)
+    spelt = {name.casefold(): name for name in grid.columns}
+    wanted = [*_LABELS, "value", *["stderr"] * ("stderr" in spelt)]
+    entity, feature, *numeric = (grid.find(spelt.get(name, name)) for name in wanted)
+    numbers = Numbers(grid, "failed").read(numeric)
+    return pd.DataFrame(
+        dict(zip(wanted, [grid.text(entity), grid.text(feature), *numbers.T], strict=True))
+    )
+
+
+def _from_json(path: str | os.PathLike[str]) -> pd.DataFrame:
+    try:
+        records = json.loads(read_bytes(path))
+    except (json.JSONDecodeError, UnicodeError) as error:
+        raise ValueError(f"{path} is not valid JSON: {error}") from None
+    if not isinstance(records, list):
+        raise ValueError(f"{path} must hold a list of records with entity, feature and value")
+    rows = []
+    for place, record in enumerate(records, 1):
+        if not isinstance(record, dict) or not {*_LABELS, "value"} <= record.keys():
+            raise ValueError(f"record {place} of {path} needs entity, feature and value")
+        numbers = [record.get(name) for name in ("value", "stderr")]
+        numbers = [np.nan if number in (None, "failed") else number for number in numbers]
+        if odd := [number for number in numbers if not isinstance(number, int | float)]:
+            raise ValueError(f"record {place} of {path} has {odd[0]!r}, which is not a number")
+        rows.append([str(record["entity"]), str(record["feature"]), *map(float, numbers)])
+    return pd.DataFrame(rows, columns=[*_LABELS, "value", "stderr"])
