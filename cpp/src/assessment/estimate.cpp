@@ -76,6 +76,7 @@ double Estimate::variance() const {
 // still plausible (Wilson's bound), and that allowance fades as the misses grow in number.
 double Estimate::half_width(double z) const {
   const double seen = variance();
+  if (TUNE("raw", 0) > 0) return z * std::sqrt(seen);
   const double guarded = std::max(seen, seen / 2.0 + z * z * step * step);
   return student_quantile(z, degrees) * std::sqrt(guarded);
 }

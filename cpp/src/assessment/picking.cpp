@@ -117,7 +117,7 @@ Eigen::VectorXd expected_misses(const Posterior& posterior) {
     const double chance = std::clamp((predictions[j] - reference.least[j]) / range, 0.0, 1.0);
     shares[j] += TUNE("bin", 0.5) * (chance * (1.0 - chance) - shares[j]);
   }
-  return (shares.array() + TUNE("def", 0.2) * shares.mean()) * reference.range.array().square();
+  return (shares.array() + TUNE("def", 0.3) * shares.mean()) * reference.range.array().square();
 }
 
 Runs draw(const Reference& reference, const Eigen::VectorXd& misses, const Eigen::VectorXd& costs,

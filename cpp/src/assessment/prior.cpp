@@ -10,9 +10,9 @@ Prior::Prior(const Reference& reference, const LocalModel& local, Subject subjec
       local_(&local),
       subject_(subject),
       baseline_(baseline),
-      row_scales_((local.row_weights * (1.0 - reference.shrinkage) * (subject == Subject::kDifference ? TUNE("drows", 1) : TUNE("rows", 1))).cwiseSqrt()),
+      row_scales_((local.row_weights * (1.0 - reference.shrinkage) * (subject == Subject::kDifference ? TUNE("drows", 1) : subject == Subject::kAny ? TUNE("rowsa", 0.3) : TUNE("rows", 1))).cwiseSqrt()),
       offsets_(reference.levels.array() - local.centre),
-      mean_offset_(offsets_.mean()) {}
+      mean_offset_(offsets_.mean() * (subject == Subject::kAny ? TUNE("off", 0) : 1.0)) {}
 
 double Prior::mean(Index j) const {
   if (subject_ == Subject::kDifference) return 0.0;
@@ -31,9 +31,12 @@ double Prior::surprise(Index j) const {
 template <class Add>
 void Prior::for_other_factors(Index j, Add add) const {
   const double own = std::sqrt(local_->variance[j]);
-  add(rows(), (subject_ == Subject::kDifference ? TUNE("dlev", 1) : TUNE("lev", 1.5)) * reference_->level_std * local_->slope[j]);
-  add(rows() + 1, subject_ == Subject::kAny ? TUNE("tau", 0.05) * reference_->range[j] : 0.0);
+  add(rows(), (subject_ == Subject::kDifference ? TUNE("dlev", 1) : subject_ == Subject::kAny ? TUNE("leva", 0.7) : TUNE("lev", 1.5)) * reference_->level_std * local_->slope[j]);
+  add(rows() + 1, subject_ == Subject::kAny ? TUNE("tau", 0.07) * reference_->range[j] : 0.0);
   add(rows() + 2, 0.5 * surprise(j));
+  const bool any = subject_ == Subject::kAny;
+  add(rows() + 3, any ? TUNE("head", 0.2) * (reference_->least[j] + reference_->range[j] - local_->mean[j]) : 0.0);
+  add(rows() + 4, any ? TUNE("own", 0.3) * own : 0.0);
   for (const Index cluster : reference_->clusters.of_feature[static_cast<std::size_t>(j)])
     add(rows() + kSingle + cluster, (subject_ == Subject::kInside ? TUNE("cs", 0.12) : TUNE("cso", 0.2)) * own);
 }

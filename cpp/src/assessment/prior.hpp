@@ -38,7 +38,7 @@ class Prior {
 
  private:
   /// The level, the shift and the surprise follow the rows.
-  static constexpr Index kSingle = 3;
+  static constexpr Index kSingle = 5;
 
   [[nodiscard]] Index rows() const { return reference_->rows(); }
   /// Calls add(factor, loading) for feature j's factors other than the rows.

@@ -25,7 +25,7 @@ double bisect(Falling function, double target, double upper) {
 
 /// ∫ sin(u)^(degrees − 1) du from 0 to `angle`, by Simpson's rule in √u, which is smooth at 0.
 double sine_power_integral(double angle, double degrees) {
-  constexpr int kSteps = 256;
+  constexpr int kSteps = 64;
   // Further from the end than this, the integrand is below e⁻⁴⁰ of its largest value.
   const double start = std::sqrt(std::asin(std::sin(angle) * std::exp(-40.0 / degrees)));
   const double width = (std::sqrt(angle) - start) / kSteps;
@@ -51,10 +51,19 @@ double student_quantile(double z, double degrees) {
     const double second = ((5.0 * s + 16.0) * s + 3.0) / 96.0;
     return z * (1.0 + ((s + 1.0) / 4.0 + (second + third / degrees) / degrees) / degrees);
   }
-  // With t = √degrees × tan(x), the density of x is in proportion to cos(x)^(degrees − 1).
-  constexpr double kRight = std::numbers::pi / 2.0;
-  const auto tail = [&](double x) { return sine_power_integral(kRight - x, degrees); };
-  return std::sqrt(degrees) * std::tan(bisect(tail, 2.0 * normal_above(z) * tail(0.0), kRight));
+  // With t = √degrees / tan(u), the density of u is in proportion to sin(u)^(degrees − 1). Its
+  // integral is nearly a power of u, so Newton's method is applied to the logarithms of both.
+  const double wanted = normal_above(z) * std::sqrt(std::numbers::pi) * std::tgamma(degrees / 2.0) /
+                        std::tgamma((degrees + 1.0) / 2.0);
+  double angle = std::atan2(std::sqrt(degrees), z);
+  for (int step = 0; step < 20; ++step) {
+    const double integral = sine_power_integral(angle, degrees);
+    const double slope = angle * std::pow(std::sin(angle), degrees - 1.0) / integral;
+    const double change = std::log(wanted / integral) / slope;
+    angle = std::min(angle * std::exp(change), std::numbers::pi / 2.0);
+    if (std::abs(change) < 1e-6) break;
+  }
+  return std::sqrt(degrees) / std::tan(angle);
 }
 
 // Z follows z' = ρ z + √(1 − ρ²) ε, with ρ² the ratio of the informations. The paths that no look

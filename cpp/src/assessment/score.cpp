@@ -86,7 +86,7 @@ class ScoreProcedure : public GoalProcedure {
   [[nodiscard]] double affordable() const { return std::min(share() / usual_cost(), target_size()); }
   [[nodiscard]] bool is_worth_trials() const {
     const bool buys_all = !has_width() && affordable() >= target_size() && target_size() > 0.0;
-    return !buys_all && (has_width() || affordable() <= kMostChosen);
+    return TUNE("trial", 1) > 0 && !buys_all && (has_width() || affordable() <= kMostChosen);
   }
 
   /// The cost that an entity has reached after each round. With a width only the first is binding.

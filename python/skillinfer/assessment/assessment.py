@@ -99,9 +99,17 @@ class Assessment(Displayed):
                 seed=seed,
             )
             self._resume()
-            codes = group_codes(fits.data, groups)
+            self._groups = group_codes(fits.data, groups)
             with progress_bar("Calibrating", None, show=progress):
-                self._assessor = self._problem.assessor(codes, self._threads)
+                self._assessor = self._problem.assessor(self._groups, self._threads)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_assessor"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        with recording(instead_of_raising=True):
+            self._assessor = self._problem.assessor(self._groups, self._threads)
 
     def ask(self) -> pd.DataFrame:
         """The runs to make now, in the columns entity and feature; none once it is finished.
