@@ -141,7 +141,7 @@ def is_wrong(verdict: str, gap: float) -> bool:
 
 
 def pairs_of(test: pd.DataFrame, kind: str, rng: np.random.Generator) -> Iterator[pd.DataFrame]:
-    """Any two rows; or the hardest, one with the other that is nearest to a tie or to the margin."""
+    """Any two rows; or one, and that other which is nearest to a tie or to the margin."""
     truth = test.mean(axis=1).to_numpy()
     for first in rng.integers(len(test), size=PAIRS):
         gaps = np.abs(truth - truth[first])

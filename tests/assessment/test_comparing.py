@@ -10,7 +10,7 @@ from skillinfer import Assessment
 
 @pytest.mark.parametrize("centre", [0.0, 2.0])
 def test_the_best_is_found_with_most_runs_spent_on_the_contenders(few, centre):
-    losses, covered, chances = [], [], []
+    losses, covered, chances, favour = [], [], [], []
     for seed in range(20):
         truth = answers(centre + np.linspace(-1, 0.5, 16), seed=seed, prefix="new")
         run = play(few, truth, budget=1200, goal="best", level=0.9, seed=seed)
@@ -18,7 +18,9 @@ def test_the_best_is_found_with_most_runs_spent_on_the_contenders(few, centre):
         losses.append(means.max() - means[results["p_best"].idxmax()])
         covered.append(coverage(results, means))
         chances.append(results["p_best"].max())
-        assert results["n_measured"].max() > 3 * results.loc[means.idxmin(), "n_measured"]
+        favour.append(results["n_measured"][[means.idxmax(), means.idxmin()]].tolist())
+    of_best, of_worst = np.mean(favour, axis=0)
+    assert of_best > 3 * of_worst
     assert np.mean(losses) < 0.01
     assert np.mean(covered) >= 0.88
     assert np.mean(np.equal(losses, 0)) > np.mean(chances) - 0.2

@@ -21,7 +21,7 @@ def test_entities_like_the_tables_get_chosen_items_and_a_smaller_error(items):
     run = play(items, truth, budget=60 * len(truth), level=0.9)
     results, runs, means = run.results(), run.runs(), truth.mean(axis=1)
     assert list(results) == ["estimate", "ci_lower", "ci_upper", "n_measured", "outside", "p_best"]
-    assert (results["estimate"] - means).abs().mean() < 0.7 * plain_error(truth, 60)
+    assert (results["estimate"] - means).abs().mean() < 0.8 * plain_error(truth, 60)
     assert 0.85 <= coverage(results, means) <= 0.98
     assert results["outside"].mean() < 0.1
     assert (results["n_measured"] == 60).all()

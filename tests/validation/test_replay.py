@@ -80,5 +80,6 @@ def test_entities_without_a_true_score_are_not_tested(table):
     with pytest.warns(DataWarning, match="under 95% of the target: 10 entities"):
         found = replay_assessment(population(holey[:22]), budget=20, folds=2)
     assert set(found.results["entity"]) == set(table.index[10:22])
+    sparse = population(table.mask(np.random.default_rng(0).random(table.shape) < 0.3))
     with pytest.raises(ValueError, match="no entity has 95% of the target"):
-        replay_assessment(population(holey.mask(np.eye(60, 200) > 0)[:10]), budget=20)
+        replay_assessment(sparse, budget=20)

@@ -16,7 +16,7 @@ double normal_above(double z) { return 0.5 * std::erfc(z / std::numbers::sqrt2);
 template <class Falling>
 double bisect(Falling function, double target, double upper) {
   double lower = 0.0;
-  for (int step = 0; step < 52; ++step) {
+  for (int step = 0; step < 40; ++step) {
     const double middle = (lower + upper) / 2.0;
     (function(middle) > target ? lower : upper) = middle;
   }
@@ -69,7 +69,7 @@ double student_quantile(double z, double degrees) {
 // Z follows z' = ρ z + √(1 − ρ²) ε, with ρ² the ratio of the informations. The paths that no look
 // has stopped are carried along as masses on a grid.
 double repeated_bound(std::span<const double> information, std::span<const double> spent) {
-  constexpr std::size_t kCells = 161;
+  constexpr std::size_t kCells = 61;
   std::vector<double> places{0.0};
   std::vector<double> masses{1.0};
   double bound = kLargestBound;

@@ -14,8 +14,6 @@ constexpr std::size_t kTrialFolds = 5;
 constexpr std::size_t kFewestGroups = 20;
 constexpr double kMostMissing = 0.1;
 /// Each trial reads the table once a round, so a large one gets fewer.
-constexpr Index kMostTrials = 160;
-constexpr Index kFewestTrials = 60;
 constexpr Index kCellsForTrials = 600'000'000;
 constexpr double kCalibratedLevel = 0.9;
 /// The errors' tails are a little longer than a Gaussian's.
@@ -113,7 +111,7 @@ Trials::Stage summarise(const std::vector<std::vector<Outcome>>& trials, std::si
     errors_of_draws += std::abs(outcome.error_of_draws);
   }
   stage.reach = TUNE("reach", 1) * conformal_quantile(values, kCalibratedLevel);
-  stage.choosing_helps = std::isnan(errors_of_draws) || errors < errors_of_draws;
+  stage.choosing_helps = TUNE("force", 0) > 0 || std::isnan(errors_of_draws) || errors < errors_of_draws;
   return stage;
 }
 
@@ -127,7 +125,7 @@ Trials::Trials(const Reference& reference, const std::vector<double>& stages, st
   if (stages.empty() || distinct.size() < kFewestGroups || reference.missing_share > kMostMissing)
     return;
   const std::vector<std::size_t> folds = deal_folds(reference.groups, distinct, seed);
-  const Index count = std::clamp(kCellsForTrials / reference.cells.size(), kFewestTrials, kMostTrials);
+  const Index count = std::clamp(kCellsForTrials / reference.cells.size(), Index(1), Index(TUNE("ntr", 160)));
   std::vector<std::vector<Outcome>> trials(static_cast<std::size_t>(count));
   for (std::size_t fold = 0; fold < kTrialFolds; ++fold) {
     Eigen::VectorXd is_used(reference.rows());

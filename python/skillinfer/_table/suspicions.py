@@ -26,7 +26,7 @@ def table_notes(data: Dataset) -> list[str]:
         "Only one value in {}: predicted as that value, without an interval, and not scored.": (
             count == 1
         ),
-        "Constant: {}. Predicted as that constant, and left out of the scores.": (
+        "Constant: {}. Predicted as that constant, and not scored in an evaluation.": (
             (count > 1) & ~data.columns.varies
         ),
     }
