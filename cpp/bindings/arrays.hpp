@@ -84,6 +84,7 @@ py::tuple cell_scores(ConstMatrix truth, int threads, Score score) {
 void register_adaptive(py::module_& module);
 void register_tables(py::module_& module);
 void register_gaussian(py::module_& module);
+void register_low_rank(py::module_& module);
 void register_scores(py::module_& module);
 void register_search(py::module_& module);
 

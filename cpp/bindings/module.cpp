@@ -34,6 +34,7 @@ PYBIND11_MODULE(SKILLINFER_MODULE, module) {
   module.def("cpu_has_avx2_and_fma", cpu_has_avx2_and_fma);
   register_tables(module);
   register_gaussian(module);
+  register_low_rank(module);
   register_scores(module);
   register_search(module);
   register_adaptive(module);

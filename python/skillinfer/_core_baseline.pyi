@@ -28,6 +28,10 @@ def reveal(
 def fit_gaussian(
     table: Floats, summary: Floats, shrink: bool, max_iterations: int, threads: int, /
 ) -> tuple[Floats, Floats, Floats, float, int, bool]: ...
+def is_wide(rows: int, features: int, /) -> bool: ...
+def fit_low_rank(
+    table: Floats, summary: Floats, shrink: bool, max_iterations: int, threads: int, /
+) -> tuple[Floats, tuple[Floats, Floats], float, Floats, float, int, bool]: ...
 def condition(
     mean: Floats,
     covariance: Floats,

@@ -4,9 +4,11 @@
 #include <array>
 
 #include "gaussian/conditioner.hpp"
+#include "gaussian/low_rank_conditioning.hpp"
 #include "gaussian/residual.hpp"
 #include "gaussian/sweep.hpp"
 #include "linalg/gram.hpp"
+#include "linalg/low_rank.hpp"
 #include "support/constants.hpp"
 #include "support/parallel.hpp"
 #include "support/require.hpp"
@@ -140,7 +142,11 @@ class Group {
 
 void check_prior(GaussianView prior, std::span<const double> noise) {
   const std::size_t size = prior.mean.size();
-  require(prior.covariance.rows == size && prior.covariance.cols == size &&
+  if (prior.is_low_rank()) check_low_rank(prior.low_rank, size);
+  const ConstMatrix dense = prior.covariance;
+  const bool has_matrix =
+      dense.rows == size && dense.cols == size && (dense.data != nullptr || size == 0);
+  require((prior.is_low_rank() || has_matrix) &&
               (prior.inflation.empty() || prior.inflation.size() == size),
           "the prior's mean, covariance and inflation differ in size");
   require(noise.size() == size, "noise needs a value for each feature");
@@ -149,9 +155,10 @@ void check_prior(GaussianView prior, std::span<const double> noise) {
 }
 
 std::vector<double> default_noise(GaussianView prior) {
-  std::vector<double> noise(prior.covariance.rows);
-  for (std::size_t j = 0; j < noise.size(); ++j)
-    noise[j] = 0.05 * std::sqrt(prior.covariance(j, j));
+  if (prior.is_low_rank()) check_low_rank(prior.low_rank, prior.low_rank.diagonal.size());
+  std::vector<double> noise(prior.is_low_rank() ? prior.low_rank.diagonal.size()
+                                                : prior.covariance.rows);
+  for (std::size_t j = 0; j < noise.size(); ++j) noise[j] = 0.05 * std::sqrt(prior.variance(j));
   return noise;
 }
 
@@ -163,6 +170,10 @@ void condition_patterns(GaussianView prior, ConstMatrix observed, std::span<cons
   require(observed.cols == size && same_shape(mean, observed) && std.cols == size &&
               std.rows == patterns.size(),
           "the batch and its results need a column for each feature");
+  if (prior.is_low_rank()) {
+    condition_low_rank(prior, observed, noise, patterns, hidden_only, mean, std, execution);
+    return;
+  }
   const Batch batch{prior, observed, noise, hidden_only, mean, std};
   const std::size_t block = block_size(size * size * size / 32);
   run_tasks((patterns.size() + block - 1) / block, execution, [&]() -> Task {

@@ -4,7 +4,9 @@
 #include <numeric>
 
 #include "gaussian/em.hpp"
+#include "gaussian/low_rank_fit.hpp"
 #include "linalg/gram.hpp"
+#include "linalg/low_rank.hpp"
 #include "support/require.hpp"
 #include "support/simd.hpp"
 
@@ -66,6 +68,16 @@ Gaussian Standardised::restore(Gaussian standardised) const {
 
 // With S = Zᵀ Z / n and target m I, m = tr S / p, the shrinkage is min(b, d) / d, where
 // d = ‖S − m I‖² and b = (Σ ‖z‖⁴ / n − ‖S‖²) / n.
+double ledoit_wolf_shrinkage(std::size_t rows, std::size_t cols, double squares, double trace,
+                             double fourth_powers) {
+  if (cols < 2) return 0.0;
+  const auto n = static_cast<double>(rows);
+  const double target = trace / static_cast<double>(cols);
+  const double distance = squares - static_cast<double>(cols) * target * target;
+  const double error = (fourth_powers / n - squares) / n;
+  return distance > 0.0 ? std::clamp(error / distance, 0.0, 1.0) : 0.0;
+}
+
 Gaussian fit_ledoit_wolf(const Standardised& table, const Execution& execution) {
   std::vector<double> fourth_powers(table.rows());
   const auto read = [&](std::size_t i, std::span<double> row) {
@@ -89,18 +101,15 @@ Gaussian fit_ledoit_wolf(const Standardised& table, const Execution& execution) 
   Eigen::Map<Eigen::MatrixXd> sample(fitted.covariance.data(), size, size);
   sample /= n;
   const double target = sample.trace() / static_cast<double>(size);
-  const double squares = sample.squaredNorm();
-  const double distance = squares - static_cast<double>(size) * target * target;
-  const double error =
-      (std::accumulate(fourth_powers.begin(), fourth_powers.end(), 0.0) / n - squares) / n;
-  fitted.shrinkage = distance > 0.0 ? std::clamp(error / distance, 0.0, 1.0) : 0.0;
+  fitted.shrinkage =
+      ledoit_wolf_shrinkage(table.rows(), table.cols(), sample.squaredNorm(), sample.trace(),
+                            std::accumulate(fourth_powers.begin(), fourth_powers.end(), 0.0));
   sample *= 1.0 - fitted.shrinkage;
   sample.diagonal().array() += fitted.shrinkage * target;
   return fitted;
 }
 
-Gaussian fit(ConstMatrix rows, const ColumnSummary& summary, const FitOptions& options,
-             const Execution& execution) {
+bool needs_em(ConstMatrix rows, const ColumnSummary& summary) {
   require(rows.rows > 0 && rows.cols > 0, "a population needs rows and features");
   require(summary.count.size() == rows.cols, "the summary belongs to another table");
   bool has_holes = false;
@@ -110,6 +119,12 @@ Gaussian fit(ConstMatrix rows, const ColumnSummary& summary, const FitOptions& o
         "a cell is infinite, or too large to square");
     has_holes |= summary.varies(j) && summary.count[j] < static_cast<double>(rows.rows);
   }
+  return has_holes;
+}
+
+Gaussian fit(ConstMatrix rows, const ColumnSummary& summary, const FitOptions& options,
+             const Execution& execution) {
+  const bool has_holes = needs_em(rows, summary);
   const Standardised table(rows, summary);
   if (has_holes) return table.restore(fit_em(table, options.max_iterations, execution));
   if (options.estimator == Estimator::kSample) return table.restore(fit_sample(table, execution));
@@ -117,7 +132,12 @@ Gaussian fit(ConstMatrix rows, const ColumnSummary& summary, const FitOptions& o
 }
 
 Gaussian fit(ConstMatrix rows, const FitOptions& options, const Execution& execution) {
-  return fit(rows, summarize_columns(rows, execution), options, execution);
+  const ColumnSummary summary = summarize_columns(rows, execution);
+  if (!is_wide(rows.rows, rows.cols)) return fit(rows, summary, options, execution);
+  Gaussian fitted = fit_low_rank(rows, summary, options, execution).gaussian;
+  if (options.dense && rows.cols <= kMostDenseFeatures)
+    fitted.covariance = to_dense(fitted.low_rank, execution);
+  return fitted;
 }
 
 }  // namespace skillinfer

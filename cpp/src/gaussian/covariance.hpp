@@ -13,6 +13,8 @@ class Standardised {
 
   [[nodiscard]] std::size_t rows() const { return rows_.rows; }
   [[nodiscard]] std::size_t cols() const { return columns_.size(); }
+  /// The table's own number for each column.
+  [[nodiscard]] std::span<const std::size_t> columns() const { return columns_; }
   /// Holes stay NaN.
   void read(std::size_t row, std::span<double> out) const;
 
@@ -27,9 +29,17 @@ class Standardised {
   std::vector<double> inverse_std_;
 };
 
+/// The weight of the target m I, from ‖S‖², tr S and Σ ‖z‖⁴ of a table of this shape.
+double ledoit_wolf_shrinkage(std::size_t rows, std::size_t cols, double squares, double trace,
+                             double fourth_powers);
+
 /// Ledoit and Wolf's (2004) estimate, shrunk toward the identity. A hole counts as the mean.
 Gaussian fit_ledoit_wolf(const Standardised& table, const Execution& execution);
 
+/// Whether a column that varies has a hole. Throws for a table that cannot be fitted.
+bool needs_em(ConstMatrix rows, const ColumnSummary& summary);
+
+/// The dense estimate, whatever the table's shape.
 Gaussian fit(ConstMatrix rows, const ColumnSummary& summary, const FitOptions& options,
              const Execution& execution);
 

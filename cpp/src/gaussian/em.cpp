@@ -10,12 +10,6 @@ namespace {
 /// The largest change of a standardised mean or covariance that counts as converged.
 constexpr double kTolerance = 1e-5;
 
-/// The prior is worth `rows` rows whose features all have correlation `correlation`.
-struct Prior {
-  double rows;
-  double correlation;
-};
-
 /// The pooled correlation over all pairs of cells that share a row: Σ zᵢ zⱼ / Σ (zᵢ² + zⱼ²) / 2.
 double pooled_correlation(const Standardised& table, std::vector<double>& counts) {
   double products = 0.0;
@@ -39,21 +33,6 @@ double pooled_correlation(const Standardised& table, std::vector<double>& counts
   return squares > 0.0 ? products / squares : 0.0;
 }
 
-Prior choose_prior(const Standardised& table, std::vector<double>& counts,
-                   const Execution& execution) {
-  const double correlation = std::clamp(pooled_correlation(table, counts), 0.0, 0.9);
-  const auto rows = static_cast<double>(table.rows());
-  const auto cols = static_cast<double>(table.cols());
-  double present = 0.0;
-  for (const double count : counts) present += count / (rows * cols);
-  // More features with more holes leave more pairs unseen, and need a stronger prior. As the holes
-  // vanish, the prior's weight meets the shrinkage that the complete table would get.
-  const double shrinkage = std::min(fit_ledoit_wolf(table, execution).shrinkage, 0.99);
-  const double for_holes = 4.0 + cols * (1.0 - present) / 10.0;
-  const double for_noise = rows * shrinkage / (1.0 - shrinkage) * present * present;
-  return {std::max(for_holes, for_noise), correlation};
-}
-
 struct Estimate {
   Eigen::VectorXd mean;
   Eigen::MatrixXd covariance;
@@ -61,12 +40,26 @@ struct Estimate {
 
 }  // namespace
 
+EmPrior choose_em_prior(const Standardised& table, double shrinkage, std::vector<double>& counts) {
+  const double correlation = std::clamp(pooled_correlation(table, counts), 0.0, 0.9);
+  const auto rows = static_cast<double>(table.rows());
+  const auto cols = static_cast<double>(table.cols());
+  double present = 0.0;
+  for (const double count : counts) present += count / (rows * cols);
+  // More features with more holes leave more pairs unseen, and need a stronger prior. As the holes
+  // vanish, the prior's weight meets the shrinkage that the complete table would get.
+  shrinkage = std::min(shrinkage, 0.99);
+  const double for_holes = 4.0 + cols * (1.0 - present) / 10.0;
+  const double for_noise = rows * shrinkage / (1.0 - shrinkage) * present * present;
+  return {std::max(for_holes, for_noise), correlation};
+}
+
 // Plain EM crawls when most cells are missing, so each step starts from Nesterov's extrapolation.
 // The momentum is dropped when a step opposes it, or when it leaves the positive definite cone.
 Gaussian fit_em(const Standardised& table, std::size_t max_iterations, const Execution& execution) {
   const auto size = static_cast<Index>(table.cols());
   std::vector<double> counts(table.cols(), 0.0);
-  const Prior prior = choose_prior(table, counts, execution);
+  const EmPrior prior = choose_em_prior(table, fit_ledoit_wolf(table, execution).shrinkage, counts);
   Eigen::MatrixXd target = Eigen::MatrixXd::Constant(size, size, prior.correlation);
   target.diagonal().setOnes();
   Expectation expectation(table, execution);
@@ -107,9 +100,7 @@ Gaussian fit_em(const Standardised& table, std::size_t max_iterations, const Exe
 
   fitted.mean.assign(current.mean.begin(), current.mean.end());
   fitted.covariance.assign(current.covariance.data(), current.covariance.data() + size * size);
-  // A feature's regression on the others rests on its own rows. The prior shrinks it to about two
-  // free coefficients, a level and a slope, and each adds 1 / count to the predictive variance.
-  for (const double count : counts) fitted.inflation.push_back(1.0 + 2.0 / count);
+  for (const double count : counts) fitted.inflation.push_back(em_inflation(count));
   return fitted;
 }
 

@@ -26,6 +26,17 @@ def check_file_shape(n_rows: int, n_columns: int) -> None:
     _check_cells(n_rows, n_columns)
 
 
+def check_matrix(n_features: int) -> None:
+    """Refuse to build a matrix of features × features that is too large."""
+    if n_features > MAX_FEATURES:
+        raise ValueError(
+            f"a matrix of {n_features:,} × {n_features:,} features would take "
+            f"{8 * n_features**2 / 1e9:,.1f} GB; the limit is {MAX_FEATURES:,} features. "
+            "Predictions, targets, select and sample need no such matrix. To see a part of it, "
+            "fit fewer features with Population.replace(features=...)"
+        )
+
+
 def check_bytes(n_bytes: int) -> None:
     """Refuse a file whose content, decompressed, is too large."""
     if n_bytes > MAX_BYTES:

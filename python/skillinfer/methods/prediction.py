@@ -12,6 +12,7 @@ from skillinfer._native import core
 from skillinfer._present.messages import Option
 from skillinfer._support.arrays import Bools, Floats
 from skillinfer._support.errors import OptionError
+from skillinfer.methods.covariance import Covariance, HasJoint
 
 __all__ = ["CellScores", "GaussianPrediction", "Prediction"]
 
@@ -85,7 +86,7 @@ class Prediction:
 
     def combined_std(self, weights: Floats) -> Floats:
         """The std of weighted sums of the features, entities × rows of `weights`."""
-        stds = [std_of_sums(weights, self.covariance(row)) for row in range(len(self.mean))]
+        stds = [std_of_sums(weights, joint_of(self, row)) for row in range(len(self.mean))]
         return np.reshape(stds, (len(self.mean), len(weights)))
 
 
@@ -139,7 +140,12 @@ def normal_quantile(p: float | Floats) -> float | Floats:
     return np.asarray(ndtri(p))
 
 
-def std_of_sums(weights: Floats, covariance: Floats) -> Floats:
+def joint_of(prediction: Prediction, row: int) -> Covariance:
+    """One entity's covariance, not as a matrix if the prediction has a smaller form."""
+    return prediction.joint(row) if isinstance(prediction, HasJoint) else prediction.covariance(row)
+
+
+def std_of_sums(weights: Floats, covariance: Covariance) -> Floats:
     variances: Floats = ((weights @ covariance) * weights).sum(axis=1)
     return np.sqrt(np.maximum(variances, 0.0))
 
