@@ -1,5 +1,6 @@
 #include "adaptive/forecast.hpp"
 #include "adaptive/outliers.hpp"
+#include "low_rank.hpp"
 #include "summary.hpp"
 
 namespace skillinfer::bindings {
@@ -50,6 +51,13 @@ Array correlation(const Model& model, const Array& row, const Array& noise) {
   const Output result(values.size(), values.size());
   run(1, [&](const auto& e) { model.correlation(values, noise_std, result.view, e); });
   return result.array;
+}
+
+py::tuple low_rank_correlation(const Model& model, const Array& row, const Array& noise) {
+  const auto values = vector(row);
+  const auto noise_std = vector(noise);
+  return to_arrays(
+      run(1, [&](const auto& e) { return model.low_rank_correlation(values, noise_std, e); }));
 }
 
 Array combined_std(const Model& model, const Array& batch, const Array& noise,
@@ -123,6 +131,8 @@ void register_adaptive(py::module_& module) {
       .def(py::init(&restore))
       .def("predict", predict)
       .def("correlation", correlation)
+      .def("low_rank_correlation", low_rank_correlation)
+      .def("is_wide", &Model::is_wide)
       .def("combined_std", combined_std)
       .def("is_discrete", is_discrete)
       .def("std", forecast_std)

@@ -29,7 +29,7 @@ State learn(const Table& table, std::span<const std::int64_t> groups, std::uint6
   State state = scale.size() > 0 ? fit_gaussians(scale, rows, execution) : State{};
   // Only the search for twins reads the filled rows.
   const RowMatrix filled =
-      groups.empty() && rows.hasNaN() ? fill_holes(rows, state, execution) : RowMatrix();
+      groups.empty() && rows.hasNaN() ? fill_holes(scale, rows, state, execution) : RowMatrix();
   calibrate(run_trials(scale, rows, filled.size() > 0 ? filled : rows, groups, seed, execution),
             state);
   return state;
@@ -52,12 +52,12 @@ struct Model::Parts {
   void for_each_query(ConstMatrix observed, std::span<const double> noise,
                       const Execution& execution, Use use) const {
     const RowArray scaled_noise = scale.read_noise(noise);
-    run_tasks((observed.rows + kQueriesPerBlock - 1) / kQueriesPerBlock, execution, [&]() -> Task {
-      return [&, scratch = std::vector<Query>(kQueriesPerBlock)](std::size_t block,
-                                                                 const Execution& inner) mutable {
-        const std::size_t first = block * kQueriesPerBlock;
-        const auto queries =
-            std::span(scratch).first(std::min(kQueriesPerBlock, observed.rows - first));
+    const std::size_t per_block = queries_per_block(training);
+    run_tasks((observed.rows + per_block - 1) / per_block, execution, [&]() -> Task {
+      return [&, scratch = std::vector<Query>(per_block)](std::size_t block,
+                                                          const Execution& inner) mutable {
+        const std::size_t first = block * per_block;
+        const auto queries = std::span(scratch).first(std::min(per_block, observed.rows - first));
         for (std::size_t q = 0; q < queries.size(); ++q) {
           const RowArray row = scale.read({observed.row(first + q).data(), 1, observed.cols});
           queries[q].start(training, row, scaled_noise, inner);
@@ -122,6 +122,8 @@ Model::Model(const Table& table, const State& state, const Execution& execution)
 
 Model::~Model() = default;
 
+bool Model::is_wide() const { return parts_->scale.is_wide(); }
+
 std::span<const Levels> Model::levels() const { return parts_->scale.levels(); }
 
 std::span<const double> Model::shape() const { return parts_->shape; }
@@ -144,6 +146,7 @@ void Model::correlation(std::span<const double> row, std::span<const double> noi
   require(row.size() == size && noise.size() == size && correlation.rows == size &&
               correlation.cols == size,
           "the row and the result need a column for each feature");
+  require(!is_wide(), "a wide table's correlations come in low-rank form");
   const Scale& scale = parts_->scale;
   RowMatrix scaled;
   parts_->for_each_query({row.data(), 1, size}, noise, execution,
@@ -158,6 +161,26 @@ void Model::correlation(std::span<const double> row, std::span<const double> noi
     }
   }
   for (std::size_t c = 0; c < size; ++c) correlation(c, c) = 1.0;
+}
+
+LowRank Model::low_rank_correlation(std::span<const double> row, std::span<const double> noise,
+                                    const Execution& execution) const {
+  const std::size_t size = levels().size();
+  require(row.size() == size && noise.size() == size, "the row needs a column for each feature");
+  require(is_wide(), "only a wide table's correlations come in low-rank form");
+  RowMatrix shared;
+  parts_->for_each_query({row.data(), 1, size}, noise, execution,
+                         [&](std::size_t, Query& query, const Execution& inner) {
+                           shared = parts_->finish_jointly(query, inner).shared();
+                         });
+  const std::size_t rank = view_of(shared).rows;
+  LowRank correlation{std::vector(size, 1.0), std::vector(size * rank, 0.0)};
+  for (Index j = 0; j < shared.cols(); ++j) {
+    const std::size_t c = parts_->scale.column(j);
+    std::copy_n(shared.col(j).begin(), rank, &correlation.factor[c * rank]);
+    correlation.diagonal[c] = std::max(1.0 - shared.col(j).squaredNorm(), 0.0);
+  }
+  return correlation;
 }
 
 void Model::combined_std(ConstMatrix observed, std::span<const double> noise, ConstMatrix std,

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "skillinfer/low_rank.hpp"
 #include "support/columns.hpp"
 #include "support/levels.hpp"
 
@@ -24,8 +25,9 @@ struct Table {
 
 /// All that is learnt, as plain arrays. With the table, it restores a model.
 struct State {
-  std::vector<double> plain;        ///< the scaled table's mean, then its covariance
-  std::vector<double> warped;       ///< the same on the logit scale; empty without bounds
+  /// The scaled table's mean, then its covariance. For a wide table, only what fills its holes.
+  std::vector<double> plain;
+  std::vector<double> warped;  ///< the same on the logit scale; empty without bounds, or if wide
   std::vector<double> calibration;  ///< for each anchor: its count, then its Blend
   std::vector<double> shape;        ///< the error's mixture: its shares, then its widths
   /// A second calibration, for a query that has a twin in the table; empty unless twins are common.
@@ -47,15 +49,21 @@ class Model {
   void predict(ConstMatrix observed, std::span<const double> noise, Matrix mean, Matrix scale,
                const Execution& execution) const;
 
-  /// Writes the correlations of one row's errors.
+  /// Writes the correlations of one row's errors, unless the table is wide.
   void correlation(std::span<const double> row, std::span<const double> noise, Matrix correlation,
                    const Execution& execution) const;
+
+  /// The same correlations, if it is.
+  [[nodiscard]] LowRank low_rank_correlation(std::span<const double> row,
+                                             std::span<const double> noise,
+                                             const Execution& execution) const;
 
   /// Writes the standard deviation of each weighted sum of the features, as `correlation` and the
   /// cells' `std` give it. `weights` has a row for each sum, and `result` a column.
   void combined_std(ConstMatrix observed, std::span<const double> noise, ConstMatrix std,
                     ConstMatrix weights, Matrix result, const Execution& execution) const;
 
+  [[nodiscard]] bool is_wide() const;
   [[nodiscard]] std::span<const Levels> levels() const;
   [[nodiscard]] std::span<const double> shape() const;
 

@@ -7,7 +7,8 @@
 
 namespace skillinfer::adaptive {
 
-/// The regressions come first. Saved stack weights are in this order.
+/// The regressions come first. Saved stack weights are in this order. On a wide table, the four
+/// after the posterior are all ridge regressions.
 enum BasePredictor : std::uint8_t {
   kPosterior,
   kNearRidge,

@@ -235,7 +235,8 @@ Blend blend_for(std::span<const double> calibration, std::size_t n_observed) {
           row[kFirstScalar + 1],
           row[kFirstScalar + 2],
           row[kFirstScalar + 3],
-          row.tail<TwinSlopes::SizeAtCompileTime>()};
+          row.tail<TwinSlopes::SizeAtCompileTime>(),
+          row[0]};
 }
 
 }  // namespace skillinfer::adaptive

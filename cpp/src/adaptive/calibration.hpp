@@ -21,6 +21,7 @@ struct Blend {
   double common_share;     ///< of each error's variance that is common to all features, and extra
   double n_rows;           ///< that the trials were drawn from, with twins counted once
   TwinSlopes twin_slopes;  ///< in the twins' calibration, the chance that it applies; else 0
+  double count = 0.0;      ///< of observed features that it holds for; at most the last anchor's
 
   /// Half the width of the 90% interval: exp(slopes · log standard deviations). Past the most
   /// surprise, it grows in proportion to the Mahalanobis distance.

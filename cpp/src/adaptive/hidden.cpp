@@ -22,10 +22,23 @@ constexpr double kCommonShare = 0.8;
 // Beyond the edge, much of even the calibrated error is one bias. At full exposure, this share of
 // what would be each feature's own becomes common.
 constexpr double kBiasShare = 0.6;
+// On a wide table a cell's error is mostly noise, which neither grows much at the edge nor adds up.
+// So each unit of exposure adds less to it, and the bias is this multiple of the standard error of
+// the observed cells' mean.
+constexpr double kWideEdgeError = 0.3;
+constexpr double kWideBiasError = 1.0;
 
 /// The share of a feature's variance that is added for having only n values to learn from: 3.5 at
 /// n = 3, 0.3 at 5 and 0.04 at 8. It stands in for the trials, which so few rows cannot supply.
 double small_sample_share(double n) { return 40.0 / std::pow(std::max(n, 2.0) - 1.0, 3.5); }
+
+/// The share of the calibrated variance that all of a wide table's features have in common. Past
+/// the last anchor, it falls as the variance of a mean does.
+double wide_common_share(const Blend& blend, double n_observed, double exposure) {
+  const double count = std::max(n_observed, 1.0);
+  const double learnt = blend.common_share * std::min(blend.count / count, 1.0);
+  return std::lerp(learnt, 1.0, 1.0 - 1.0 / (1.0 + std::pow(kWideBiasError * exposure, 2) / count));
+}
 
 }  // namespace
 
@@ -48,9 +61,13 @@ HiddenCells estimate_hidden(const TrainingSet& training, const Query& query, con
   const double added_common_share = std::lerp(kCommonShare, 1.0, farness);
   const double bias_share = kBiasShare * std::pow(exposure / 2.0, 2);
   const double few_rows_share = small_sample_share(blend.n_rows);
+  const bool is_wide = training.scale.is_wide();
+  const double edge_share = std::pow((is_wide ? kWideEdgeError : kEdgeError) * exposure, 2);
+  const double wide_share =
+      wide_common_share(blend, static_cast<double>(query.n_observed()), exposure);
 
   for (const Index j : query.hidden()) {
-    const double prior_variance = training.plain.covariance(j, j);
+    const double prior_variance = training.variances[j];
     if (!is_informed.begin()[training.overlap.block(j)]) {
       // No row links it to what was observed, so it is one more draw from its column.
       const double count = training.overlap.count(j);
@@ -64,13 +81,15 @@ HiddenCells estimate_hidden(const TrainingSet& training, const Query& query, con
     if (query.is_training_row())
       base.log_surprise = std::max(base.log_surprise, blend.usual_surprise);
     const double calibrated = std::pow(blend.half_width(base) * std_per_half_width, 2);
-    const double added = calibrated * std::pow(kEdgeError * exposure, 2) +
-                         prior_variance * (distance_share + few_rows_share);
+    const double added =
+        calibrated * edge_share + prior_variance * (distance_share + few_rows_share);
     const double along_trend = trend_error * slopes[j];
     cells.mean[j] = blend.stack.mean(base);
     cells.std[j] = std::sqrt(calibrated + added + along_trend * along_trend);
-    const double common = std::lerp(blend.common_share * calibrated + added_common_share * added,
-                                    calibrated + added, bias_share);
+    const double common =
+        is_wide ? wide_share * (calibrated + (1.0 - farness) * added) + farness * added
+                : std::lerp(blend.common_share * calibrated + added_common_share * added,
+                            calibrated + added, bias_share);
     cells.loadings(0, j) = std::sqrt(common) / cells.std[j];
     cells.loadings(1, j) = along_trend / cells.std[j];
   }

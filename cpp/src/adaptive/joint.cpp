@@ -38,6 +38,11 @@ ErrorCovariance::ErrorCovariance(const ImputedTable& table, Indices observed, Ga
     variances_ += residuals_.row(i).array().square() * (1.0 / total_rows_);
 }
 
+ErrorCovariance::ErrorCovariance(RowMatrix shared, RowArray specific)
+    : residuals_(std::move(shared)), specific_(std::move(specific)), variances_(specific_) {
+  for (Index a = 0; a < residuals_.rows(); ++a) variances_ += residuals_.row(a).array().square();
+}
+
 RowMatrix ErrorCovariance::matrix() const {
   RowMatrix product;
   multiply_transposed(view_of(gain_.slopes), view_of(gain_.observed_rows), product);
@@ -51,6 +56,8 @@ RowMatrix ErrorCovariance::matrix() const {
 
 double ErrorCovariance::variance_of_sum(const RowArray& weights) const {
   const auto w = weights.matrix().transpose();
+  if (prior_ == nullptr)
+    return (residuals_ * w).squaredNorm() + (specific_ * weights.square()).sum();
   double posterior = -(gain_.slopes * w).dot(gain_.observed_rows * w);
   for (Index j = 0; j < w.size(); ++j) {
     if (w[j] != 0.0)
@@ -80,6 +87,12 @@ RowMatrix ErrorCorrelation::matrix() const {
       factors_.matrix().asDiagonal() * covariance_.matrix() * factors_.matrix().asDiagonal();
   correlation.diagonal().setOnes();
   return correlation;
+}
+
+RowMatrix ErrorCorrelation::shared() const {
+  RowMatrix rows(covariance_.shared().rows() + loadings_.rows(), loadings_.cols());
+  rows << covariance_.shared() * factors_.matrix().asDiagonal(), loadings_;
+  return rows;
 }
 
 double ErrorCorrelation::variance_of_sum(const RowArray& weights) const {

@@ -12,19 +12,25 @@ class ErrorCovariance {
  public:
   /// `table` must outlive it. There may be no neighbours.
   ErrorCovariance(const ImputedTable& table, Indices observed, Gain gain, Neighbours neighbours);
+  /// For a wide table, C = sharedᵀ shared + diag(specific) instead.
+  ErrorCovariance(RowMatrix shared, RowArray specific);
 
   [[nodiscard]] const RowArray& variances() const { return variances_; }
+  /// Not for a wide table.
   [[nodiscard]] RowMatrix matrix() const;
+  /// Only for a wide table.
+  [[nodiscard]] const RowMatrix& shared() const { return residuals_; }
   /// wᵀ C w
   [[nodiscard]] double variance_of_sum(const RowArray& weights) const;
   /// The one correlation for all pairs that would give this sum the same variance.
   [[nodiscard]] double mean_correlation(const RowArray& weights) const;
 
  private:
-  const RowMatrix* prior_;
+  const RowMatrix* prior_ = nullptr;  // null for a wide table
   Gain gain_;
   RowMatrix residuals_;
-  double total_rows_;
+  double total_rows_ = 1.0;
+  RowArray specific_;
   RowArray variances_;
 };
 
@@ -36,6 +42,8 @@ class ErrorCorrelation {
   ErrorCorrelation(ErrorCovariance covariance, RowMatrix loadings);
 
   [[nodiscard]] RowMatrix matrix() const;
+  /// For a wide table: S, where R is Sᵀ S off the diagonal.
+  [[nodiscard]] RowMatrix shared() const;
   /// wᵀ R w
   [[nodiscard]] double variance_of_sum(const RowArray& weights) const;
 

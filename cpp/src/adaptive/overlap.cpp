@@ -1,6 +1,7 @@
 #include "adaptive/overlap.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace skillinfer::adaptive {
 namespace {
@@ -8,35 +9,44 @@ namespace {
 // A pair seen in this many rows owes about half of its correlation to EM's prior.
 constexpr double kPriorRows = 6.0;
 
+/// For each feature, the first one that a chain of rows links it to.
+std::vector<Index> find_blocks(const RowMatrix& rows) {
+  std::vector<Index> first(view_of(rows).cols);
+  std::iota(first.begin(), first.end(), Index{0});
+  const auto parent = first.begin();
+  const auto root = [&](Index j) {
+    while (parent[j] != j) j = parent[j] = parent[parent[j]];
+    return j;
+  };
+  for (Index i = 0; i < rows.rows(); ++i) {
+    Index joined = -1;
+    for (Index j = 0; j < rows.cols(); ++j) {
+      if (std::isnan(rows(i, j))) continue;
+      const Index own = root(j);
+      if (joined < 0) joined = own;
+      parent[std::max(own, joined)] = std::min(own, joined);
+      joined = std::min(own, joined);
+    }
+  }
+  for (Index& j : first) j = root(j);
+  return first;
+}
+
 }  // namespace
 
-Overlap::Overlap(const RowMatrix& rows) : n_rows_(static_cast<double>(rows.rows())) {
+Overlap::Overlap(const RowMatrix& rows, bool is_wide) : n_rows_(static_cast<double>(rows.rows())) {
   std::vector<Index> with_holes;
   for (Index i = 0; i < rows.rows(); ++i) {
     if (rows.row(i).hasNaN()) with_holes.push_back(i);
   }
   if (with_holes.empty()) return;
+  counts_.setConstant(rows.cols(), n_rows_);
+  for (const Index i : with_holes) counts_ -= rows.row(i).array().isNaN().cast<double>();
+  blocks_ = find_blocks(rows);
+  if (is_wide) return;
   const RowMatrix real = (!rows(with_holes, kAll).array().isNaN()).cast<double>();
   multiply_transposed(view_of(real), view_of(real), pairs_);
   pairs_.array() += n_rows_ - static_cast<double>(with_holes.size());
-
-  constexpr Index kUnvisited = -1;
-  blocks_.assign(static_cast<std::size_t>(rows.cols()), kUnvisited);
-  std::vector<Index> pending;
-  for (Index first = 0; first < rows.cols(); ++first) {
-    if (block(first) != kUnvisited) continue;
-    blocks_.begin()[first] = first;
-    pending.push_back(first);
-    while (!pending.empty()) {
-      const Index a = pending.back();
-      pending.pop_back();
-      for (Index b = first; b < rows.cols(); ++b) {
-        if (block(b) != kUnvisited || pairs_(a, b) == 0.0) continue;
-        blocks_.begin()[b] = first;
-        pending.push_back(b);
-      }
-    }
-  }
 }
 
 double Overlap::scarcity(Index j) const {

@@ -10,10 +10,10 @@ namespace skillinfer::adaptive {
 class Overlap {
  public:
   Overlap() = default;
-  /// `rows` is NaN in its holes.
-  explicit Overlap(const RowMatrix& rows);
+  /// `rows` is NaN in its holes. A wide table's pairs are not counted.
+  explicit Overlap(const RowMatrix& rows, bool is_wide = false);
 
-  [[nodiscard]] double count(Index j) const { return is_complete() ? n_rows_ : pairs_(j, j); }
+  [[nodiscard]] double count(Index j) const { return is_complete() ? n_rows_ : counts_[j]; }
   /// 1 / √count, less what that is for a feature without holes.
   [[nodiscard]] double scarcity(Index j) const;
   /// Features share a block if a chain of rows links them. It is named by its first feature.
@@ -28,7 +28,7 @@ class Overlap {
 
   /// For each feature j, the share of its regression that rests on pairs seldom seen together:
   /// the mean of 1 / (1 + (n[k, j] / 6)³) over the observed k, weighted by |G[k, j]| √Σ[k, k].
-  /// n counts the rows that have both. All 0 without holes.
+  /// n counts the rows that have both. All 0 without holes. Not for a wide table.
   void unsupported_shares(const RowMatrix& covariance, Indices observed, const Gain& gain,
                           RowArray& shares) const;
 
@@ -37,7 +37,8 @@ class Overlap {
 
   double n_rows_ = 0.0;
   double pair_weight_ = 1.0;
-  RowMatrix pairs_;  // empty without holes, as are the blocks
+  RowArray counts_;  // empty without holes, as are the pairs and the blocks
+  RowMatrix pairs_;
   std::vector<Index> blocks_;
 };
 

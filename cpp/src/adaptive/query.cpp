@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "adaptive/predictors/averages.hpp"
+#include "adaptive/predictors/dual_ridge.hpp"
 #include "adaptive/predictors/ridge.hpp"
 #include "adaptive/predictors/vote.hpp"
 #include "adaptive/twins.hpp"
@@ -28,6 +29,9 @@ constexpr double kDegreesOfFreedom = 4.0;
 // An entity at the edge is likelier to lie beyond it than the table's own rows are. The mean moves
 // outward by this share of the level's uncertainty, for each unit of exposure.
 constexpr double kLean = 0.15;
+// The rows say less of how such an entity's features move together. Each unit of exposure adds this
+// multiple of a wide table's shift.
+constexpr double kShiftPerExposure = 3.0;
 
 /// Drops the last bits, so that the order of the columns cannot decide between equal distances.
 double rounded(double distance) { return static_cast<float>(std::min(distance, 1e30)); }
@@ -41,7 +45,7 @@ void Query::start(const TrainingSet& training, const RowArray& row, const RowArr
   noise_distance_ = 0.0;
   is_training_row_ = false;
   if (n_observed() > 0) {
-    const double tolerance = kNoiseTolerance * training.plain.covariance.diagonal().mean() + 1e-12;
+    const double tolerance = kNoiseTolerance * training.mean_variance + 1e-12;
     metric_ = (observation_.noise_variances + tolerance).inverse();
     metric_ /= metric_.sum();
     noise_distance_ = (metric_ * observation_.noise_variances).sum();
@@ -50,13 +54,37 @@ void Query::start(const TrainingSet& training, const RowArray& row, const RowArr
   near_.reset(list_size());
   wide_.reset(list_size());
 
-  gain_.solve(training.plain.covariance, observation_.features(), noise, cholesky_, execution);
+  const double distance =
+      is_wide() ? condition_on_factors(execution) : condition_on_covariance(execution);
+  log_surprise_ = 0.5 * std::log((kDegreesOfFreedom + distance) /
+                                 (kDegreesOfFreedom + static_cast<double>(n_observed())));
+}
+
+double Query::condition_on_covariance(const Execution& execution) {
+  const ImputedTable& plain = training_->plain;
+  gain_.solve(plain.covariance, observed(), observation_.noise, cholesky_, execution);
   slide_into_table();
-  gaussian_posterior(training.plain, observation_, gain_, posterior_,
-                     variances_[kPosteriorVariance], variances_[kPropagatedNoise]);
-  training.overlap.unsupported_shares(training.plain.covariance, observation_.features(), gain_,
-                                      unsupported_);
-  measure_surprise();
+  gaussian_posterior(plain, observation_, gain_, posterior_, variances_[kPosteriorVariance],
+                     variances_[kPropagatedNoise]);
+  training_->overlap.unsupported_shares(plain.covariance, observed(), gain_, unsupported_);
+  const Index count = observation_.values.size();
+  RowArray whitened = RowArray::Zero(static_cast<Index>(cholesky_.padded_size()));
+  whitened.head(count) = observation_.values - plain.mean(observed());
+  cholesky_.solve(whitened.data());
+  return whitened.head(count).square().sum();
+}
+
+double Query::condition_on_factors(const Execution& execution) {
+  factor_posterior_.solve(training_->factors, observation_, execution);
+  slide_into_table();
+  factor_posterior_.free_shift(shift_variance(), execution);
+  unsupported_.setZero(n_features());
+  return factor_posterior_.predict(training_->plain.mean, observation_, posterior_,
+                                   variances_[kPosteriorVariance], variances_[kPropagatedNoise]);
+}
+
+double Query::shift_variance() const {
+  return 1.0 + std::pow(kShiftPerExposure * extrapolation_.exposure, 2);
 }
 
 void Query::slide_into_table() {
@@ -65,21 +93,16 @@ void Query::slide_into_table() {
   RowArray& values = observation_.values;
   const RowArray allowance = kNoiseAllowance * observation_.noise(observed);
   const RowArray outside = ((values - 0.5).abs() - 0.5 - allowance).max(0.0).min(kFarthest);
-  const RowArray variances = plain.covariance.diagonal().transpose()(observed);
+  const RowArray variances = training_->variances(observed);
   const RowArray squares = outside.square() / variances.max(kLeastColumnVariance);
   overshoot_ = observed.empty() ? 0.0 : std::sqrt(squares.mean());
   values = values.max(-kReach - allowance).min(1.0 + kReach + allowance);
-  training_->trend.locate(plain, observation_, gain_, extrapolation_);
+  if (is_wide()) {
+    training_->trend.locate(plain, observation_, factor_posterior_, extrapolation_);
+  } else {
+    training_->trend.locate(plain, observation_, gain_, extrapolation_);
+  }
   values -= extrapolation_.slide * extrapolation_.slopes(observed);
-}
-
-void Query::measure_surprise() {
-  const Index count = observation_.values.size();
-  RowArray whitened = RowArray::Zero(static_cast<Index>(cholesky_.padded_size()));
-  whitened.head(count) = observation_.values - training_->plain.mean(observation_.features());
-  cholesky_.solve(whitened.data());
-  log_surprise_ = 0.5 * std::log((kDegreesOfFreedom + whitened.head(count).square().sum()) /
-                                 (kDegreesOfFreedom + static_cast<double>(count)));
 }
 
 // A row with no real value among the hidden features would only echo the Gaussian that filled it.
@@ -91,7 +114,7 @@ bool Query::adds_nothing(Index row) const {
 }
 
 // "Near" is the weighted mean squared gap on the observed features; "wide" adds half of that
-// between a row and the whole posterior mean.
+// between a row and the whole posterior mean. A wide table has no use for the second list.
 void Query::search_tile(Index first_row) {
   if (observation_.features().empty()) return;
   using Lanes = Eigen::Array<double, TrainingSet::kTileRows, 1>;
@@ -105,23 +128,24 @@ void Query::search_tile(Index first_row) {
     near += metric_[k] * (lanes(training_->tiles, j) - observation_.values[k]).square();
     if (training_->has_holes()) near += metric_[k] * lanes(training_->variance_tiles, j);
   }
-  if (near.minCoeff() >= std::max(near_.bound(), wide_.bound())) return;
+  const bool has_second_list = !is_wide();
+  if (near.minCoeff() >= std::max(near_.bound(), has_second_list ? wide_.bound() : 0.0)) return;
   Lanes wide = Lanes::Zero();
-  for (Index j = 0; j < n_features(); ++j)
+  for (Index j = 0; has_second_list && j < n_features(); ++j)
     wide += (lanes(training_->tiles, j) - posterior_[j]).square();
   wide = near + wide * (0.5 / static_cast<double>(n_features()));
 
   for (Index r = 0; r < std::min(TrainingSet::kTileRows, training_->plain.rows.rows() - first_row);
        ++r) {
     const bool is_near = rounded(near[r]) < near_.bound();
-    const bool is_wide = rounded(wide[r]) < wide_.bound();
-    if (!is_near && !is_wide) continue;
+    const bool is_second = has_second_list && rounded(wide[r]) < wide_.bound();
+    if (!is_near && !is_second) continue;
     if (adds_nothing(first_row + r)) {
       is_training_row_ |= training_->has_holes() && rounded(near[r]) == least_distance_;
       continue;
     }
     if (is_near) near_.add({rounded(near[r]), static_cast<std::size_t>(first_row + r)});
-    if (is_wide) wide_.add({rounded(wide[r]), static_cast<std::size_t>(first_row + r)});
+    if (is_second) wide_.add({rounded(wide[r]), static_cast<std::size_t>(first_row + r)});
   }
 }
 
@@ -130,15 +154,17 @@ void Query::finish(const Execution& execution) {
   means_.fill(posterior_);
   variances_[kVoteVariance] = variances_[kNeighbourVariance] = variances_[kPosteriorVariance];
   if (n_observed() > 0) {
-    training_->mixture.predict(observation_, cholesky_, means_[kMixture], execution);
-    const RowArray variances = training_->plain.covariance.diagonal().transpose();
-    const double usual = (variances(observation_.features()) * metric_).sum() + 1e-12;
+    if (!is_wide())
+      training_->mixture.predict(observation_, cholesky_, means_[kMixture], execution);
+    const double usual = (training_->variances(observation_.features()) * metric_).sum() + 1e-12;
     log_relative_noise_ = 0.5 * std::log(noise_distance_ / usual + kLeastShare);
     if (!near_.sorted().empty()) run_local_predictors(execution);
   }
   const auto& [slopes, slide, level_std, exposure] = extrapolation_;
   const RowArray shift = (slide + kLean * exposure * level_std) * slopes;
-  for (RowArray& mean : means_) mean = training_->scale.clip(mean + shift);
+  const Scale& scale = training_->scale;
+  for (RowArray& mean : means_)
+    mean = is_wide() ? scale.clip_keeping_sum(mean + shift) : scale.clip(mean + shift);
   posterior_ += slide * slopes;
 }
 
@@ -148,6 +174,17 @@ void Query::run_local_predictors(const Execution& execution) {
   log_distances_ = {std::log(near.front().squared_distance),
                     std::log(near[std::min(kMostTwins, near.size() - 1)].squared_distance),
                     std::log(least_distance_)};
+  if (is_wide()) {
+    run_dual_regressions(near, execution);
+  } else {
+    run_regressions(near, execution);
+  }
+  nearest_ten(rows, near, least_distance_, means_[kNearestTen]);
+  likelihood_average(rows, near, n_observed(), noise_distance_, means_[kLikelihoodAverage]);
+}
+
+void Query::run_regressions(Neighbours near, const Execution& execution) {
+  const RowMatrix& rows = training_->plain.rows;
   near_ridge(rows, near, observation_, cholesky_, means_[kNearRidge],
              variances_[kNeighbourVariance], execution);
   wide_ridge(rows, gain_.observed_rows, wide_.sorted(), observation_, cholesky_, means_[kWideRidge],
@@ -156,8 +193,31 @@ void Query::run_local_predictors(const Execution& execution) {
   vote(training_->warped(), training_->real, training_->scale.logit(),
        near.first(std::min(list_size() / 2, near.size())), observation_, gain_, cholesky_,
        means_[kVote], variances_[kVoteVariance], execution);
-  nearest_ten(rows, near, least_distance_, means_[kNearestTen]);
-  likelihood_average(rows, near, n_observed(), noise_distance_, means_[kLikelihoodAverage]);
+}
+
+// From the broadest to the most local. The first two lean on all the factors, and the others only
+// on the level and the shift.
+void Query::run_dual_regressions(Neighbours near, const Execution& execution) {
+  const Factors& factors = training_->factors;
+  const DualRidge ridge(training_->plain, factors, near, observation_,
+                        factor_posterior_.whitening(), execution);
+  const Index count = std::ssize(near);
+  const Eigen::ArrayXd evenly = Eigen::ArrayXd::Ones(count);
+  const Eigen::ArrayXd by_rank =
+      Eigen::ArrayXd::LinSpaced(count, 5.0, static_cast<double>(count) + 4.0).rsqrt().cube();
+  const Eigen::ArrayXd distances = ridge.distances() + 0.5;
+  const Eigen::ArrayXd by_distance = (distances.minCoeff() / distances).square().square();
+  Eigen::ArrayXd variances = Eigen::ArrayXd::Ones(factors.loadings.rows());
+  variances[factors.n_axes()] = shift_variance();
+  ridge.predict(evenly, 8.0, variances, cholesky_, means_[kWideRidge], execution);
+  ridge.predict(by_rank, 12.0, variances, cholesky_, means_[kVote], execution);
+  for (Index a = 1; a < factors.n_axes(); ++a) variances[a] = 0.0;
+  ridge.predict(by_rank, 3.0, variances, cholesky_, means_[kNearRidge], execution);
+  ridge.predict(by_distance, 3.0, variances, cholesky_, means_[kMixture], execution);
+
+  RowArray& unexplained = variances_[kVoteVariance];
+  local_spreads(training_->plain, factors, near, variances_[kNeighbourVariance], unexplained);
+  unexplained += (variances_[kPosteriorVariance] - factor_posterior_.specific()).max(0.0);
 }
 
 BasePredictions Query::base_predictions(Index feature) const {
@@ -179,6 +239,7 @@ BasePredictions Query::base_predictions(Index feature) const {
 }
 
 ErrorCovariance Query::error_covariance() {
+  if (is_wide()) return {factor_posterior_.shared(), factor_posterior_.specific()};
   return {training_->plain, observation_.features(), gain_, near_.sorted()};
 }
 

@@ -44,15 +44,22 @@ class Query {
 
  private:
   [[nodiscard]] Index n_features() const { return observation_.noise.size(); }
-  /// Each neighbour of a wide table costs more, so there are fewer.
-  [[nodiscard]] std::size_t list_size() const { return n_features() <= 64 ? 128 : 64; }
+  [[nodiscard]] bool is_wide() const { return training_->scale.is_wide(); }
+  /// With more features each neighbour costs more, so there are fewer. On a wide table they stand
+  /// in for the covariance.
+  [[nodiscard]] std::size_t list_size() const { return n_features() <= 64 || is_wide() ? 128 : 64; }
   [[nodiscard]] bool adds_nothing(Index row) const;
   /// Moves the observed values back along the trend to the table's edge. `finish` moves the
   /// predictions out again.
   void slide_into_table();
-  /// Needs the factor that solved the gain.
-  void measure_surprise();
+  /// Both slide the query, run the posterior, and return the squared Mahalanobis distance.
+  double condition_on_covariance(const Execution& execution);
+  double condition_on_factors(const Execution& execution);
+  /// The prior variance of a wide table's shift, which rises with the exposure.
+  [[nodiscard]] double shift_variance() const;
   void run_local_predictors(const Execution& execution);
+  void run_regressions(Neighbours near, const Execution& execution);
+  void run_dual_regressions(Neighbours near, const Execution& execution);
 
   const TrainingSet* training_ = nullptr;
   Observation observation_;
@@ -63,6 +70,7 @@ class Query {
   Shortlist wide_;
   Cholesky cholesky_;
   Gain gain_;
+  FactorPosterior factor_posterior_;  // in its place, for a wide table
   RowArray posterior_;
   std::array<RowArray, kBasePredictors> means_;
   std::array<RowArray, kVarianceFeatures> variances_;
@@ -77,6 +85,11 @@ class Query {
 
 /// Queries that share each tile.
 inline constexpr std::size_t kQueriesPerBlock = 8;
+
+/// A wide table's queries are too large to hold several, and spend little of their time searching.
+inline std::size_t queries_per_block(const TrainingSet& training) {
+  return training.scale.is_wide() ? 1 : kQueriesPerBlock;
+}
 
 /// The search step for queries that have all been started on this training set.
 void search(const TrainingSet& training, std::span<Query> queries, const Execution& execution);

@@ -9,6 +9,7 @@ namespace {
 
 // Enough rows to tell which way a feature is keyed.
 constexpr std::size_t kKeyingRows = 2000;
+constexpr int kClipSteps = 3;
 
 /// The z-scores of these columns, in evenly spaced rows.
 RowMatrix sampled_z_scores(const Table& table, std::span<const std::size_t> columns) {
@@ -26,7 +27,9 @@ RowMatrix sampled_z_scores(const Table& table, std::span<const std::size_t> colu
 
 }  // namespace
 
-Scale::Scale(const Table& table, const Execution& execution) : fences_(find_fences(table.rows)) {
+Scale::Scale(const Table& table, const Execution& execution)
+    : is_wide_(skillinfer::is_wide(table.rows.rows, table.rows.cols)),
+      fences_(find_fences(table.rows)) {
   require(table.lower.size() == table.rows.cols && table.upper.size() == table.rows.cols,
           "the bounds need a value for each feature");
   RowMatrix tame;
@@ -56,8 +59,11 @@ void Scale::fit(const Table& table) {
   for (RowArray* array : {&zero_, &unit_, &declared_lower_, &declared_upper_, &lower_, &upper_}) {
     array->resize(size());
   }
+  is_wide_ &= size() > 0;  // there are no factors of nothing
   if (size() == 0) return;
-  const std::vector<bool> reverse_keyed = find_reverse_keyed(sampled_z_scores(table, columns_));
+  const std::vector<bool> reverse_keyed =
+      is_wide_ ? std::vector<bool>(columns_.size())
+               : find_reverse_keyed(sampled_z_scores(table, columns_));
   std::vector<bool> is_warped;
   for (Index j = 0; j < size(); ++j) {
     const std::size_t c = column(j);
@@ -72,9 +78,36 @@ void Scale::fit(const Table& table) {
     const double edge = levels.empty() ? 0.0 : 0.5 / (summary.count[c] + 1.0);
     lower_[j] = std::min(first, last) + edge;
     upper_[j] = std::max(first, last) - edge;
-    is_warped.push_back(levels.empty() && std::isfinite(upper_[j] - lower_[j]));
+    is_warped.push_back(!is_wide_ && levels.empty() && std::isfinite(upper_[j] - lower_[j]));
   }
   logit_ = Logit(lower_, upper_, std::move(is_warped));
+}
+
+Scale Scale::among(std::span<const Index> features) const {
+  Scale part = *this;
+  part.columns_.clear();
+  for (const Index j : features) part.columns_.push_back(column(j));
+  for (RowArray* array : {&part.zero_, &part.unit_, &part.declared_lower_, &part.declared_upper_,
+                          &part.lower_, &part.upper_}) {
+    *array = RowArray((*array)(features));
+  }
+  return part;
+}
+
+// Each step spreads what is missing over the values that are still inside. That falls short, rather
+// than overshoots, as more of them reach a bound.
+RowArray Scale::clip_keeping_sum(const RowArray& values) const {
+  RowArray clipped = clip(values);
+  double shift = 0.0;
+  for (int step = 0; step < kClipSteps; ++step) {
+    const double missing = (values - clipped).sum();
+    if (missing == 0.0) break;
+    const Index free = missing > 0.0 ? (clipped < upper_).count() : (clipped > lower_).count();
+    if (free == 0) break;
+    shift += missing / static_cast<double>(free);
+    clipped = clip(values + shift);
+  }
+  return clipped;
 }
 
 RowMatrix Scale::read(ConstMatrix rows) const {

@@ -1,5 +1,7 @@
 // The scale that the adaptive method works on: the varying columns, without their wild cells, each
-// mapped to 0–1 and turned so that it rises with the table's first factor.
+// mapped to 0–1 and turned so that it rises with the table's first factor. A wide table's columns
+// are not turned: no predictor there needs it, and the errors that they share are then those of the
+// user's own mean.
 #pragma once
 
 #include <algorithm>
@@ -15,6 +17,11 @@ class Scale {
  public:
   Scale(const Table& table, const Execution& execution);
 
+  /// The scale of these of its features alone, for a wide table.
+  [[nodiscard]] Scale among(std::span<const Index> features) const;
+
+  /// It follows from the whole table's shape, so that the inner folds have the same form.
+  [[nodiscard]] bool is_wide() const { return is_wide_; }
   [[nodiscard]] Index size() const { return std::ssize(columns_); }
   [[nodiscard]] std::size_t column(Index j) const { return columns_[static_cast<std::size_t>(j)]; }
   [[nodiscard]] const std::vector<Levels>& levels() const { return levels_; }
@@ -39,13 +46,18 @@ class Scale {
     return values.max(lower_).min(upper_);
   }
 
-  /// A continuous feature with two bounds is also modelled on a padded logit scale.
+  /// The same, after the one shift of all values that keeps their sum, as far as the bounds allow.
+  [[nodiscard]] RowArray clip_keeping_sum(const RowArray& values) const;
+
+  /// A continuous feature with two bounds is also modelled on a padded logit scale, unless the
+  /// table is wide.
   [[nodiscard]] const Logit& logit() const { return logit_; }
 
  private:
   /// `table` has no wild cells.
   void fit(const Table& table);
 
+  bool is_wide_;
   std::vector<std::size_t> columns_;
   std::vector<Fence> fences_;   // by the table's columns
   std::vector<Levels> levels_;  // likewise

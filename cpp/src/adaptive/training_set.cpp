@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "gaussian/covariance.hpp"
+#include "gaussian/low_rank_fit.hpp"
 #include "support/require.hpp"
 
 namespace skillinfer::adaptive {
@@ -66,6 +67,69 @@ ImputedTable impute(RowMatrix rows, std::span<const double> packed, RowMatrix& s
   return {as_eigen(gaussian.mean), as_eigen(gaussian.covariance), std::move(rows)};
 }
 
+/// What the low-rank EM puts in each hole, row by row.
+std::vector<double> fit_fills(const RowMatrix& rows, const Execution& execution) {
+  std::vector<double> fills;
+  if (!rows.hasNaN()) return fills;
+  const ConstMatrix table = view_of(rows);
+  const ColumnSummary summary = summarize_columns(table, execution);
+  const auto [gaussian, row_weight] =
+      fit_low_rank(table, summary, {Estimator::kLedoitWolf, kEmSteps}, execution);
+  const ConstMatrix factor = LowRankView(gaussian.low_rank).factor;
+  for (std::size_t i = 0; i < table.rows; ++i) {
+    for (std::size_t j = 0; j < table.cols; ++j) {
+      if (!std::isnan(table(i, j))) continue;
+      const double fill = gaussian.mean[j] + (row_weight > 0.0 ? factor(j, i) / row_weight : 0.0);
+      fills.push_back(std::isnan(fill) ? 0.5 : fill);  // an inner fold may leave a column empty
+    }
+  }
+  return fills;
+}
+
+RowMatrix with_fills(RowMatrix rows, std::span<const double> fills) {
+  require(rows.array().isNaN().count() == std::ssize(fills),
+          "the adaptive model belongs to another table");
+  auto fill = fills.begin();
+  for (double& cell : std::span(rows.data(), static_cast<std::size_t>(rows.size()))) {
+    if (std::isnan(cell)) cell = *fill++;
+  }
+  return rows;
+}
+
+/// Fills in the table, its Gaussians and its trend. Returns the filled cells' variances, if any.
+RowMatrix prepare_narrow(TrainingSet& training, const RowMatrix& rows, const State& state,
+                         const Execution& execution) {
+  const Logit& logit = training.scale.logit();
+  RowMatrix spread;
+  if (logit.any_warped())
+    training.logit = impute(warp_rows(logit, rows), state.warped, spread, execution);
+  const ImputedTable& plain = training.plain = impute(rows, state.plain, spread, execution);
+  training.mixture = Mixture(plain.rows, execution);
+  training.trend = Trend(plain);
+  training.variances = plain.covariance.diagonal().transpose();
+  if (rows.size() > 0) training.mean_variance = plain.covariance.diagonal().mean();
+  return spread.cwiseAbs2();
+}
+
+/// Likewise, with factors in place of the Gaussians.
+RowMatrix prepare_wide(TrainingSet& training, const RowMatrix& rows, const State& state,
+                       const Execution& execution) {
+  ImputedTable& plain = training.plain;
+  plain.rows = with_fills(rows, state.plain);
+  plain.mean.setZero(rows.cols());
+  for (Index i = 0; i < rows.rows(); ++i) plain.mean += plain.rows.row(i).array();
+  plain.mean /= static_cast<double>(rows.rows());
+  const Factors& factors = training.factors = Factors(plain, training.real, execution);
+  training.trend = Trend(plain, factors);
+  training.variances = factors.specific + factors.loadings.array().square().colwise().sum();
+  training.mean_variance = training.variances.mean();
+  if (!training.has_holes()) return {};
+  RowMatrix variances(rows.rows(), rows.cols());
+  for (Index i = 0; i < rows.rows(); ++i)
+    variances.row(i) = rows.row(i).array().isNaN().select(factors.specific, 0.0);
+  return variances;
+}
+
 AlignedVector<double> as_tiles(const RowMatrix& rows) {
   constexpr Index kRows = TrainingSet::kTileRows;
   AlignedVector<double> tiles(round_up(view_of(rows).rows, kRows) * view_of(rows).cols);
@@ -80,6 +144,10 @@ AlignedVector<double> as_tiles(const RowMatrix& rows) {
 
 State fit_gaussians(const Scale& scale, const RowMatrix& rows, const Execution& execution) {
   State state;
+  if (scale.is_wide()) {
+    state.plain = fit_fills(rows, execution);
+    return state;
+  }
   const Overlap overlap(rows);
   state.plain = fit_packed(rows, summarize_columns(view_of(rows), execution), overlap, execution);
   if (scale.logit().any_warped()) {
@@ -91,26 +159,24 @@ State fit_gaussians(const Scale& scale, const RowMatrix& rows, const Execution& 
   return state;
 }
 
-RowMatrix fill_holes(const RowMatrix& rows, const State& state, const Execution& execution) {
+RowMatrix fill_holes(const Scale& scale, const RowMatrix& rows, const State& state,
+                     const Execution& execution) {
+  if (scale.is_wide()) return with_fills(rows, state.plain);
   RowMatrix unused;
   return impute(rows, state.plain, unused, execution).rows;
 }
 
 TrainingSet::TrainingSet(const Scale& rows_scale, const RowMatrix& rows, const State& state,
                          const Execution& execution)
-    : scale(rows_scale), overlap(rows) {
-  RowMatrix spread;
-  if (scale.logit().any_warped())
-    logit = impute(warp_rows(scale.logit(), rows), state.warped, spread, execution);
-  plain = impute(rows, state.plain, spread, execution);
-  mixture = Mixture(plain.rows, execution);
-  trend = Trend(plain);
+    : scale(rows_scale), overlap(rows, scale.is_wide()) {
+  if (rows.hasNaN()) {
+    real.resize(static_cast<std::size_t>(rows.size()));
+    std::transform(rows.data(), rows.data() + rows.size(), real.begin(),
+                   [](double value) { return std::isnan(value) ? 0 : 1; });
+  }
+  const auto prepare = scale.is_wide() ? prepare_wide : prepare_narrow;
+  variance_tiles = as_tiles(prepare(*this, rows, state, execution));
   tiles = as_tiles(plain.rows);
-  if (spread.size() == 0) return;
-  variance_tiles = as_tiles(spread.cwiseAbs2());
-  real.resize(static_cast<std::size_t>(rows.size()));
-  std::transform(rows.data(), rows.data() + rows.size(), real.begin(),
-                 [](double value) { return std::isnan(value) ? 0 : 1; });
 }
 
 }  // namespace skillinfer::adaptive

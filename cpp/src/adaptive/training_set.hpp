@@ -2,6 +2,7 @@
 #pragma once
 
 #include "adaptive/overlap.hpp"
+#include "adaptive/predictors/factors.hpp"
 #include "adaptive/predictors/mixture.hpp"
 #include "adaptive/scale.hpp"
 #include "adaptive/trend.hpp"
@@ -12,7 +13,7 @@ namespace skillinfer::adaptive {
 struct TrainingSet {
   static constexpr Index kTileRows = 16;
 
-  /// `state` supplies the two Gaussians.
+  /// `state` supplies the two Gaussians, or what fills a wide table's holes.
   TrainingSet(const Scale& scale, const RowMatrix& rows, const State& state,
               const Execution& execution);
 
@@ -26,6 +27,9 @@ struct TrainingSet {
   ImputedTable plain;
   ImputedTable logit;
   Mixture mixture;
+  Factors factors;     ///< only for a wide table, which has no covariance, logit or mixture
+  RowArray variances;  ///< the diagonal of Σ, in either form
+  double mean_variance = 0.0;
   Trend trend;
   Overlap overlap;
   std::vector<std::uint8_t> real;  ///< empty without holes
@@ -34,10 +38,11 @@ struct TrainingSet {
   AlignedVector<double> variance_tiles;
 };
 
-/// A State with the two Gaussians of these scaled rows.
+/// A State with the two Gaussians of these scaled rows, or with what fills a wide table's holes.
 State fit_gaussians(const Scale& scale, const RowMatrix& rows, const Execution& execution);
 
 /// The rows with their holes filled by the state's plain Gaussian.
-RowMatrix fill_holes(const RowMatrix& rows, const State& state, const Execution& execution);
+RowMatrix fill_holes(const Scale& scale, const RowMatrix& rows, const State& state,
+                     const Execution& execution);
 
 }  // namespace skillinfer::adaptive

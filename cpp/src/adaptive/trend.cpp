@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numbers>
 #include <numeric>
+#include <utility>
 
 #include "support/constants.hpp"
 
@@ -37,7 +38,23 @@ Trend::Trend(const ImputedTable& table) {
     weights_ /= spread;
     loadings_ /= spread;
   }
+  fit_ends(table, table.rows, loadings_);
+}
 
+// One feature's slope among so few rows would be mostly noise, so the slopes are the axes' own.
+Trend::Trend(const ImputedTable& table, const Factors& factors) {
+  if (factors.n_axes() == 0) return;
+  weights_ = factors.loadings.row(0).array() / factors.specific;
+  Eigen::RowVectorXd latent = weights_.matrix() * factors.loadings.transpose();
+  weights_ /= latent.norm();
+  latent.normalize();
+  loadings_ = latent * factors.loadings;
+  fit_ends(table, factors.scores, latent.head(factors.n_axes()));
+  for (End& end : ends_)
+    end.slopes = RowArray(end.slopes.matrix() * factors.loadings.topRows(factors.n_axes()));
+}
+
+void Trend::fit_ends(const ImputedTable& table, const RowMatrix& rows, const RowArray& usual) {
   const Index count = table.rows.rows();
   const Eigen::ArrayXd levels =
       (table.rows * weights_.matrix().transpose()).array() - (table.mean * weights_).sum();
@@ -53,10 +70,10 @@ Trend::Trend(const ImputedTable& table) {
     const auto outer = std::span(order).first(static_cast<std::size_t>(n_outer));
     const double centre = levels(outer).mean();
     double squares = kSlopePrior;
-    end.slopes = kSlopePrior * loadings_;
+    end.slopes = kSlopePrior * usual;
     for (const Index row : outer) {
       squares += std::pow(levels[row] - centre, 2);
-      end.slopes += (levels[row] - centre) * table.rows.row(row).array();
+      end.slopes += (levels[row] - centre) * rows.row(row).array();
     }
     end.slopes *= outward / squares;
     for (Index i = step / 2; i < count; i += step) end.rows.push_back(order.begin()[i]);
@@ -66,17 +83,30 @@ Trend::Trend(const ImputedTable& table) {
   }
 }
 
-// The query's expected level is g · (y − μ[O]), with g = G weights. It is compared with the same
-// sum over the rows, since one feature may saturate long before the level does.
 void Trend::locate(const ImputedTable& table, const Observation& observation, const Gain& gain,
                    Extrapolation& result) const {
+  RowArray g;
+  if (!observation.features().empty())
+    g = (gain.slopes * weights_.matrix().transpose()).transpose();
+  place(table, observation, std::move(g), result);
+}
+
+void Trend::locate(const ImputedTable& table, const Observation& observation,
+                   const FactorPosterior& posterior, Extrapolation& result) const {
+  place(table, observation, weights_.size() > 0 ? posterior.slopes_of(weights_) : RowArray(),
+        result);
+}
+
+// The expected level is compared with the same sum over the rows, since one feature may saturate
+// long before the level does.
+void Trend::place(const ImputedTable& table, const Observation& observation, RowArray g,
+                  Extrapolation& result) const {
   const Indices observed = observation.features();
   result.slide = result.level_std = result.exposure = 0.0;
-  if (observed.empty()) {
+  if (g.size() == 0) {
     result.slopes.setZero(table.mean.size());
     return;
   }
-  RowArray g = (gain.slopes * weights_.matrix().transpose()).transpose();
   const double level = (g * (observation.values - table.mean(observed))).sum();
   result.level_std = std::sqrt(std::max(1.0 - (g * loadings_(observed)).sum(), 0.0));
   const End& end = ends_[level > 0.0 ? 1 : 0];

@@ -6,6 +6,7 @@
 
 #include <array>
 
+#include "adaptive/predictors/factors.hpp"
 #include "adaptive/predictors/posterior.hpp"
 
 namespace skillinfer::adaptive {
@@ -23,10 +24,14 @@ class Trend {
  public:
   Trend() = default;
   explicit Trend(const ImputedTable& table);
+  /// For a wide table. If it has no axis, it has no trend.
+  Trend(const ImputedTable& table, const Factors& factors);
 
   /// `gain` was solved for this observation, and `table` is the constructor's.
   void locate(const ImputedTable& table, const Observation& observation, const Gain& gain,
               Extrapolation& result) const;
+  void locate(const ImputedTable& table, const Observation& observation,
+              const FactorPosterior& posterior, Extrapolation& result) const;
 
  private:
   struct End {
@@ -34,6 +39,13 @@ class Trend {
     double edge = 0.0;        // that one's distance from the centre
     RowArray slopes;
   };
+
+  /// `rows` has the table's rows, in any coordinates, and `usual` their slopes over the whole
+  /// table.
+  void fit_ends(const ImputedTable& table, const RowMatrix& rows, const RowArray& usual);
+  /// The query's expected level is g · (y − μ[O]). An empty g leaves it inside the table.
+  void place(const ImputedTable& table, const Observation& observation, RowArray g,
+             Extrapolation& result) const;
 
   RowArray weights_;         // level = weights · (x − μ)
   RowArray loadings_;        // each feature's covariance with the level

@@ -31,6 +31,13 @@ constexpr double kRowsPerTrial = 2.5;
 constexpr std::size_t kMostCellsPerTrial = 48;
 // While this share of the rows is distinct, twins are too few to be worth trials of their own.
 constexpr double kFewTwins = 0.8;
+// A wide table is tried on a sample of its features: enough to give a row this many real cells, but
+// no more than the limit. Its anchors are counts, since little changes past the last of them.
+constexpr double kSampledCells = 2048.0;
+constexpr double kMostSampledFeatures = 16384.0;
+constexpr std::array kWideCounts{1.0, 10.0, 50.0, 250.0, 1000.0};
+constexpr double kWideTrials = 150.0;
+constexpr std::array kObservedShares{0.0, 0.1, 0.3, 0.7};
 
 /// The columns in an order that follows from their contents, so that draws ignore the table's.
 std::vector<Index> content_order(const RowMatrix& rows) {
@@ -47,6 +54,36 @@ std::vector<Index> content_order(const RowMatrix& rows) {
 
 double real_cells(const RowMatrix& rows, Index row) {
   return static_cast<double>((!rows.row(row).array().isNaN()).count());
+}
+
+/// Evenly spaced in the order of their contents.
+std::vector<Index> sample_features(const RowMatrix& rows) {
+  const auto size = static_cast<double>(rows.cols());
+  const double real_share = (!rows.array().isNaN()).cast<double>().mean();
+  const auto count =
+      static_cast<Index>(std::min({kSampledCells / real_share, kMostSampledFeatures, size}));
+  const std::vector<Index> order = content_order(rows);
+  std::vector<Index> sample;
+  sample.reserve(static_cast<std::size_t>(count));
+  for (Index s = 0; s < count; ++s) sample.push_back(order.begin()[s * rows.cols() / count]);
+  return sample;
+}
+
+/// With room for their trials, for rows with the `usual` number of real cells.
+std::vector<Anchor> plan_anchors(bool is_wide, double usual, double per_anchor) {
+  std::vector<Anchor> anchors;
+  const auto add = [&](double wanted) {
+    const double count = std::max(1.0, std::floor(wanted));
+    if (!anchors.empty() && count <= anchors.back().count) return;
+    const double trials = per_anchor * (count > kCostlyCount && !is_wide ? kCostlyShare : 1.0);
+    anchors.push_back({count, 0.0, std::vector<Trial>(static_cast<std::size_t>(trials))});
+  };
+  if (is_wide) {
+    for (const double count : kWideCounts) add(std::min(count, kObservedShares.back() * usual));
+  } else {
+    for (const double share : kObservedShares) add(share * usual);
+  }
+  return anchors;
 }
 
 struct Request {
@@ -99,20 +136,20 @@ class InnerValidation {
     const ColumnSummary summary = summarize_columns(view_of(known), execution);
     TrainingSet training(scale_, known, fit_gaussians(scale_, known, execution), execution);
     training.overlap.stand_for(rows_.rows());
-    run_tasks((requests.size() + kQueriesPerBlock - 1) / kQueriesPerBlock, execution,
-              [&]() -> Task {
-                return [&, queries = std::vector<Query>(kQueriesPerBlock)](
-                           std::size_t block, const Execution& inner) mutable {
-                  const auto rest = requests.subspan(block * kQueriesPerBlock);
-                  const std::size_t count = std::min(kQueriesPerBlock, rest.size());
-                  std::array<std::vector<Index>, kQueriesPerBlock> hidden;
-                  for (std::size_t q = 0; q < count; ++q)
-                    hidden[q] = start_trial(rest[q], training, queries[q], inner);
-                  search(training, std::span(queries).first(count), inner);
-                  for (std::size_t q = 0; q < count; ++q)
-                    finish_trial(rest[q], hidden[q], summary, queries[q], inner);
-                };
-              });
+    const std::size_t per_block = queries_per_block(training);
+    run_tasks((requests.size() + per_block - 1) / per_block, execution, [&]() -> Task {
+      return [&, queries = std::vector<Query>(per_block)](std::size_t block,
+                                                          const Execution& inner) mutable {
+        const auto rest = requests.subspan(block * per_block);
+        const std::size_t count = std::min(per_block, rest.size());
+        std::array<std::vector<Index>, kQueriesPerBlock> hidden;
+        for (std::size_t q = 0; q < count; ++q)
+          hidden[q] = start_trial(rest[q], training, queries[q], inner);
+        search(training, std::span(queries).first(count), inner);
+        for (std::size_t q = 0; q < count; ++q)
+          finish_trial(rest[q], hidden[q], summary, queries[q], inner);
+      };
+    });
   }
 
   /// Starts the query on random noisy cells of the row, and returns others to score.
@@ -174,11 +211,9 @@ class InnerValidation {
   std::uint64_t seed_;
 };
 
-}  // namespace
-
-Trials run_trials(const Scale& scale, const RowMatrix& rows, const RowMatrix& filled,
-                  std::span<const std::int64_t> groups, std::uint64_t seed,
-                  const Execution& execution) {
+Trials try_features(const Scale& scale, const RowMatrix& rows, const RowMatrix& filled,
+                    std::span<const std::int64_t> groups, std::uint64_t seed,
+                    const Execution& execution) {
   std::vector<Index> usable;
   std::vector<double> sizes;
   for (Index i = 0; i < rows.rows(); ++i) {
@@ -190,14 +225,9 @@ Trials run_trials(const Scale& scale, const RowMatrix& rows, const RowMatrix& fi
   std::sort(sizes.begin(), sizes.end());
   const double usual = sizes[sizes.size() / 2];
 
-  const double per_anchor = std::clamp(kTrialCells / usual, kLeastTrials, kMostTrials);
-  std::vector<Anchor> anchors;
-  for (const double share : {0.0, 0.1, 0.3, 0.7}) {
-    const double count = std::max(1.0, std::floor(share * usual));
-    if (!anchors.empty() && count <= anchors.back().count) continue;
-    const double trials = per_anchor * (count > kCostlyCount ? kCostlyShare : 1.0);
-    anchors.push_back({count, 0.0, std::vector<Trial>(static_cast<std::size_t>(trials))});
-  }
+  const double per_anchor =
+      scale.is_wide() ? kWideTrials : std::clamp(kTrialCells / usual, kLeastTrials, kMostTrials);
+  const std::vector<Anchor> anchors = plan_anchors(scale.is_wide(), usual, per_anchor);
 
   const auto n_usable = static_cast<double>(usable.size());
   const Folds folds = make_folds(scale, filled, std::move(usable), kRowsPerTrial * per_anchor,
@@ -212,6 +242,17 @@ Trials run_trials(const Scale& scale, const RowMatrix& rows, const RowMatrix& fi
   Trials trials{run(folds.of_row, n_usable * folds.distinct_share), {}};
   if (folds.distinct_share < kFewTwins) trials.with_twins = run(folds.splitting_twins, n_usable);
   return trials;
+}
+
+}  // namespace
+
+Trials run_trials(const Scale& scale, const RowMatrix& rows, const RowMatrix& filled,
+                  std::span<const std::int64_t> groups, std::uint64_t seed,
+                  const Execution& execution) {
+  if (!scale.is_wide()) return try_features(scale, rows, filled, groups, seed, execution);
+  const std::vector<Index> sample = sample_features(rows);
+  return try_features(scale.among(sample), rows(kAll, sample), filled(kAll, sample), groups, seed,
+                      execution);
 }
 
 }  // namespace skillinfer::adaptive

@@ -11,6 +11,7 @@ import numpy as np
 
 from skillinfer._native import core
 from skillinfer._support.arrays import Floats
+from skillinfer.methods.covariance import Covariance, HasJoint, LowRank, as_matrix
 from skillinfer.methods.estimator import Estimator, Fitted
 from skillinfer.methods.prediction import CellScores, Prediction
 from skillinfer.methods.protocol import Context
@@ -66,7 +67,7 @@ def _table(
     return rows, context.columns.summary, context.lower, context.upper, context.levels
 
 
-class _Forecast(Prediction):
+class _Forecast(Prediction, HasJoint):
     """A heavy-tailed density for a continuous cell; masses on the levels for a discrete one."""
 
     has_spread = has_covariance = True
@@ -93,9 +94,14 @@ class _Forecast(Prediction):
         return CellScores(*self._model.native.cell_scores(self._cells, truth, threads))
 
     def covariance(self, row: int) -> Floats:
-        correlation = self._model.native.correlation(self._cells[0][row], self._noise)
+        return as_matrix(self.joint(row))
+
+    def joint(self, row: int) -> Covariance:
+        native, observed = self._model.native, self._cells[0][row]
         std: Floats = self.std[row]
-        return correlation * np.outer(std, std)
+        if native.is_wide():
+            return LowRank(*native.low_rank_correlation(observed, self._noise)).scaled(std)
+        return native.correlation(observed, self._noise) * np.outer(std, std)
 
     def combined_std(self, weights: Floats) -> Floats:
         native, observed = self._model.native, self._cells[0]

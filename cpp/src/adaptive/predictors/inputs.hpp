@@ -18,7 +18,7 @@ namespace skillinfer::adaptive {
 /// A Gaussian, and the rows with their holes filled by it.
 struct ImputedTable {
   RowArray mean;         ///< μ, p
-  RowMatrix covariance;  ///< Σ, p × p
+  RowMatrix covariance;  ///< Σ, p × p; empty for a wide table, which has Factors
   RowMatrix rows;        ///< X, n × p
 };
 

@@ -1,0 +1,201 @@
+#include "adaptive/predictors/factors.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+#include "linalg/gram.hpp"
+#include "support/parallel.hpp"
+#include "support/random.hpp"
+
+namespace skillinfer::adaptive {
+namespace {
+
+constexpr Index kMostAxes = 32;
+// Axes that these steps do not tell apart have about the same eigenvalue, and so the same share.
+constexpr int kSubspaceSteps = 20;
+constexpr double kLeastSignal = 0.05;
+// Of the mean variance, added to a column's before dividing by it, so that one rare value in a
+// column does not make an axis.
+constexpr double kVarianceMargin = 0.1;
+// The mean of d counts as this many rows in each feature's own.
+constexpr double kRowsOfPooledNoise = 8.0;
+// Of the mean variance. It bounds the condition of M where the table has no noise.
+constexpr double kLeastSpecific = 1e-5;
+// The shift's standard deviation, as a share of the typical √d.
+constexpr double kShiftShare = 0.07;
+constexpr Index kResidualRowsAtOnce = 32;
+
+/// Z Zᵀ for the standardised rows, and a little more on the diagonal, so that it has full rank.
+RowMatrix gram_of_rows(const ImputedTable& table, const RowArray& variances,
+                       const Execution& execution) {
+  const ConstMatrix rows = view_of(table.rows);
+  const RowArray weights = (variances + (kVarianceMargin * variances.mean() + 1e-12)).rsqrt();
+  const auto read = [&](std::size_t column, std::span<double> out) {
+    const auto j = static_cast<Index>(column);
+    for (std::size_t i = 0; i < out.size(); ++i)
+      out[i] = (rows(i, column) - table.mean[j]) * weights[j];
+  };
+  const std::vector<double> cells = gram_matrix(rows.cols, rows.rows, read, execution);
+  RowMatrix gram = as_eigen(ConstMatrix{cells.data(), rows.rows, rows.rows});
+  gram.diagonal().array() += 1e-9 * gram.diagonal().mean() + 1e-12;
+  return gram;
+}
+
+/// The leading eigenvectors as rows, by orthogonal iteration. `values` gets their eigenvalues.
+RowMatrix leading_axes(const RowMatrix& gram, Index count, Eigen::ArrayXd& values,
+                       const Execution& execution) {
+  RowMatrix axes(count, gram.rows());
+  Random random{};
+  std::generate_n(axes.data(), axes.size(), [&] { return random.normal(); });
+  values.resize(count);
+  for (int step = 0; step < kSubspaceSteps && count > 0; ++step) {
+    poll(execution);
+    const RowMatrix columns = axes.transpose();
+    multiply_transposed(view_of(columns), view_of(gram), axes);
+    for (Index a = 0; a < count; ++a) {
+      for (Index b = 0; b < a; ++b) axes.row(a) -= axes.row(a).dot(axes.row(b)) * axes.row(b);
+      values[a] = axes.row(a).norm();
+      axes.row(a) /= values[a];
+    }
+  }
+  return axes;
+}
+
+/// Each feature's mean squared residual over its real cells, drawn toward that of all features.
+RowArray fit_specific(const Factors& factors, const ImputedTable& table,
+                      std::span<const std::uint8_t> is_real, const Execution& execution) {
+  const Index size = table.rows.cols();
+  RowArray squares = RowArray::Zero(size);
+  RowArray counts = RowArray::Zero(size);
+  std::vector<Index> rows;
+  for (Index first = 0; first < table.rows.rows(); first += kResidualRowsAtOnce) {
+    poll(execution);
+    rows.resize(static_cast<std::size_t>(std::min(kResidualRowsAtOnce, table.rows.rows() - first)));
+    std::iota(rows.begin(), rows.end(), first);
+    const RowMatrix residuals = factors.residuals(table, rows);
+    for (const Index i : rows) {
+      for (Index j = 0; j < size; ++j) {
+        const double real = is_real.empty() ? 1.0 : is_real.begin()[i * size + j];
+        squares[j] += real * residuals(i - first, j) * residuals(i - first, j);
+        counts[j] += real;
+      }
+    }
+  }
+  const double spent =
+      static_cast<double>(factors.n_axes()) / static_cast<double>(table.rows.rows());
+  const RowArray freedom = (counts * (1.0 - spent) - 1.0).max(0.0);
+  const double pooled = squares.sum() / std::max(freedom.sum(), 1.0);
+  return (squares + kRowsOfPooledNoise * pooled) / (freedom + kRowsOfPooledNoise);
+}
+
+}  // namespace
+
+Factors::Factors(const ImputedTable& table, std::span<const std::uint8_t> is_real,
+                 const Execution& execution) {
+  const Index size = table.rows.cols();
+  const auto n = static_cast<double>(table.rows.rows());
+  RowArray variances = RowArray::Zero(size);
+  for (Index i = 0; i < table.rows.rows(); ++i)
+    variances += (table.rows.row(i).array() - table.mean).square() / n;
+
+  const RowMatrix gram = gram_of_rows(table, variances, execution);
+  Eigen::ArrayXd values;
+  const RowMatrix axes =
+      leading_axes(gram, std::min(kMostAxes, (gram.rows() - 1) / 2), values, execution);
+  // Marchenko and Pastur's upper edge, for noise with the mean of the other eigenvalues.
+  const double others = std::max(n - 1.0 - static_cast<double>(values.size()), 1.0);
+  const double edge = std::max(gram.trace() - values.sum(), 0.0) / others *
+                      std::pow(1.0 + std::sqrt(n / static_cast<double>(size)), 2);
+  const Eigen::ArrayXd signal = 1.0 - edge / values;
+  Index kept = 0;
+  while (kept < signal.size() && signal[kept] > kLeastSignal) ++kept;
+
+  // A last column of zeros leaves room for the shift.
+  RowMatrix weights = RowMatrix::Zero(gram.rows(), kept + 1);
+  scores.resize(gram.rows(), kept);
+  for (Index a = 0; a < kept; ++a) {
+    const Eigen::VectorXd centred = axes.row(a).transpose().array() - axes.row(a).mean();
+    weights.col(a) = centred * std::sqrt(signal[a] / n);
+    scores.col(a) = centred * std::sqrt(n / signal[a]);
+  }
+  multiply_transposed(view_of(weights), view_of(table.rows), loadings);
+  specific =
+      fit_specific(*this, table, is_real, execution) + (kLeastSpecific * variances.mean() + 1e-12);
+  loadings.row(kept).setConstant(kShiftShare * std::sqrt(specific.mean()));
+}
+
+RowMatrix Factors::residuals(const ImputedTable& table, std::span<const Index> rows) const {
+  const RowMatrix chosen = scores(rows, kAll).transpose();
+  RowMatrix result;
+  multiply_transposed(view_of(chosen),
+                      {loadings.data(), view_of(chosen).rows, view_of(loadings).cols}, result);
+  for (Index i = 0; i < result.rows(); ++i)
+    result.row(i) = table.rows.row(rows.begin()[i]) - table.mean.matrix() - result.row(i);
+  return result;
+}
+
+void FactorPosterior::solve(const Factors& factors, const Observation& observation,
+                            const Execution& execution) {
+  factors_ = &factors;
+  const Indices observed = observation.features();
+  whitening_ = (factors.specific(observed) + observation.noise_variances).rsqrt();
+  design_ = factors.loadings(kAll, observed).transpose();
+  design_.array().colwise() *= whitening_.transpose();
+  multiply_transposed(view_of(design_), view_of(design_), normal_);
+  free_shift(1.0, execution);
+}
+
+void FactorPosterior::free_shift(double variance, const Execution& execution) {
+  const Index rank = normal_.rows();
+  RowMatrix precision = normal_;
+  precision.diagonal().head(rank - 1).array() += 1.0;
+  precision(rank - 1, rank - 1) += 1.0 / variance;
+  std::vector<std::int32_t> every(static_cast<std::size_t>(rank));
+  std::iota(every.begin(), every.end(), 0);
+  Cholesky cholesky;
+  cholesky.factor(view_of(precision), every, {}, execution);
+  root_.resize(rank, rank);
+  for (Index a = 0; a < rank; ++a) {
+    Eigen::RowVectorXd unit =
+        Eigen::RowVectorXd::Unit(static_cast<Index>(cholesky.padded_size()), a);
+    cholesky.solve(unit.data());
+    root_.row(a) = unit.head(rank);
+  }
+}
+
+Eigen::VectorXd FactorPosterior::divide(const Eigen::VectorXd& vector) const {
+  return root_ * (root_.transpose() * vector);
+}
+
+RowArray FactorPosterior::slopes_of(const RowArray& weights) const {
+  const Eigen::VectorXd latent = divide(factors_->loadings * weights.matrix().transpose());
+  return (design_ * latent).transpose().array() * whitening_;
+}
+
+double FactorPosterior::predict(const RowArray& prior_mean, const Observation& observation,
+                                RowArray& mean, RowArray& variance, RowArray& propagated_noise) {
+  const Indices observed = observation.features();
+  const RowArray gaps = (observation.values - prior_mean(observed)) * whitening_;
+  const Eigen::VectorXd evidence = design_.transpose() * gaps.matrix().transpose();
+  const Eigen::VectorXd latent = divide(evidence);
+  mean = prior_mean + (latent.transpose() * factors_->loadings).array();
+  multiply_transposed(view_of(root_), view_of(factors_->loadings), shared_);
+  specific_ = factors_->specific;
+
+  // An observed feature keeps this share of what the others say of it.
+  const RowArray kept = observation.noise_variances * whitening_.square();
+  for (Index k = 0; k < kept.size(); ++k) {
+    const Index j = observed.begin()[k];
+    mean[j] = std::lerp(observation.values[k], mean[j], kept[k]);
+    shared_.col(j) *= kept[k];
+    specific_[j] *= kept[k];
+  }
+  variance.setZero(mean.size());
+  for (Index a = 0; a < shared_.rows(); ++a) variance += shared_.row(a).array().square();
+  propagated_noise = variance * (observed.empty() ? 0.0 : kept.mean());
+  variance = (variance + specific_).max(1e-12);
+  return std::max(gaps.square().sum() - evidence.dot(latent), 0.0);
+}
+
+}  // namespace skillinfer::adaptive
