@@ -26,7 +26,9 @@ constexpr double kBiasShare = 0.6;
 // So each unit of exposure adds less to it, and the bias is this multiple of the standard error of
 // the observed cells' mean.
 constexpr double kWideEdgeError = 0.3;
-constexpr double kWideBiasError = 1.0;
+constexpr double kWideBiasError = 1.2;
+// So many cells correct the slide that its variance halves at this count.
+constexpr double kCellsToHalveSlide = 30.0;
 
 /// The share of a feature's variance that is added for having only n values to learn from: 3.5 at
 /// n = 3, 0.3 at 5 and 0.04 at 8. It stands in for the trials, which so few rows cannot supply.
@@ -37,7 +39,7 @@ double small_sample_share(double n) { return 40.0 / std::pow(std::max(n, 2.0) - 
 double wide_common_share(const Blend& blend, double n_observed, double exposure) {
   const double count = std::max(n_observed, 1.0);
   const double learnt = blend.common_share * std::min(blend.count / count, 1.0);
-  return std::lerp(learnt, 1.0, 1.0 - 1.0 / (1.0 + std::pow(kWideBiasError * exposure, 2) / count));
+  return 1.0 - (1.0 - learnt) / (1.0 + std::pow(kWideBiasError * exposure, 2) / count);
 }
 
 }  // namespace
@@ -53,18 +55,20 @@ HiddenCells estimate_hidden(const TrainingSet& training, const Query& query, con
   const RowArray prior_mean = training.scale.clip(training.plain.mean);
 
   const auto& [slopes, slide, level_std, exposure] = query.extrapolation();
+  const bool is_wide = training.scale.is_wide();
+  const auto n_observed = static_cast<double>(query.n_observed());
+  const double slide_left =
+      is_wide ? slide / std::sqrt(1.0 + n_observed / kCellsToHalveSlide) : slide;
   const double trend_error =
-      std::hypot(kEdgeTrendError * exposure * level_std, kTrendError * slide);
+      std::hypot(kEdgeTrendError * exposure * level_std, kTrendError * slide_left);
   const double distance = std::max(slide, query.overshoot());
   const double farness = 1.0 - 1.0 / (1.0 + std::pow(distance / kHalfwayDistance, 2));
   const double distance_share = std::pow(distance * std::lerp(kNearError, kFarError, farness), 2);
   const double added_common_share = std::lerp(kCommonShare, 1.0, farness);
   const double bias_share = kBiasShare * std::pow(exposure / 2.0, 2);
   const double few_rows_share = small_sample_share(blend.n_rows);
-  const bool is_wide = training.scale.is_wide();
   const double edge_share = std::pow((is_wide ? kWideEdgeError : kEdgeError) * exposure, 2);
-  const double wide_share =
-      wide_common_share(blend, static_cast<double>(query.n_observed()), exposure);
+  const double wide_share = wide_common_share(blend, n_observed, exposure);
 
   for (const Index j : query.hidden()) {
     const double prior_variance = training.variances[j];

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "adaptive/predictors/averages.hpp"
-#include "adaptive/predictors/dual_ridge.hpp"
 #include "adaptive/predictors/ridge.hpp"
 #include "adaptive/predictors/vote.hpp"
 #include "adaptive/twins.hpp"
@@ -29,9 +28,6 @@ constexpr double kDegreesOfFreedom = 4.0;
 // An entity at the edge is likelier to lie beyond it than the table's own rows are. The mean moves
 // outward by this share of the level's uncertainty, for each unit of exposure.
 constexpr double kLean = 0.15;
-// The rows say less of how such an entity's features move together. Each unit of exposure adds this
-// multiple of a wide table's shift.
-constexpr double kShiftPerExposure = 3.0;
 
 /// Drops the last bits, so that the order of the columns cannot decide between equal distances.
 double rounded(double distance) { return static_cast<float>(std::min(distance, 1e30)); }
@@ -72,19 +68,6 @@ double Query::condition_on_covariance(const Execution& execution) {
   whitened.head(count) = observation_.values - plain.mean(observed());
   cholesky_.solve(whitened.data());
   return whitened.head(count).square().sum();
-}
-
-double Query::condition_on_factors(const Execution& execution) {
-  factor_posterior_.solve(training_->factors, observation_, execution);
-  slide_into_table();
-  factor_posterior_.free_shift(shift_variance(), execution);
-  unsupported_.setZero(n_features());
-  return factor_posterior_.predict(training_->plain.mean, observation_, posterior_,
-                                   variances_[kPosteriorVariance], variances_[kPropagatedNoise]);
-}
-
-double Query::shift_variance() const {
-  return 1.0 + std::pow(kShiftPerExposure * extrapolation_.exposure, 2);
 }
 
 void Query::slide_into_table() {
@@ -174,13 +157,13 @@ void Query::run_local_predictors(const Execution& execution) {
   log_distances_ = {std::log(near.front().squared_distance),
                     std::log(near[std::min(kMostTwins, near.size() - 1)].squared_distance),
                     std::log(least_distance_)};
+  nearest_ten(rows, near, least_distance_, means_[kNearestTen]);
+  likelihood_average(rows, near, n_observed(), noise_distance_, means_[kLikelihoodAverage]);
   if (is_wide()) {
-    run_dual_regressions(near, execution);
+    run_wide_predictors(near, execution);
   } else {
     run_regressions(near, execution);
   }
-  nearest_ten(rows, near, least_distance_, means_[kNearestTen]);
-  likelihood_average(rows, near, n_observed(), noise_distance_, means_[kLikelihoodAverage]);
 }
 
 void Query::run_regressions(Neighbours near, const Execution& execution) {
@@ -193,31 +176,6 @@ void Query::run_regressions(Neighbours near, const Execution& execution) {
   vote(training_->warped(), training_->real, training_->scale.logit(),
        near.first(std::min(list_size() / 2, near.size())), observation_, gain_, cholesky_,
        means_[kVote], variances_[kVoteVariance], execution);
-}
-
-// From the broadest to the most local. The first two lean on all the factors, and the others only
-// on the level and the shift.
-void Query::run_dual_regressions(Neighbours near, const Execution& execution) {
-  const Factors& factors = training_->factors;
-  const DualRidge ridge(training_->plain, factors, near, observation_,
-                        factor_posterior_.whitening(), execution);
-  const Index count = std::ssize(near);
-  const Eigen::ArrayXd evenly = Eigen::ArrayXd::Ones(count);
-  const Eigen::ArrayXd by_rank =
-      Eigen::ArrayXd::LinSpaced(count, 5.0, static_cast<double>(count) + 4.0).rsqrt().cube();
-  const Eigen::ArrayXd distances = ridge.distances() + 0.5;
-  const Eigen::ArrayXd by_distance = (distances.minCoeff() / distances).square().square();
-  Eigen::ArrayXd variances = Eigen::ArrayXd::Ones(factors.loadings.rows());
-  variances[factors.n_axes()] = shift_variance();
-  ridge.predict(evenly, 8.0, variances, cholesky_, means_[kWideRidge], execution);
-  ridge.predict(by_rank, 12.0, variances, cholesky_, means_[kVote], execution);
-  for (Index a = 1; a < factors.n_axes(); ++a) variances[a] = 0.0;
-  ridge.predict(by_rank, 3.0, variances, cholesky_, means_[kNearRidge], execution);
-  ridge.predict(by_distance, 3.0, variances, cholesky_, means_[kMixture], execution);
-
-  RowArray& unexplained = variances_[kVoteVariance];
-  local_spreads(training_->plain, factors, near, variances_[kNeighbourVariance], unexplained);
-  unexplained += (variances_[kPosteriorVariance] - factor_posterior_.specific()).max(0.0);
 }
 
 BasePredictions Query::base_predictions(Index feature) const {
@@ -239,7 +197,7 @@ BasePredictions Query::base_predictions(Index feature) const {
 }
 
 ErrorCovariance Query::error_covariance() {
-  if (is_wide()) return {factor_posterior_.shared(), factor_posterior_.specific()};
+  if (is_wide()) return wide_error_covariance();
   return {training_->plain, observation_.features(), gain_, near_.sorted()};
 }
 

@@ -52,14 +52,17 @@ class Query {
   /// Moves the observed values back along the trend to the table's edge. `finish` moves the
   /// predictions out again.
   void slide_into_table();
-  /// Both slide the query, run the posterior, and return the squared Mahalanobis distance.
+  /// Slides the query, runs the posterior, and returns the squared Mahalanobis distance.
   double condition_on_covariance(const Execution& execution);
-  double condition_on_factors(const Execution& execution);
-  /// The prior variance of a wide table's shift, which rises with the exposure.
-  [[nodiscard]] double shift_variance() const;
   void run_local_predictors(const Execution& execution);
   void run_regressions(Neighbours near, const Execution& execution);
-  void run_dual_regressions(Neighbours near, const Execution& execution);
+
+  // Their counterparts for a wide table, in query_wide.cpp.
+  double condition_on_factors(const Execution& execution);
+  void run_wide_predictors(Neighbours near, const Execution& execution);
+  [[nodiscard]] ErrorCovariance wide_error_covariance() const;
+  /// The factors' prior variances.
+  [[nodiscard]] Eigen::ArrayXd factor_variances() const;
 
   const TrainingSet* training_ = nullptr;
   Observation observation_;

@@ -18,11 +18,13 @@ constexpr double kLeastSignal = 0.05;
 // Of the mean variance, added to a column's before dividing by it, so that one rare value in a
 // column does not make an axis.
 constexpr double kVarianceMargin = 0.1;
-// The mean of d counts as this many rows in each feature's own.
+// The mean of d counts as this many rows in each feature's own, and then for a further share: a
+// question that few rows solve has little noise among them, and much more for a stronger entity.
 constexpr double kRowsOfPooledNoise = 8.0;
+constexpr double kPooledShare = 0.15;
 // Of the mean variance. It bounds the condition of M where the table has no noise.
 constexpr double kLeastSpecific = 1e-5;
-// The shift's standard deviation, as a share of the typical √d.
+// The shift's standard deviation, as a share of √d, for a feature with the mean d.
 constexpr double kShiftShare = 0.07;
 constexpr Index kResidualRowsAtOnce = 32;
 
@@ -86,7 +88,8 @@ RowArray fit_specific(const Factors& factors, const ImputedTable& table,
       static_cast<double>(factors.n_axes()) / static_cast<double>(table.rows.rows());
   const RowArray freedom = (counts * (1.0 - spent) - 1.0).max(0.0);
   const double pooled = squares.sum() / std::max(freedom.sum(), 1.0);
-  return (squares + kRowsOfPooledNoise * pooled) / (freedom + kRowsOfPooledNoise);
+  const RowArray own = (squares + kRowsOfPooledNoise * pooled) / (freedom + kRowsOfPooledNoise);
+  return own + kPooledShare * (pooled - own);
 }
 
 }  // namespace
@@ -122,7 +125,7 @@ Factors::Factors(const ImputedTable& table, std::span<const std::uint8_t> is_rea
   multiply_transposed(view_of(weights), view_of(table.rows), loadings);
   specific =
       fit_specific(*this, table, is_real, execution) + (kLeastSpecific * variances.mean() + 1e-12);
-  loadings.row(kept).setConstant(kShiftShare * std::sqrt(specific.mean()));
+  loadings.row(kept) = specific * (kShiftShare / std::sqrt(specific.mean()));
 }
 
 RowMatrix Factors::residuals(const ImputedTable& table, std::span<const Index> rows) const {
@@ -143,14 +146,13 @@ void FactorPosterior::solve(const Factors& factors, const Observation& observati
   design_ = factors.loadings(kAll, observed).transpose();
   design_.array().colwise() *= whitening_.transpose();
   multiply_transposed(view_of(design_), view_of(design_), normal_);
-  free_shift(1.0, execution);
+  set_prior(Eigen::ArrayXd::Ones(normal_.rows()), execution);
 }
 
-void FactorPosterior::free_shift(double variance, const Execution& execution) {
+void FactorPosterior::set_prior(const Eigen::ArrayXd& variances, const Execution& execution) {
   const Index rank = normal_.rows();
   RowMatrix precision = normal_;
-  precision.diagonal().head(rank - 1).array() += 1.0;
-  precision(rank - 1, rank - 1) += 1.0 / variance;
+  precision.diagonal().array() += variances.inverse();
   std::vector<std::int32_t> every(static_cast<std::size_t>(rank));
   std::iota(every.begin(), every.end(), 0);
   Cholesky cholesky;
@@ -171,6 +173,12 @@ Eigen::VectorXd FactorPosterior::divide(const Eigen::VectorXd& vector) const {
 RowArray FactorPosterior::slopes_of(const RowArray& weights) const {
   const Eigen::VectorXd latent = divide(factors_->loadings * weights.matrix().transpose());
   return (design_ * latent).transpose().array() * whitening_;
+}
+
+void FactorPosterior::correct(const Observation& observation, RowArray& mean) const {
+  const RowArray gaps = (observation.values - mean(observation.features())) * whitening_;
+  const Eigen::VectorXd latent = divide(design_.transpose() * gaps.matrix().transpose());
+  mean += (latent.transpose() * factors_->loadings).array();
 }
 
 double FactorPosterior::predict(const RowArray& prior_mean, const Observation& observation,

@@ -3,8 +3,8 @@
 //
 // F has a row for each principal axis that stands out of the noise, of which there are at most 32.
 // With λ its eigenvalue and b the largest that noise alone would give, it keeps the share 1 − b / λ
-// of its variance. F's last row is constant: a shift of all features, which is what their mean
-// needs, and which the n rows do not span.
+// of its variance. F's last row is a shift of all features, which the n rows do not span. It is in
+// proportion to d, so that its estimate weighs the observed features equally, as their mean does.
 #pragma once
 
 #include <cstdint>
@@ -30,19 +30,22 @@ struct Factors {
 };
 
 /// x = μ + Fᵀ u + ε. With E = diag(d[O]) + R, u has the precision M = P + F[:, O] E⁻¹ F[:, O]ᵀ. The
-/// prior's P is the identity, but for the shift.
+/// prior's P is at first the identity.
 class FactorPosterior {
  public:
   /// `factors` must outlive the calls that follow. Only the observation's features and noise are
   /// read.
   void solve(const Factors& factors, const Observation& observation, const Execution& execution);
-  /// Solves again, for a shift with this prior variance.
-  void free_shift(double variance, const Execution& execution);
+  /// Solves again, with these prior variances, the diagonal of P⁻¹.
+  void set_prior(const Eigen::ArrayXd& variances, const Execution& execution);
 
   /// The diagonal of E^−½, k.
   [[nodiscard]] const RowArray& whitening() const { return whitening_; }
   /// g, k, for which g · (y − μ[O]) is the posterior mean of weights · Fᵀ u.
   [[nodiscard]] RowArray slopes_of(const RowArray& weights) const;
+
+  /// Adds to `mean` what the factors make of its errors on the observed features.
+  void correct(const Observation& observation, RowArray& mean) const;
 
   /// Writes what gaussian_posterior does, though the propagated noise only roughly. Returns the
   /// observation's squared Mahalanobis distance.
