@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "gaussian/low_rank_em.hpp"
+#include "linalg/gram.hpp"
 #include "linalg/low_rank.hpp"
 #include "support/constants.hpp"
 #include "support/require.hpp"
