@@ -98,7 +98,7 @@ def edited(row, column, value):
         (reference.table(1), {}, "at least 2 entities"),
         (reference.table() * np.nan, {}, "every cell is missing"),
         (np.ones((3, 3)), {}, "must be a DataFrame"),
-        (pd.DataFrame(np.zeros((2, 10_001))), {}, "limit is 10,000"),
+        (pd.DataFrame(np.zeros((2, 200_001))), {}, "limit is 200,000"),
     ],
 )
 def test_bad_tables_name_the_cause(table, options, message):

@@ -1,6 +1,7 @@
 #include "gaussian/conditioning.hpp"
 #include "gaussian/covariance.hpp"
 #include "gaussian/whitening.hpp"
+#include "low_rank.hpp"
 #include "summary.hpp"
 
 namespace skillinfer::bindings {
@@ -18,9 +19,10 @@ py::tuple fit_gaussian(const Array& table, const Array& columns, bool shrink,
                         fitted.converged);
 }
 
-py::tuple condition_batch(const Array& mean, const Array& covariance, const Array& inflation,
+py::tuple condition_batch(const Array& mean, const py::object& covariance, const Array& inflation,
                           const Array& batch, const Array& noise, bool hidden_only, int threads) {
-  const GaussianView prior{vector(mean), matrix(covariance), vector(inflation)};
+  const Covariance sigma(covariance);
+  const GaussianView prior = sigma.view(vector(mean), vector(inflation));
   const ConstMatrix observed = matrix(batch);
   const auto noise_std = vector(noise);
   const Patterns patterns = run(threads, [&](const auto& e) { return Patterns(observed, e); });
@@ -44,15 +46,16 @@ Array joint_posterior(const Array& mean, const Array& covariance, const Array& i
   return posterior.array;
 }
 
-Array whiten_batch(const Array& covariance, const Array& batch, const Array& noise,
+Array whiten_batch(const py::object& covariance, const Array& batch, const Array& noise,
                    const Array& directions, int threads) {
-  const ConstMatrix sigma = matrix(covariance);
+  const Covariance sigma(covariance);
+  const GaussianView prior = sigma.view();
   const ConstMatrix deviations = matrix(batch);
   const ConstMatrix loadings = matrix(directions);
   const auto noise_std = vector(noise);
   const Output result(deviations.rows, loadings.rows + 2);
   run(threads,
-      [&](const auto& e) { whiten(sigma, deviations, noise_std, loadings, result.view, e); });
+      [&](const auto& e) { whiten(prior, deviations, noise_std, loadings, result.view, e); });
   return result.array;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arrays.hpp"
-#include "skillinfer/low_rank.hpp"
+#include "skillinfer/gaussian.hpp"
 
 namespace skillinfer::bindings {
 
@@ -11,6 +11,29 @@ inline LowRankView low_rank(const Array& diagonal, const Array& factor) {
   if (view.diagonal.size() != view.factor.rows) throw py::value_error("the factor does not fit");
   return view;
 }
+
+/// A covariance from Python: a matrix, or a tuple of a diagonal and a factor.
+class Covariance {
+ public:
+  explicit Covariance(const py::object& given) : is_low_rank_(py::isinstance<py::tuple>(given)) {
+    if (is_low_rank_) {
+      std::tie(diagonal_, cells_) = given.cast<std::pair<Array, Array>>();
+    } else {
+      cells_ = given.cast<Array>();
+    }
+  }
+
+  [[nodiscard]] GaussianView view(std::span<const double> mean = {},
+                                  std::span<const double> inflation = {}) const {
+    if (is_low_rank_) return {mean, {}, inflation, low_rank(diagonal_, cells_)};
+    return {mean, matrix(cells_), inflation};
+  }
+
+ private:
+  bool is_low_rank_;
+  Array diagonal_;
+  Array cells_;
+};
 
 inline py::tuple to_arrays(LowRank covariance) {
   const std::size_t size = covariance.diagonal.size();

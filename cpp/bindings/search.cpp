@@ -1,5 +1,6 @@
 #include <limits>
 
+#include "low_rank.hpp"
 #include "neighbours/knn.hpp"
 #include "skillinfer/selection.hpp"
 #include "summary.hpp"
@@ -36,15 +37,16 @@ py::tuple nearest(const Array& table, const Array& columns, const Array& weights
                         to_array(std::move(squares)).reshape({queries.rows, k}));
 }
 
-py::tuple select_features(const Array& covariance, std::size_t count, double budget,
+py::tuple select_features(const py::object& covariance, std::size_t count, double budget,
                           const Array& costs, const std::vector<std::size_t>& candidates,
                           const std::vector<std::size_t>& required, const Array& noise,
                           const Array& targets, const Array& weights, bool swaps) {
-  const ConstMatrix sigma = matrix(covariance);
+  const Covariance sigma(covariance);
+  const GaussianView prior = sigma.view();
   const SelectionOptions options{count,           budget,          vector(costs),
                                  candidates,      required,        vector(noise),
                                  matrix(targets), vector(weights), swaps};
-  Plan plan = run(1, [&](const auto& e) { return select(sigma, options, e); });
+  Plan plan = run(1, [&](const auto& e) { return select(prior, options, e); });
   return py::make_tuple(plan.features, to_array(std::move(plan.variance_left)));
 }
 

@@ -1,9 +1,12 @@
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from skillinfer._support.arrays import Bools, Floats, Ints
+
+_LowRank: TypeAlias = tuple[Floats, Floats]
 
 def cpu_has_avx2_and_fma() -> bool: ...
 def summarize(table: Floats, threads: int, /) -> Floats: ...
@@ -31,10 +34,25 @@ def fit_gaussian(
 def is_wide(rows: int, features: int, /) -> bool: ...
 def fit_low_rank(
     table: Floats, summary: Floats, shrink: bool, max_iterations: int, threads: int, /
-) -> tuple[Floats, tuple[Floats, Floats], float, Floats, float, int, bool]: ...
+) -> tuple[Floats, _LowRank, float, Floats, float, int, bool]: ...
+def rebuild_factor(table: Floats, mean: Floats, row_weight: float, rest: Floats, /) -> Floats: ...
+def squared_row_lengths(diagonal: Floats, factor: Floats, weights: Floats, /) -> Floats: ...
+def low_rank_posterior(
+    mean: Floats, covariance: _LowRank, inflation: Floats, row: Floats, noise: Floats, /
+) -> _LowRank: ...
+def low_rank_combined_std(
+    mean: Floats,
+    covariance: _LowRank,
+    inflation: Floats,
+    observed: Floats,
+    noise: Floats,
+    weights: Floats,
+    threads: int,
+    /,
+) -> Floats: ...
 def condition(
     mean: Floats,
-    covariance: Floats,
+    covariance: Floats | _LowRank,
     inflation: Floats,
     observed: Floats,
     noise: Floats,
@@ -46,7 +64,12 @@ def posterior_covariance(
     mean: Floats, covariance: Floats, inflation: Floats, row: Floats, noise: Floats, threads: int, /
 ) -> Floats: ...
 def whiten(
-    covariance: Floats, deviations: Floats, noise: Floats, loadings: Floats, threads: int, /
+    covariance: Floats | _LowRank,
+    deviations: Floats,
+    noise: Floats,
+    loadings: Floats,
+    threads: int,
+    /,
 ) -> Floats: ...
 def point_scores(
     truth: Floats, predictions: Sequence[Floats], offset: Floats, scale: Floats, threads: int, /
@@ -75,7 +98,7 @@ def nearest(
     table: Floats, summary: Floats, weights: Floats, queries: Floats, k: int, threads: int, /
 ) -> tuple[Ints, Floats]: ...
 def select(
-    covariance: Floats,
+    covariance: Floats | _LowRank,
     count: int,
     budget: float,
     costs: Floats,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import NormalDist
 
@@ -14,6 +14,8 @@ from skillinfer._native import core
 from skillinfer._support.arrays import Bools, Floats
 from skillinfer._support.threads import count_threads
 from skillinfer._table.dataset import Dataset
+from skillinfer._table.limits import MAX_FEATURES
+from skillinfer.methods.covariance import Covariance, LowRank, for_core, squared_row_lengths
 from skillinfer.methods.kalman import Gaussian
 
 STRONG, WEAK, CONTRADICTORY = "too strong", "too weak", "contradictory"
@@ -56,17 +58,27 @@ class Novelty:
 
 
 class NoveltyModel:
-    """`limits` are those that a table once gave, for a population that no longer has its rows."""
+    """`limits` are those that a table once gave, for a population that no longer has its rows.
+
+    `loadings` are those of a whole table, of which this is a part.
+    """
 
     def __init__(
-        self, data: Dataset, gaussian: Gaussian, limits: Floats | None, threads: int | None
+        self,
+        data: Dataset,
+        gaussian: Gaussian,
+        limits: Floats | None,
+        threads: int | None,
+        loadings: Floats | None = None,
     ) -> None:
         self.data, self.gaussian, self._threads = data, gaussian, threads
         self._limits: dict[int, Floats] = dict(enumerate(() if limits is None else limits))
         variance = gaussian.covariance.diagonal()
         #: NaN for a feature that does not vary, which then takes no part.
         self.std = np.sqrt(np.where(data.columns.varies & (variance > 0), variance, np.nan))
-        self._loadings = _level_loadings(gaussian.covariance, np.nan_to_num(1 / self.std))
+        if loadings is None:
+            loadings = _level_loadings(gaussian.covariance, np.nan_to_num(1 / self.std))
+        self._loadings = loadings
         # The limits come from rows that the Gaussian has seen. A new row strays further from a
         # feature's n values: in its own right, and against the other features.
         count = data.columns.count
@@ -120,7 +132,9 @@ class NoveltyModel:
     ) -> tuple[Floats, Floats]:
         """Entities × tests, and how many values each entity has given."""
         threads = count_threads(self._threads) if deviations.size > _CELLS_WORTH_A_THREAD else 1
-        whitened = core.whiten(self.gaussian.covariance, deviations, noise, self._loadings, threads)
+        whitened = core.whiten(
+            for_core(self.gaussian.covariance), deviations, noise, self._loadings, threads
+        )
         levels, misfit, counts = whitened[:, :2], whitened[:, 2], whitened[:, 3]
         statistics = np.empty((len(deviations), len(_REASONS)))
         statistics[:, :2], statistics[:, 2:4] = levels, -levels
@@ -134,7 +148,8 @@ class NoveltyModel:
     def _limits_at(self, anchor: int) -> Floats:
         if anchor not in self._limits:
             count = int(_COUNTS[anchor])
-            learnt = self._from_rows(count) if len(self.data.entities) else _from_theory(count)
+            has_rows = len(self.data.entities) > 0
+            learnt = (self._part or self).from_rows(count) if has_rows else _from_theory(count)
             if anchor < _LEVEL_IS_KNOWN:
                 # An estimated level is held against the rows' real ones, so that a value which
                 # says little of the level does not make an entity too strong.
@@ -142,7 +157,20 @@ class NoveltyModel:
             self._limits[anchor] = np.maximum(learnt, _LEAST_LIMITS)
         return self._limits[anchor]
 
-    def _from_rows(self, count: int) -> Floats:
+    @cached_property
+    def _part(self) -> NoveltyModel | None:
+        """Among very many features the trials draw from some, so that there can be enough."""
+        whole, covariance = self.gaussian, self.gaussian.covariance
+        if len(covariance) <= MAX_FEATURES or not isinstance(covariance, LowRank):
+            return None
+        some = self.data.some_features(_MOST_TRIAL_CELLS // _TRIALS)
+        if not len(some):
+            return None
+        part = replace(whole, mean=whole.mean[some], covariance=covariance.among(some))
+        loadings = self._loadings[:, some]
+        return NoveltyModel(self.data.among(some), part, None, self._threads, loadings)
+
+    def from_rows(self, count: int) -> Floats:
         """Quantiles over the table's own rows, each of which gives `count` random cells."""
         data, columns, n_rows = self.data, self.data.columns, len(self.data.entities)
         trials = max(min(_TRIALS, _MOST_TRIAL_CELLS // len(data.features)), 1)
@@ -175,7 +203,7 @@ def _from_theory(count: int) -> Floats:
     return np.array([level] * 4 + [edge - 1] * 2 + [misfit])
 
 
-def _level_loadings(covariance: Floats, inverse_std: Floats) -> Floats:
+def _level_loadings(covariance: Covariance, inverse_std: Floats) -> Floats:
     """Σ w for two meanings of an entity's level: its mean z-score, and its first component.
 
     Each has variance 1. They agree where higher is always better; elsewhere only the second
@@ -183,7 +211,7 @@ def _level_loadings(covariance: Floats, inverse_std: Floats) -> Floats:
     """
     # Power iteration on the correlations, from a start that no balance of signs can cancel.
     inverse_variance = inverse_std**2
-    reach = np.einsum("ij,ij,j->i", covariance, covariance, inverse_variance) * inverse_variance
+    reach = squared_row_lengths(covariance, inverse_variance) * inverse_variance
     component = covariance[reach.argmax()] * inverse_variance
     for _ in range(_POWER_STEPS):
         component = covariance @ component * inverse_variance

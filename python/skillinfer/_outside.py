@@ -12,6 +12,7 @@ import pandas as pd
 from skillinfer._novelty import CONTRADICTORY, NoveltyModel
 from skillinfer._present.words import joined, listed
 from skillinfer._support.arrays import Floats, Ints
+from skillinfer.methods.covariance import LowRank
 
 _MOST_NAMED = 4
 # A share is estimated well enough from this many rows of a batch.
@@ -85,7 +86,7 @@ def _values_to_blame(model: NoveltyModel, row: Floats, noise: Floats, reason: st
         f"{names[j]!r} = {row[j]:g} ({scope} {columns.min[j]:.4g} to {columns.max[j]:.4g})"
         for j in blamed[:_MOST_NAMED]
     ]
-    texts += [f"{len(blamed) - _MOST_NAMED} more"] if len(blamed) > _MOST_NAMED else []
+    texts += [f"{len(blamed) - _MOST_NAMED:,} more"] if len(blamed) > _MOST_NAMED else []
     if reason == CONTRADICTORY:
         return f"{joined(texts)} contradict each other or the rest"
     return f"it is {reason}, with {joined(texts)}"
@@ -93,13 +94,15 @@ def _values_to_blame(model: NoveltyModel, row: Floats, noise: Floats, reason: st
 
 def _misfits(model: NoveltyModel, row: Floats, given: Ints, noise: Floats) -> Floats:
     """Each value's standardised gap to what the others predict: (A⁻¹ r)ⱼ / √(A⁻¹)ⱼⱼ."""
-    std = model.std[given]
-    system = model.gaussian.covariance[np.ix_(given, given)] + np.diag(
-        model.noise(noise)[given] ** 2
-    )
-    precision = np.linalg.inv(system / np.outer(std, std))
-    gaps = precision @ ((row - model.gaussian.mean)[given] / std)
-    return np.asarray(np.abs(gaps) / np.sqrt(precision.diagonal()))
+    std, covariance = model.std[given], model.gaussian.covariance
+    errors, z = model.noise(noise)[given] ** 2, (row - model.gaussian.mean)[given] / std
+    if isinstance(covariance, LowRank):
+        block = covariance.among(given)
+        system = LowRank(block.specific + errors, block.factor).scaled(1 / std)
+        return np.asarray(np.abs(system.solve(z)) / np.sqrt(system.inverse_diagonal()))
+    matrix = covariance[np.ix_(given, given)] + np.diag(errors)
+    precision = np.linalg.inv(matrix / np.outer(std, std))
+    return np.asarray(np.abs(precision @ z) / np.sqrt(precision.diagonal()))
 
 
 def _binomial_tail(count: int, size: int, chance: float) -> float:

@@ -17,6 +17,8 @@ from skillinfer._support.checks import check_count
 from skillinfer._support.errors import recording
 from skillinfer._table.bounds import BoundsLike, LevelsLike
 from skillinfer._table.dataset import Dataset, Normalize
+from skillinfer._table.limits import MAX_FEATURES
+from skillinfer._table.pairs import strongest_pairs
 from skillinfer._table.suspicions import table_notes
 from skillinfer._table.twins import KEEP_TWINS_TOGETHER, MOST_ROWS_SEARCHED, find_twins
 from skillinfer.io import Table, read_table
@@ -24,7 +26,7 @@ from skillinfer.population import Population
 
 __all__ = ["Inspection", "inspect"]
 
-_FEWEST_SHARED_ROWS = 10
+_FEATURES_PAIRED = 3000
 
 
 def inspect(
@@ -83,7 +85,8 @@ class Inspection(Displayed):
         self.features = _features(data)
         #: By entity: n_features, exact_twin, and near_twin, which is NA above 50,000 rows.
         self.entities = _entities(data)
-        #: a, b, r and n of the strongest pairs, each over the n entities that have both.
+        #: a, b, r and n of the strongest pairs, each over the n entities that have both. Above
+        #: 10,000 features, they are sought among 3,000.
         self.correlations = _correlations(data, top)
 
     def twins(self) -> dict[str, Any]:
@@ -108,7 +111,14 @@ class Inspection(Displayed):
         ]
         if len(self.correlations):
             shown = self.correlations.assign(r=self.correlations["r"].map("{:.3f}".format))
-            blocks += ["The strongest correlations, over the n entities that have both:", shown]
+            scope = ""
+            if (
+                len(self.features) > MAX_FEATURES
+                and self._data.columns.varies.sum() > _FEATURES_PAIRED
+            ):
+                scope = f" among {_FEATURES_PAIRED:,} features drawn at random"
+            title = f"The strongest correlations{scope}, over the n entities that have both:"
+            blocks += [title, shown]
         return blocks
 
     def _contents(self) -> list[str]:
@@ -182,18 +192,8 @@ def _entities(data: Dataset) -> pd.DataFrame:
 
 
 def _correlations(data: Dataset, top: int) -> pd.DataFrame:
-    """Pearson's r of each pair over the rows that have both, by products so as to be quick."""
-    real = (~np.isnan(data.values) & data.columns.varies).astype(np.float64)
-    z = np.where(real, (data.values - data.columns.mean) / data.columns.range, 0.0)
-    n, sums = real.T @ real, z.T @ real
-    with np.errstate(divide="ignore", invalid="ignore"):
-        squares = (z**2).T @ real
-        spread = squares - sums**2 / n
-        r = ((z.T @ z - sums * sums.T / n) / np.sqrt(spread * spread.T)).clip(-1, 1)
-    # A feature can be constant on the shared rows, where only rounding would be left of it.
-    varies = spread > 1e-12 * squares
-    usable = varies & varies.T & (n >= min(_FEWEST_SHARED_ROWS, len(real)))
-    a, b = np.nonzero(np.triu(usable, 1))
-    best = np.argsort(-np.abs(r[a, b]), kind="stable")[:top]
-    a, b, names = a[best], b[best], data.features.flat
-    return pd.DataFrame({"a": names[a], "b": names[b], "r": r[a, b], "n": n[a, b].astype(int)})
+    if len(data.features) > MAX_FEATURES:
+        data = data.among(data.some_features(_FEATURES_PAIRED))
+    a, b, r, n = strongest_pairs(data, top)
+    names = data.features.flat
+    return pd.DataFrame({"a": names[a], "b": names[b], "r": r, "n": n})

@@ -17,13 +17,14 @@ from skillinfer._support.checks import check_count, check_share, reusable
 from skillinfer._support.errors import recording
 from skillinfer._table.labels import PerFeature
 from skillinfer._table.observations import Observation
-from skillinfer.methods.prediction import std_of_sums
+from skillinfer.methods.prediction import joint_of, std_of_sums
 from skillinfer.methods.registry import MethodLike
 from skillinfer.population import Population
 from skillinfer.predictions import Predictions
 from skillinfer.profile import Profile
 from skillinfer.selection import SelectionProblem
 from skillinfer.storage import interview_json
+from skillinfer.storage.state import GAUSSIAN
 from skillinfer.targets import TargetsLike
 
 __all__ = ["Interview", "Question"]
@@ -281,7 +282,10 @@ class Interview:
         scale, targets = self._data.scale, self._problem.targets
         if targets is None:
             return float(np.nansum((profile.std().to_numpy() / scale) ** 2))
-        std = std_of_sums(targets.weights, profile.Sigma)
+        fits, method = fits_of(self._pop), self._method if self._blank.has_covariance else GAUSSIAN
+        row = self._data.features.align(profile.observed, "answers", absent=np.nan)
+        prediction = fits.model(method).predict(row[None], fits.noise(self._noise, method))
+        std = std_of_sums(targets.weights, joint_of(prediction, 0))
         return float(np.nansum((std / targets.scale(scale)) ** 2))
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Hashable, Iterable
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
@@ -24,8 +24,9 @@ from skillinfer._table.dataset import Dataset, Normalize, lay_out
 from skillinfer._table.given_gaussian import given_gaussian
 from skillinfer._table.groups import Groups, group_codes
 from skillinfer._table.labels import PerFeature
-from skillinfer._table.limits import check_size
+from skillinfer._table.limits import check_cells
 from skillinfer._table.suspicions import table_notes, warn_if_other_unit
+from skillinfer.methods.covariance import as_matrix
 from skillinfer.methods.fit import Fit
 from skillinfer.methods.kalman import Gaussian, Kalman
 from skillinfer.methods.prediction import correlation_of
@@ -241,7 +242,12 @@ class Population(HasFits):
 
     @property
     def covariance(self) -> Floats:
-        return self._fits.gaussian.covariance
+        """Features × features. A wide table's is built when read, for up to 10,000 features."""
+        return self._covariance
+
+    @cached_property
+    def _covariance(self) -> Floats:
+        return frozen(as_matrix(self._fits.gaussian.covariance))
 
     @property
     def correlation(self) -> Floats:
@@ -309,11 +315,10 @@ class Population(HasFits):
             start = features.align(prior_mean, "prior_mean", absent=self.population_mean)
             if (unknown := np.isnan(start) & ~np.isnan(self.population_mean)).any():
                 raise ValueError(f"prior_mean is NaN for {listed(features.where(unknown))}")
-            for position, value in enumerate(start):
-                if value != self.population_mean[position]:
-                    self._data.bounds.check(
-                        value, position, features.names[position], " in prior_mean"
-                    )
+            bounds = self._data.bounds
+            is_faulty = np.isinf(start) | (start < bounds.lower) | (start > bounds.upper)
+            for j in np.flatnonzero(is_faulty & (start != self.population_mean)).tolist():
+                bounds.check(start[j], j, features.names[j], " in prior_mean")
         return Profile(self, method=method, noise=self._fits.noise(noise, method), prior_mean=start)
 
     def predict(
@@ -333,7 +338,7 @@ class Population(HasFits):
         if not isinstance(frame, pd.DataFrame):
             raise ValueError(f"frame must be a DataFrame, not {type(frame).__name__}")
         data, level = self._data, check_share(level, "level")
-        check_size(len(frame), len(data.features))
+        check_cells(len(frame), len(data.features))
         goals = None if targets is None else Targets.of(targets, data.features)
         observed, extremes = lay_out(frame, data.features, data.bounds, "frame")
         warn_if_other_unit(data, *extremes)

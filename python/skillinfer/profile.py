@@ -19,10 +19,11 @@ from skillinfer._support.arrays import Floats, frozen
 from skillinfer._support.checks import check_count, check_number, check_seed, check_share
 from skillinfer._support.errors import warn
 from skillinfer._table.labels import Labels, PerFeature
-from skillinfer._table.limits import check_size
+from skillinfer._table.limits import check_cells, check_matrix
 from skillinfer._table.observations import Observation, merge
 from skillinfer._table.suspicions import warn_if_other_unit
-from skillinfer.methods.prediction import Prediction, correlation_of
+from skillinfer.methods.draws import correlated_normals
+from skillinfer.methods.prediction import Prediction, joint_of
 from skillinfer.methods.registry import BUILT_IN, MethodLike
 from skillinfer.methods.shifted import Shifted
 from skillinfer.methods.weighted import WeightedMeans
@@ -115,7 +116,8 @@ class Profile:
 
     @property
     def Sigma(self) -> Floats:
-        """The posterior covariance."""
+        """The posterior covariance, as a matrix. It is refused above 10,000 features."""
+        check_matrix(len(self._data.features))
         return self._prediction.covariance(0)
 
     @overload
@@ -181,7 +183,7 @@ class Profile:
             if noise is None
             else features.align_noise(noise, "noise", absent=self._noise)
         )
-        covariance = self._fits.joint(self._prediction, self._row, self._row_noise).covariance(0)
+        covariance = joint_of(self._fits.joint(self._prediction, self._row, self._row_noise), 0)
         return make_plan(self._data, covariance, count, problem, noises, ~np.isnan(self._row[0]))
 
     def match_score(
@@ -207,13 +209,11 @@ class Profile:
         """Whole profiles drawn from the joint posterior, one to a row, inside the bounds."""
         from scipy.special import ndtr
 
-        check_size(check_count(n, "n"), len(self._data.features))
+        check_cells(check_count(n, "n"), len(self._data.features))
         rng = np.random.default_rng(None if seed is None else check_seed(seed))
         # A Gaussian copula: the posterior's correlations, and each feature's own distribution.
-        values, vectors = np.linalg.eigh(correlation_of(self.Sigma))
-        root = (vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T
-        shares = ndtr(rng.standard_normal((n, len(root))) @ root).clip(1e-15, 1 - 1e-15)
-        draws = self._data.bounds.clip(self._prediction.quantile(shares))
+        shares = ndtr(correlated_normals(joint_of(self._prediction, 0), n, rng))
+        draws = self._data.bounds.clip(self._prediction.quantile(shares.clip(1e-15, 1 - 1e-15)))
         draws[:, self.std().isna().to_numpy()] = np.nan
         return pd.DataFrame(draws, columns=self._data.features.index)
 

@@ -20,6 +20,7 @@ from skillinfer._support.checks import check_count, check_number, fault
 from skillinfer._support.errors import OptionError
 from skillinfer._table.dataset import Dataset
 from skillinfer._table.labels import Labels, PerFeature
+from skillinfer.methods.covariance import Covariance, for_core
 from skillinfer.targets import Targets, TargetsLike
 
 __all__ = ["Plan"]
@@ -135,7 +136,7 @@ class SelectionProblem:
 
     def choose(
         self,
-        covariance: Floats,
+        covariance: Covariance,
         count: int,
         *,
         noise: Floats,
@@ -164,7 +165,7 @@ class SelectionProblem:
             noise = np.sqrt(noise**2 + doubt * covariance.diagonal())
         left = max(self.budget - spent, 0.0)
         return core.select(
-            covariance,
+            for_core(covariance),
             count,
             left,
             self.costs,
@@ -204,7 +205,7 @@ def _check_affordable(
 
 def make_plan(
     data: Dataset,
-    covariance: Floats,
+    covariance: Covariance,
     count: int,
     problem: SelectionProblem,
     noise: Floats,

@@ -12,6 +12,7 @@ import pandas as pd
 from skillinfer._support.arrays import Floats
 from skillinfer._support.checks import fault
 from skillinfer._table.labels import Labels, PerFeature
+from skillinfer._table.limits import MAX_FEATURES
 
 __all__: list[str] = []
 
@@ -39,6 +40,14 @@ class Targets:
             named = {"target": targets}
         if not named:
             raise fault("targets", "is empty")
+        if len(named) * len(features) > MAX_FEATURES**2:
+            size = f"{8 * len(named) * len(features) / 1e9:,.1f} GB"
+            raise fault(
+                "targets",
+                f"has {len(named):,} targets, whose weights would take {size}; with this many "
+                f"features the limit is {MAX_FEATURES**2 // len(features):,}. Name weighted means "
+                "of them, or leave it out for all features",
+            )
         rows = [
             mean_weights(
                 weights

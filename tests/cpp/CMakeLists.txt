@@ -1,4 +1,5 @@
-foreach(name adaptive conditioning fit kernels metrics model_file predictors profile selection)
+foreach(name adaptive conditioning fit kernels low_rank metrics model_file predictors profile
+    selection)
   add_executable(test_${name} test_${name}.cpp)
   skillinfer_set_options(test_${name})
   target_link_libraries(test_${name} PRIVATE skillinfer::core)

@@ -11,15 +11,19 @@ from skillinfer.io import limits, read_table, write_table
 
 def test_check_size():
     limits.check_size(limits.MAX_CELLS // limits.MAX_FEATURES, limits.MAX_FEATURES)
-    with pytest.raises(ValueError, match="10,001 features"):
-        limits.check_size(1, limits.MAX_FEATURES + 1)
+    limits.check_size(2500, 200_000)
+    limits.check_size(3334, 10_002)
+    with pytest.raises(ValueError, match=r"10,001 features and 3,334 rows.*at least 3 a row"):
+        limits.check_size(3334, 10_001)
+    with pytest.raises(ValueError, match="200,001 features; the limit is 200,000"):
+        limits.check_size(2, 200_001)
     with pytest.raises(ValueError, match="cells"):
         limits.check_size(limits.MAX_CELLS + 1, 1)
 
 
 def test_too_many_columns(saved):
-    with pytest.raises(ValueError, match="20,000 columns"):
-        read_table(saved("a," * 19_999 + "a\n"))
+    with pytest.raises(ValueError, match="210,000 columns"):
+        read_table(saved("a," * 209_999 + "a\n"))
 
 
 def test_gzip_that_expands_too_far_is_never_held(saved, monkeypatch):

@@ -23,7 +23,13 @@ struct SavedModel {
   [[nodiscard]] std::size_t index_of(std::string_view feature) const;
 };
 
+struct LoadOptions {
+  /// Whether a wide model of up to kMostDenseFeatures gets `covariance` beside `low_rank`.
+  bool dense = true;
+};
+
 /// Throws std::runtime_error for a file that is missing, foreign, truncated, damaged or too new.
 SavedModel load_model(const std::filesystem::path& path);
+SavedModel load_model(const std::filesystem::path& path, const LoadOptions& options);
 
 }  // namespace skillinfer

@@ -36,7 +36,22 @@ class Profile {
   [[nodiscard]] std::optional<std::size_t> suggest();
 
  private:
+  /// The posterior under a prior in low-rank form, in place of the triangle.
+  struct LowRankState {
+    std::vector<double> first_variance, first_reach;  // the prior's
+    std::vector<double> variance, reach;              // the diagonals of Σ and of Σ W Σ
+    std::vector<double> kept, root, scratch;
+  };
+
+  void update_dense(std::size_t feature, double value, double noise);
+  void start_low_rank();
+  void reset_low_rank();
+  void update_low_rank(std::size_t feature, double value, double noise);
   void update_std();
+  /// The diagonal of Σ W Σ.
+  const double* dense_reach();
+  double& variance(std::size_t feature);
+  [[nodiscard]] double prior_variance(std::size_t feature) const;
   [[nodiscard]] double inflation(std::size_t feature) const {
     return prior_.inflation.empty() ? 1.0 : prior_.inflation[feature];
   }
@@ -49,6 +64,7 @@ class Profile {
   std::vector<double> triangle_;  // the posterior covariance's lower triangle, row after row
   std::vector<double> scratch_;
   std::vector<char> observed_;
+  LowRankState low_rank_;
 };
 
 }  // namespace skillinfer

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "skillinfer/execution.hpp"
+#include "skillinfer/gaussian.hpp"
 #include "skillinfer/view.hpp"
 
 namespace skillinfer {
@@ -39,5 +40,7 @@ struct Plan {
 
 Plan select(ConstMatrix covariance, const SelectionOptions& options,
             const Execution& execution = {});
+/// By the prior's covariance, in either form. Its mean and inflation are not read.
+Plan select(GaussianView prior, const SelectionOptions& options, const Execution& execution = {});
 
 }  // namespace skillinfer

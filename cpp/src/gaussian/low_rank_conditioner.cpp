@@ -142,9 +142,8 @@ double LowRankConditioner::mean(std::size_t feature, std::span<const double> row
   return kept == 1.0 ? shared : kept * shared + (1.0 - kept) * row[feature];
 }
 
-std::span<const double> LowRankConditioner::transform(Indices features) {
+std::span<const double> LowRankConditioner::transform() {
   poll(*execution_);
-  gather_factor(covariance_.factor, features, panel_.data());
   if (route_ == Route::kMany) {
     cholesky_.solve_panel(panel_.data());
     return panel_;
@@ -157,7 +156,8 @@ std::span<const double> LowRankConditioner::transform(Indices features) {
 void LowRankConditioner::variances(Indices targets, double* variance) {
   for (std::size_t first = 0; first < targets.size(); first += kPanel) {
     const Indices features = panel_of(targets, first);
-    const auto panel = transform(features);
+    gather_factor(covariance_.factor, features, panel_.data());
+    const auto panel = transform();
     using PanelRow = Eigen::Array<double, kPanel, 1>;
     PanelRow squares = PanelRow::Zero();
     for (std::size_t k = 0; k < panel.size(); k += kPanel)
@@ -172,6 +172,21 @@ void LowRankConditioner::variances(Indices targets, double* variance) {
   }
 }
 
+double LowRankConditioner::combined_variance(std::span<const double> weights) {
+  Eigen::VectorXd loading = Eigen::VectorXd::Zero(static_cast<Index>(rank()));
+  double specific = 0.0;
+  for (std::size_t j = 0; j < weights.size(); ++j) {
+    if (weights[j] == 0.0) continue;
+    loading += (weights[j] * kept_[j]) * factor_row(covariance_.factor, j);
+    specific += weights[j] * weights[j] * kept_[j] * covariance_.diagonal[j];
+  }
+  std::ranges::fill(panel_, 0.0);
+  for (std::size_t k = 0; k < rank(); ++k) panel_[k * kPanel] = loading[static_cast<Index>(k)];
+  const double squares = as_eigen(transform()).square().sum();
+  return specific +
+         (route_ == Route::kFew ? std::max(loading.squaredNorm() - squares, 0.0) : squares);
+}
+
 LowRank LowRankConditioner::joint() {
   const std::size_t size = mean_.size();
   const ConstMatrix prior = covariance_.factor;
@@ -183,7 +198,8 @@ LowRank LowRankConditioner::joint() {
   std::vector<std::int32_t> all(size);
   std::iota(all.begin(), all.end(), 0);
   for (std::size_t first = 0; first < size; first += kPanel) {
-    const auto panel = transform(panel_of(all, first));
+    gather_factor(prior, panel_of(all, first), panel_.data());
+    const auto panel = transform();
     for (std::size_t j = first; j < std::min(size, first + kPanel); ++j) {
       posterior.diagonal[j] *= kept_[j];
       for (std::size_t k = 0; k < rank(); ++k)

@@ -30,6 +30,9 @@ class LowRankConditioner {
   /// Writes posterior variances at the targets' own places. Each costs r min(m, r / 2).
   void variances(Indices targets, double* variance);
 
+  /// The posterior variance of a weighted sum of all the features. It costs r for each weight.
+  [[nodiscard]] double combined_variance(std::span<const double> weights);
+
   /// The joint posterior of all the features, of the same rank.
   [[nodiscard]] LowRank joint();
 
@@ -47,8 +50,8 @@ class LowRankConditioner {
   void factor_few();
   void factor_many();
   void factor_exact();
-  /// A panel whose columns have the squared lengths fᵀ S f, or with kFew fᵀ (I − S) f.
-  std::span<const double> transform(Indices features);
+  /// For each column f of `panel_`, one of squared length fᵀ S f, or with kFew fᵀ (I − S) f.
+  std::span<const double> transform();
 
   std::span<const double> mean_;
   LowRankView covariance_;

@@ -14,6 +14,12 @@ namespace {
 /// This many rows of a pattern share one pass over the factor.
 constexpr std::size_t kRowsPerPass = 8;
 
+/// The factor on a feature's joint posterior variance: 0 if it is known exactly.
+double joint_inflation(GaussianView prior, std::size_t j, double value, double noise) {
+  if (!std::isnan(value) && noise == 0.0) return 0.0;
+  return prior.inflation.empty() ? 1.0 : prior.inflation[j];
+}
+
 /// Conditions the rows of one pattern.
 struct LowRankGroup {
   void start(std::size_t pattern, std::size_t row, const Execution& execution) {
@@ -99,15 +105,40 @@ LowRank low_rank_posterior(GaussianView prior, std::span<const double> row,
   LowRank posterior = conditioner.joint();
   const Matrix factor{posterior.factor.data(), row.size(), posterior.rank()};
   for (std::size_t j = 0; j < row.size(); ++j) {
-    const bool is_given = !std::isnan(row[j]);
-    double inflation = prior.inflation.empty() ? 1.0 : prior.inflation[j];
-    if (is_given && noise[j] == 0.0) inflation = 0.0;
+    const double inflation = joint_inflation(prior, j, row[j], noise[j]);
     posterior.diagonal[j] *= inflation;
     const double scale = std::sqrt(inflation);
     for (double& entry : factor.row(j)) entry *= scale;
-    if (is_given && prior.variance(j) == 0.0) posterior.diagonal[j] = noise[j] * noise[j];
+    if (!std::isnan(row[j]) && prior.variance(j) == 0.0)
+      posterior.diagonal[j] = noise[j] * noise[j];
   }
   return posterior;
+}
+
+void low_rank_combined_std(GaussianView prior, ConstMatrix observed, std::span<const double> noise,
+                           ConstMatrix weights, Matrix std, const Execution& execution) {
+  check_prior(prior, noise);
+  const std::size_t size = noise.size();
+  require(prior.is_low_rank() && observed.cols == size && weights.cols == size &&
+              std.rows == observed.rows && std.cols == weights.rows,
+          "the batch and the weights need a column for each feature");
+  run_tasks(observed.rows, execution, [&]() -> Task {
+    return [&, split = RowSplit(), conditioner = LowRankConditioner(),
+            inflated = std::vector<double>(size)](std::size_t i, const Execution& inner) mutable {
+      split.assign(observed.row(i));
+      conditioner.factor(prior.mean, prior.low_rank, split.observed(), noise, inner);
+      for (std::size_t t = 0; t < weights.rows; ++t) {
+        double of_constants = 0.0;
+        for (std::size_t j = 0; j < size; ++j) {
+          const double weight = weights(t, j);
+          inflated[j] = weight * std::sqrt(joint_inflation(prior, j, observed(i, j), noise[j]));
+          if (weight != 0.0 && !std::isnan(observed(i, j)) && prior.variance(j) == 0.0)
+            of_constants += weight * weight * noise[j] * noise[j];
+        }
+        std(i, t) = std::sqrt(conditioner.combined_variance(inflated) + of_constants);
+      }
+    };
+  });
 }
 
 }  // namespace skillinfer

@@ -15,4 +15,12 @@ void condition_low_rank(GaussianView prior, ConstMatrix observed, std::span<cons
 LowRank low_rank_posterior(GaussianView prior, std::span<const double> row,
                            std::span<const double> noise, const Execution& execution);
 
+/// The standard deviations of weighted sums under that posterior, without building it.
+///
+/// observed  N × K
+/// weights   T × K
+/// std       N × T
+void low_rank_combined_std(GaussianView prior, ConstMatrix observed, std::span<const double> noise,
+                           ConstMatrix weights, Matrix std, const Execution& execution);
+
 }  // namespace skillinfer

@@ -78,19 +78,20 @@ LowRankFit fit_low_rank(ConstMatrix rows, const ColumnSummary& summary, const Fi
 }
 
 std::vector<double> rebuild_factor(ConstMatrix rows, std::span<const double> mean,
-                                   double row_weight, std::size_t rank,
-                                   std::span<const double> rest) {
+                                   double row_weight, std::span<const double> rest) {
   constexpr const char* kMisfit = "the stored factor does not fit the table";
-  require(mean.size() == rows.cols && rank >= rows.rows && rank <= rows.rows + 1, kMisfit);
+  const auto is_hole = [](double cell) { return std::isnan(cell); };
+  const auto holes = static_cast<std::size_t>(
+      std::count_if(rows.data, rows.data + rows.rows * rows.cols, is_hole));
+  require(rows.cols > 0 && mean.size() == rows.cols && rest.size() >= holes, kMisfit);
+  const std::size_t rank = rows.rows + (rest.size() - holes) / rows.cols;
   std::vector<double> factor(rows.cols * rank, kNaN);
   write_deviations(rows, mean, row_weight, {factor.data(), rows.cols, rank});
-  std::size_t used = 0;
+  require(std::ranges::count_if(factor, is_hole) == std::ssize(rest), kMisfit);
+  const double* next = rest.data();
   for (double& entry : factor) {
-    if (!std::isnan(entry)) continue;
-    require(used < rest.size(), kMisfit);
-    entry = rest[used++];
+    if (is_hole(entry)) entry = *next++;
   }
-  require(used == rest.size(), kMisfit);
   return factor;
 }
 

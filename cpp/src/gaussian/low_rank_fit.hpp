@@ -21,7 +21,6 @@ LowRankFit fit_low_rank(ConstMatrix rows, const ColumnSummary& summary, const Fi
 /// F, from the table. `rest` has the entries that the table does not give, in F's own order: those
 /// at holes, and those of the columns past the N-th.
 std::vector<double> rebuild_factor(ConstMatrix rows, std::span<const double> mean,
-                                   double row_weight, std::size_t rank,
-                                   std::span<const double> rest);
+                                   double row_weight, std::span<const double> rest);
 
 }  // namespace skillinfer

@@ -10,13 +10,16 @@
 #include <map>
 #include <stdexcept>
 
+#include "gaussian/low_rank_fit.hpp"
+#include "linalg/low_rank.hpp"
+
 namespace skillinfer {
 namespace {
 
 static_assert(std::endian::native == std::endian::little, "model files are little-endian");
 
 constexpr std::string_view kMagic = "SKILLINF";
-constexpr std::uint32_t kVersion = 1;
+constexpr std::uint32_t kVersion = 2;
 constexpr std::size_t kNameBytes = 32;
 
 std::uint32_t crc32(std::string_view bytes) {
@@ -67,11 +70,20 @@ class Reader {
     return content;
   }
 
-  std::vector<double> doubles(const std::string& name, std::size_t count) {
+  [[nodiscard]] bool has(const std::string& name) const { return sections_.contains(name); }
+
+  /// Any number of rows of `width` values.
+  std::vector<double> rows(const std::string& name, std::size_t width) {
     const std::string content = section(name);
-    if (content.size() != count * sizeof(double)) fail("is damaged in section " + name);
-    std::vector<double> values(count);
-    std::memcpy(values.data(), content.data(), content.size());
+    if (content.size() % (width * sizeof(double)) != 0) fail("is damaged in section " + name);
+    std::vector<double> values(content.size() / sizeof(double));
+    if (!values.empty()) std::memcpy(values.data(), content.data(), content.size());
+    return values;
+  }
+
+  std::vector<double> doubles(const std::string& name, std::size_t count) {
+    std::vector<double> values = rows(name, 1);
+    if (values.size() != count) fail("is damaged in section " + name);
     return values;
   }
 
@@ -109,6 +121,24 @@ class Reader {
   std::map<std::string, Section> sections_;
 };
 
+LowRank read_low_rank(Reader& reader, std::span<const double> mean) {
+  const std::size_t size = mean.size();
+  LowRank covariance{reader.doubles("diagonal", size)};
+  if (reader.has("factor")) {
+    covariance.factor = reader.rows("factor", size);
+    return covariance;
+  }
+  const std::vector<double> table = reader.rows("table", size);
+  try {
+    covariance.factor =
+        rebuild_factor({table.data(), table.size() / size, size}, mean,
+                       reader.doubles("row_weight", 1)[0], reader.rows("factor_rest", 1));
+  } catch (const std::invalid_argument&) {
+    reader.fail("is damaged in section factor_rest");
+  }
+  return covariance;
+}
+
 }  // namespace
 
 std::size_t SavedModel::index_of(std::string_view feature) const {
@@ -118,7 +148,9 @@ std::size_t SavedModel::index_of(std::string_view feature) const {
   return static_cast<std::size_t>(found - features.begin());
 }
 
-SavedModel load_model(const std::filesystem::path& path) {
+SavedModel load_model(const std::filesystem::path& path) { return load_model(path, {}); }
+
+SavedModel load_model(const std::filesystem::path& path, const LoadOptions& options) {
   Reader reader(path);
   SavedModel model;
   const std::string names = reader.section("features");
@@ -128,7 +160,13 @@ SavedModel load_model(const std::filesystem::path& path) {
   }
   const std::size_t size = model.features.size();
   model.gaussian.mean = reader.doubles("mean", size);
-  model.gaussian.covariance = reader.doubles("covariance", size * size);
+  if (reader.has("diagonal")) {
+    model.gaussian.low_rank = read_low_rank(reader, model.gaussian.mean);
+    if (options.dense && size <= kMostDenseFeatures)
+      model.gaussian.covariance = to_dense(model.gaussian.low_rank, {});
+  } else {
+    model.gaussian.covariance = reader.doubles("covariance", size * size);
+  }
   model.gaussian.inflation = reader.doubles("inflation", size);
   const std::vector<double> facts = reader.doubles("fit", 3);
   model.gaussian.shrinkage = facts[0];

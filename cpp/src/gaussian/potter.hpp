@@ -1,4 +1,5 @@
-// Potter's update of a covariance S = Rᵀ R. It stays positive semidefinite under exact observations.
+// Potter's update of a covariance S = Rᵀ R. It stays positive semidefinite under exact
+// observations.
 #pragma once
 
 #include <span>

@@ -25,7 +25,7 @@ Profile::Profile(GaussianView prior, const ProfileOptions& options)
       squared_weights_(round_up(prior.mean.size(), kBlock), 0.0),
       mean_(prior.mean.size()),
       std_(mean_.size()),
-      triangle_(row_start(squared_weights_.size())),
+      triangle_(prior.is_low_rank() ? 0 : row_start(squared_weights_.size())),
       scratch_(squared_weights_.size()),
       observed_(mean_.size()) {
   require(prior.covariance.rows == prior.covariance.cols, "the covariance must be square");
@@ -37,13 +37,24 @@ Profile::Profile(GaussianView prior, const ProfileOptions& options)
     const double weight = options.weights.empty() ? 1.0 : options.weights[j];
     squared_weights_[j] = weight * weight * inflation(j);
   }
+  if (prior.is_low_rank()) start_low_rank();
   reset();
+}
+
+double& Profile::variance(std::size_t feature) {
+  return triangle_.empty() ? low_rank_.variance[feature] : triangle_[row_start(feature) + feature];
+}
+
+double Profile::prior_variance(std::size_t feature) const {
+  return triangle_.empty() ? low_rank_.first_variance[feature]
+                           : prior_.covariance(feature, feature);
 }
 
 void Profile::reset() {
   std::copy(prior_.mean.begin(), prior_.mean.end(), mean_.begin());
   std::fill(observed_.begin(), observed_.end(), 0);
-  for (std::size_t i = 0; i < mean_.size(); ++i) {
+  if (prior_.is_low_rank()) reset_low_rank();
+  for (std::size_t i = 0; i < mean_.size() && !triangle_.empty(); ++i) {
     std::copy_n(prior_.covariance.row(i).begin(), std::min(row_length(i), mean_.size()),
                 &triangle_[row_start(i)]);
   }
@@ -55,21 +66,33 @@ void Profile::observe(std::size_t feature, double value) {
   observe(feature, value, noise_[feature]);
 }
 
-// With c = Σ[:, j] and s = c[j] + noise²:  μ += c (y − μ[j]) / s  and  Σ −= c cᵀ / s.
 void Profile::observe(std::size_t feature, double value, double noise) {
   require(feature < mean_.size(), "no such feature");
   require(std::isfinite(value), "an observed value must be finite");
   require(noise >= 0.0 && std::isfinite(noise), "noise must be finite and not negative");
   observed_[feature] = 1;
+  if (prior_.is_low_rank()) {
+    update_low_rank(feature, value, noise);
+  } else {
+    update_dense(feature, value, noise);
+  }
+  if (prior_variance(feature) == 0.0 || noise == 0.0) {
+    mean_[feature] = value;
+    variance(feature) = noise * noise;
+  }
+  update_std();
+}
+
+// With c = Σ[:, j] and s = c[j] + noise²:  μ += c (y − μ[j]) / s  and  Σ −= c cᵀ / s.
+void Profile::update_dense(std::size_t feature, double value, double noise) {
   const std::size_t size = mean_.size();
   double* column = scratch_.data();
   std::fill(scratch_.begin(), scratch_.end(), 0.0);
   std::copy_n(&triangle_[row_start(feature)], feature, column);
   for (std::size_t i = feature; i < size; ++i) column[i] = triangle_[row_start(i) + feature];
 
-  const double prior_variance = prior_.covariance(feature, feature);
   const double pivot = column[feature] + noise * noise;
-  if (prior_variance > 0.0 && pivot > kRedundantPivot * prior_variance) {
+  if (prior_variance(feature) > 0.0 && pivot > kRedundantPivot * prior_variance(feature)) {
     const double step = (value - mean_[feature]) / pivot;
     for (std::size_t i = 0; i < size; ++i) mean_[i] += column[i] * step;
     double* cell = triangle_.data();
@@ -89,22 +112,17 @@ void Profile::observe(std::size_t feature, double value, double noise) {
       cell += kBlock * length;
     }
   }
-  if (prior_variance == 0.0) triangle_[row_start(feature) + feature] = noise * noise;
-  if (prior_variance == 0.0 || noise == 0.0) mean_[feature] = value;
-  if (noise == 0.0) triangle_[row_start(feature) + feature] = 0.0;
-  update_std();
 }
 
 void Profile::update_std() {
   for (std::size_t j = 0; j < std_.size(); ++j) {
-    std_[j] = std::max(triangle_[row_start(j) + j], 0.0) * inflation(j);
+    std_[j] = std::max(variance(j), 0.0) * inflation(j);
   }
   Eigen::Map<Eigen::ArrayXd> spread(std_.data(), std::ssize(std_));
   spread = spread.sqrt();
 }
 
-// Observing j lowers the weighted trace by Σᵢ wᵢ² Σ[i, j]² / (Σ[j, j] + noise[j]²).
-std::optional<std::size_t> Profile::suggest() {
+const double* Profile::dense_reach() {
   using namespace simd;
   double* reach = scratch_.data();
   const double* weights = squared_weights_.data();
@@ -128,14 +146,21 @@ std::optional<std::size_t> Profile::suggest() {
     for (std::size_t r = 0; r < kBlock; ++r) reach[first + r] = Eigen::internal::predux(along[r]);
     cell += kBlock * length;
   }
+  return reach;
+}
+
+// Observing j lowers the weighted trace by Σᵢ wᵢ² Σ[i, j]² / (Σ[j, j] + noise[j]²).
+std::optional<std::size_t> Profile::suggest() {
+  const double* reach = prior_.is_low_rank() ? low_rank_.reach.data() : dense_reach();
+  // The low-rank form's reach is a difference, which loses its digits sooner.
+  const double known = prior_.is_low_rank() ? 1e-9 : kRedundantPivot;
   std::optional<std::size_t> best;
   double best_gain = -1.0;
   for (std::size_t j = 0; j < mean_.size(); ++j) {
-    if (observed_[j] != 0 || prior_.covariance(j, j) == 0.0) continue;
-    const double variance = triangle_[row_start(j) + j];
-    const bool is_known = variance <= kRedundantPivot * prior_.covariance(j, j);
+    if (observed_[j] != 0 || prior_variance(j) == 0.0) continue;
+    const bool is_known = variance(j) <= known * prior_variance(j);
     const double gain =
-        is_known ? 0.0 : reach[j] / (variance + noise_[j] * noise_[j] / inflation(j));
+        is_known ? 0.0 : reach[j] / (variance(j) + noise_[j] * noise_[j] / inflation(j));
     if (gain > best_gain) {
       best_gain = gain;
       best = j;

@@ -128,6 +128,16 @@ Eigen::VectorXd quadratic_forms(ConstMatrix factor, ConstMatrix middle,
   return forms;
 }
 
+Eigen::VectorXd squared_row_lengths(LowRankView covariance, std::span<const double> weights,
+                                    ConstMatrix gram, const Execution& execution) {
+  Eigen::VectorXd lengths = quadratic_forms(covariance.factor, gram, execution);
+  for (std::size_t j = 0; j < weights.size(); ++j) {
+    const double d = covariance.diagonal[j];
+    lengths[static_cast<Index>(j)] += weights[j] * d * (2.0 * covariance.variance(j) - d);
+  }
+  return lengths;
+}
+
 std::vector<double> to_dense(LowRankView covariance, const Execution& execution) {
   const std::size_t size = covariance.diagonal.size();
   std::vector<double> dense(size * size);

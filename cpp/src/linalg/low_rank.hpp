@@ -46,6 +46,10 @@ void multiply_factor(ConstMatrix factor, ConstMatrix left, Matrix product,
 /// fᵀ A f for each row f of F, where A is r × r.
 Eigen::VectorXd quadratic_forms(ConstMatrix factor, ConstMatrix middle, const Execution& execution);
 
+/// The diagonal of Σ W Σ, for W = diag(weights) and gram = Fᵀ W F.
+Eigen::VectorXd squared_row_lengths(LowRankView covariance, std::span<const double> weights,
+                                    ConstMatrix gram, const Execution& execution);
+
 /// Σ itself, row-major and exactly symmetric.
 std::vector<double> to_dense(LowRankView covariance, const Execution& execution);
 

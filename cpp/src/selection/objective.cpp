@@ -4,33 +4,23 @@
 
 namespace skillinfer {
 
-Objective::Objective(ConstMatrix covariance, const SelectionOptions& options)
-    : sigma_(as_eigen(covariance)),
+Objective::Objective(CovarianceForm& covariance, const SelectionOptions& options)
+    : sigma_(covariance),
       variance_(sigma_.diagonal()),
-      noise_variance_(Eigen::VectorXd::Zero(size())),
-      squared_weights_(Eigen::RowVectorXd::Ones(size())),
-      reach_(size()) {
+      noise_variance_(Eigen::VectorXd::Zero(size())) {
   if (!options.noise.empty()) {
     noise_variance_ = Eigen::Map<const Eigen::VectorXd>(options.noise.data(), size()).cwiseAbs2();
   }
   if (options.targets.rows > 0) {
-    const auto targets = as_eigen(options.targets);
-    projected_.setZero(targets.rows(), size());
-    for (Index t = 0; t < targets.rows(); ++t) {
-      for (Index j = 0; j < size(); ++j) {
-        if (targets(t, j) != 0.0) projected_.row(t) += targets(t, j) * sigma_.row(j);
-      }
-    }
+    projected_ = sigma_.project(options.targets);
     reach_ = projected_.colwise().squaredNorm();
-    total_ = projected_.cwiseProduct(targets).sum();
+    total_ = projected_.cwiseProduct(as_eigen(options.targets)).sum();
     return;
   }
-  if (!options.weights.empty()) {
-    squared_weights_ =
-        Eigen::Map<const Eigen::RowVectorXd>(options.weights.data(), size()).cwiseAbs2();
-  }
-  for (Index j = 0; j < size(); ++j) reach_[j] = sigma_.row(j).cwiseAbs2().dot(squared_weights_);
-  total_ = squared_weights_.dot(variance_);
+  Eigen::RowVectorXd squared_weights = Eigen::RowVectorXd::Ones(size());
+  if (!options.weights.empty()) squared_weights = as_eigen(options.weights).square();
+  reach_ = sigma_.weigh(squared_weights);
+  total_ = squared_weights.dot(variance_);
 }
 
 const Eigen::RowVectorXd& Objective::reach_row(Index j) {
@@ -41,9 +31,7 @@ const Eigen::RowVectorXd& Objective::reach_row(Index j) {
     row.setZero(size());
     for (Index t = 0; t < projected_.rows(); ++t) row += projected_(t, j) * projected_.row(t);
   } else {
-    const Eigen::RowVectorXd weighted = sigma_.row(j).cwiseProduct(squared_weights_);
-    row.resize(size());
-    for (Index i = 0; i < size(); ++i) row[i] = sigma_.row(i).dot(weighted);
+    row = sigma_.reach_row(j);
   }
   return row;
 }

@@ -5,16 +5,16 @@
 #include <unordered_map>
 #include <vector>
 
-#include "linalg/dense.hpp"
+#include "selection/covariance_form.hpp"
 #include "skillinfer/selection.hpp"
 
 namespace skillinfer {
 
 class Objective {
  public:
-  Objective(ConstMatrix covariance, const SelectionOptions& options);
+  Objective(CovarianceForm& covariance, const SelectionOptions& options);
 
-  [[nodiscard]] Index size() const { return sigma_.rows(); }
+  [[nodiscard]] Index size() const { return variance_.size(); }
   [[nodiscard]] double total() const { return total_; }
   [[nodiscard]] auto covariance_row(Index j) const { return sigma_.row(j); }
   [[nodiscard]] const Eigen::VectorXd& variance() const { return variance_; }
@@ -28,10 +28,9 @@ class Objective {
   [[nodiscard]] double gain(Index j, double reach, double variance) const;
 
  private:
-  Eigen::Map<const RowMatrix> sigma_;
+  CovarianceForm& sigma_;
   Eigen::VectorXd variance_;
   Eigen::VectorXd noise_variance_;
-  Eigen::RowVectorXd squared_weights_;
   RowMatrix projected_;  // T Σ
   Eigen::VectorXd reach_;
   double total_ = 0.0;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "linalg/low_rank.hpp"
 #include "selection/objective.hpp"
 #include "support/parallel.hpp"
 #include "support/require.hpp"
@@ -19,14 +20,14 @@ constexpr double kImprovementWork = 6e8;
 
 class Search {
  public:
-  Search(ConstMatrix covariance, const SelectionOptions& options, const Execution& execution)
+  Search(CovarianceForm& covariance, const SelectionOptions& options, const Execution& execution)
       : objective_(covariance, options),
         options_(options),
         execution_(execution),
         required_(options.required.begin(), options.required.end()),
         candidates_(options.candidates.begin(), options.candidates.end()) {
     if (candidates_.empty()) {
-      candidates_.resize(covariance.rows);
+      candidates_.resize(static_cast<std::size_t>(objective_.size()));
       std::iota(candidates_.begin(), candidates_.end(), Index{0});
     }
     require(affordable(spent(required_)), "the required features cost more than the budget");
@@ -167,11 +168,7 @@ class Search {
   double work_ = 0.0;
 };
 
-}  // namespace
-
-Plan select(ConstMatrix covariance, const SelectionOptions& options, const Execution& execution) {
-  const std::size_t size = covariance.rows;
-  require(covariance.cols == size, "the covariance must be square");
+void check_selection(std::size_t size, const SelectionOptions& options) {
   for (const auto values : {options.costs, options.noise, options.weights}) {
     require(values.empty() || values.size() == size,
             "costs, noise and weights need a value for each feature");
@@ -188,7 +185,23 @@ Plan select(ConstMatrix covariance, const SelectionOptions& options, const Execu
       std::none_of(options.costs.begin(), options.costs.end(), [](double c) { return c < 0.0; }),
       "costs must not be negative");
   require(options.required.size() <= options.count, "more features are required than allowed");
-  return Search(covariance, options, execution).run();
+}
+
+}  // namespace
+
+Plan select(ConstMatrix covariance, const SelectionOptions& options, const Execution& execution) {
+  require(covariance.cols == covariance.rows, "the covariance must be square");
+  require(covariance.data != nullptr || covariance.rows == 0,
+          "the covariance is empty: for a wide table, pass the Gaussian itself");
+  check_selection(covariance.rows, options);
+  return Search(*form_of(covariance), options, execution).run();
+}
+
+Plan select(GaussianView prior, const SelectionOptions& options, const Execution& execution) {
+  if (!prior.is_low_rank()) return select(prior.covariance, options, execution);
+  check_low_rank(prior.low_rank, prior.low_rank.diagonal.size());
+  check_selection(prior.low_rank.diagonal.size(), options);
+  return Search(*form_of(prior.low_rank, execution), options, execution).run();
 }
 
 }  // namespace skillinfer

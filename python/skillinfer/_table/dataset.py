@@ -83,6 +83,22 @@ class Dataset:
             attributes=self.attributes.take(rows),
         )
 
+    def among(self, features: Ints) -> Dataset:
+        """Some of the features."""
+        return replace(
+            self,
+            features=Labels(self.features.index.take(features), "feature"),
+            values=frozen(self.values.take(features, axis=1)),
+            columns=Columns(frozen(self.columns.summary[:, features])),
+            bounds=self.bounds.take(features),
+        )
+
+    def some_features(self, most: int) -> Ints:
+        """Positions of up to `most` varying features: a fixed draw, whatever the table's order."""
+        order = self.features.sorted_positions
+        order = order[self.columns.varies[order]]
+        return np.sort(order[core.permutation(0, 0, 0, len(order))[:most]])
+
     def narrowed(
         self,
         features: object,

@@ -14,7 +14,7 @@ from skillinfer._table.bounds import Bounds, BoundsLike, LevelsLike
 from skillinfer._table.columns import Columns
 from skillinfer._table.dataset import Dataset, Normalize
 from skillinfer._table.labels import Labels, PerFeature
-from skillinfer._table.limits import check_size
+from skillinfer._table.limits import check_matrix
 
 _TOLERANCE = 1e-8  # on the scale of correlations
 
@@ -32,7 +32,7 @@ def given_gaussian(
     size = len(features)
     if not size:
         raise ValueError("feature_names is empty")
-    check_size(0, size)
+    check_matrix(size)
     sigma = _checked_covariance(covariance, features)
     mean, limits = (
         features.align(population_mean, "population_mean"),

@@ -2,28 +2,27 @@
 
 from __future__ import annotations
 
+from skillinfer._native import core
+
 MAX_FEATURES = 10_000
+MAX_WIDE_FEATURES = 200_000
 MAX_CELLS = 500_000_000
 MAX_BYTES = 4 * 2**30
 
-# A file may hold this many label and text columns beside its features.
-_SPARE_COLUMNS = 100
+# A file may hold this many label and text columns, and as many title rows, beside its scores.
+_SPARE = 100
 
 
 def check_size(n_rows: int, n_features: int) -> None:
     """Refuse a table with too many features or cells."""
-    if n_features > MAX_FEATURES:
-        raise ValueError(f"the table has {n_features:,} features; the limit is {MAX_FEATURES:,}")
-    _check_cells(n_rows, n_features)
+    _check_width(n_rows, n_features, 0, "features")
+    check_cells(n_rows, n_features)
 
 
 def check_file_shape(n_rows: int, n_columns: int) -> None:
-    """Refuse a file that is too large whichever of its columns turn out to be features."""
-    if n_columns > MAX_FEATURES + _SPARE_COLUMNS:
-        raise ValueError(
-            f"the table has {n_columns:,} columns; the limit is {MAX_FEATURES:,} features"
-        )
-    _check_cells(n_rows, n_columns)
+    """Refuse a file that is too large whichever of its rows and columns turn out to be scores."""
+    _check_width(n_rows, n_columns, _SPARE, "columns")
+    check_cells(n_rows, n_columns)
 
 
 def check_matrix(n_features: int) -> None:
@@ -32,8 +31,8 @@ def check_matrix(n_features: int) -> None:
         raise ValueError(
             f"a matrix of {n_features:,} × {n_features:,} features would take "
             f"{8 * n_features**2 / 1e9:,.1f} GB; the limit is {MAX_FEATURES:,} features. "
-            "Predictions, targets, select and sample need no such matrix. To see a part of it, "
-            "fit fewer features with Population.replace(features=...)"
+            "predict, match_score, select and sample work from a table without it. For a smaller "
+            "one, keep some features with Population.replace(features=...)"
         )
 
 
@@ -43,7 +42,20 @@ def check_bytes(n_bytes: int) -> None:
         raise ValueError(f"the file's content is above the limit of {MAX_BYTES:,} bytes")
 
 
-def _check_cells(n_rows: int, n_columns: int) -> None:
+def _check_width(n_rows: int, width: int, spare: int, unit: str) -> None:
+    if width > MAX_WIDE_FEATURES + spare:
+        raise ValueError(
+            f"the table has {width:,} {unit}; the limit is {MAX_WIDE_FEATURES:,} features"
+        )
+    if width > MAX_FEATURES + spare and not core.is_wide(max(n_rows - spare, 1), width):
+        raise ValueError(
+            f"the table has {width:,} {unit} and {n_rows:,} rows; the limit is {MAX_FEATURES:,} "
+            f"features, or {MAX_WIDE_FEATURES:,} for a wide table, which has at least 3 a row"
+        )
+
+
+def check_cells(n_rows: int, n_columns: int) -> None:
+    """Refuse a table, a batch or a result with too many cells."""
     if n_rows * n_columns > MAX_CELLS:
         raise ValueError(
             f"the table has {n_rows:,} × {n_columns:,} cells; the limit is {MAX_CELLS:,}"

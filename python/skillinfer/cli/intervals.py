@@ -9,10 +9,15 @@ import numpy as np
 import pandas as pd
 
 from skillinfer import Predictions, Profile
+from skillinfer._present.blocks import Block
 from skillinfer._present.rounding import rounded
 from skillinfer.cli.notes import note
 
 __all__: list[str] = []
+
+
+_MOST_FEATURES_LISTED = 1000
+_FIRST_ROWS = 20
 
 
 def rows_of(predictions: Predictions, method: str) -> pd.DataFrame:
@@ -38,6 +43,16 @@ def interval_texts(mean: float, lower: float, upper: float) -> tuple[str, str]:
     reach = (upper - lower) / 2
     interval = "n/a" if math.isnan(lower) else f"{rounded(lower, reach)} to {rounded(upper, reach)}"
     return rounded(mean, reach), interval
+
+
+def listing(cells: pd.DataFrame, level: float, flag: str) -> list[Block]:
+    """The rows as text. Those of very many features are cut short; `flag` writes them all."""
+    if "feature" not in cells or cells["feature"].nunique() <= _MOST_FEATURES_LISTED:
+        return [readable(cells, level)]
+    return [
+        readable(cells.head(_FIRST_ROWS), level),
+        f"These are the first {_FIRST_ROWS} of {len(cells):,}: {flag} FILE or --json gives all.",
+    ]
 
 
 def readable(cells: pd.DataFrame, level: float) -> pd.DataFrame:

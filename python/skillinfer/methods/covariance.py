@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from skillinfer._native import core
 from skillinfer._support.arrays import Floats, Ints, frozen
 from skillinfer._table.limits import check_matrix
 
@@ -35,7 +36,8 @@ class LowRank:
 
     @cached_property
     def _variances(self) -> Floats:
-        return frozen(self.specific + np.einsum("ij,ij->i", self.factor, self.factor))
+        variances: Floats = self.specific + np.einsum("ij,ij->i", self.factor, self.factor)
+        return frozen(variances)
 
     def __getitem__(self, feature: int | np.integer) -> Floats:
         row: Floats = self.factor @ self.factor[feature]
@@ -55,6 +57,31 @@ class LowRank:
         """The covariance of the features times `scale`."""
         return LowRank(self.specific * scale**2, self.factor * scale[:, None])
 
+    def correlation(self) -> LowRank:
+        """A feature without variance is uncorrelated with the rest."""
+        std = np.sqrt(self.diagonal())
+        unit = self.scaled(np.divide(1, std, out=np.zeros_like(std), where=std > 0))
+        return LowRank(np.where(std > 0, unit.specific, 1.0), unit.factor)
+
+    def solve(self, rows: Floats) -> Floats:
+        """rows Σ⁻¹, by Woodbury's identity. Every specific variance must be positive."""
+        std, loadings, system = self._whitened
+        scaled = rows / std
+        latent = np.linalg.solve(system, (scaled @ loadings).T)
+        return np.asarray((scaled - (loadings @ latent).T) / std)
+
+    def inverse_diagonal(self) -> Floats:
+        """The diagonal of Σ⁻¹, under the same condition."""
+        std, loadings, system = self._whitened
+        leverages = np.einsum("ij,ji->i", loadings, np.linalg.solve(system, loadings.T))
+        return np.asarray((1 - leverages) / std**2)
+
+    @cached_property
+    def _whitened(self) -> tuple[Floats, Floats, Floats]:
+        std = np.sqrt(self.specific)
+        loadings = self.factor / std[:, None]
+        return std, loadings, np.eye(loadings.shape[1]) + loadings.T @ loadings
+
 
 Covariance: TypeAlias = Floats | LowRank
 
@@ -65,6 +92,19 @@ class HasJoint(ABC):
     @abstractmethod
     def joint(self, row: int) -> Covariance:
         """What `covariance(row)` gives, in whichever form is at hand."""
+
+
+def for_core(covariance: Covariance) -> Floats | tuple[Floats, Floats]:
+    if isinstance(covariance, LowRank):
+        return covariance.specific, covariance.factor
+    return covariance
+
+
+def squared_row_lengths(covariance: Covariance, weights: Floats) -> Floats:
+    """The diagonal of Σ diag(weights) Σ."""
+    if not isinstance(covariance, LowRank):
+        return np.asarray(np.einsum("ij,ij,j->i", covariance, covariance, weights))
+    return core.squared_row_lengths(covariance.specific, covariance.factor, weights)
 
 
 def as_matrix(covariance: Covariance) -> Floats:

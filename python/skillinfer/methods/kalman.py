@@ -10,6 +10,8 @@ import numpy as np
 
 from skillinfer._native import core
 from skillinfer._support.arrays import Floats, frozen
+from skillinfer._table.limits import check_matrix
+from skillinfer.methods.covariance import Covariance, HasJoint, LowRank, as_matrix, for_core
 from skillinfer.methods.estimator import Estimator, Fitted
 from skillinfer.methods.prediction import GaussianPrediction, PlainGaussian, std_of_sums
 from skillinfer.methods.protocol import Context
@@ -18,6 +20,8 @@ __all__ = ["Kalman"]
 
 
 MAX_EM_ITERATIONS = 1000
+#: As a method's revision, for EM. The second differs only on wide tables, and stored fits stand.
+EM_REVISION = 2
 _CELLS_WORTH_A_THREAD = 4000
 
 
@@ -29,40 +33,58 @@ class Kalman(Estimator):
     needs_rows = False
 
     def fit(self, rows: Floats, *, context: Context) -> Gaussian:
-        mean, covariance, inflation, shrinkage, iterations, converged = core.fit_gaussian(
-            rows,
-            context.columns.summary,
-            context.covariance == "ledoit-wolf",
-            MAX_EM_ITERATIONS,
-            context.threads,
-        )
+        shrinks = context.covariance == "ledoit-wolf"
+        table = (rows, context.columns.summary, shrinks, MAX_EM_ITERATIONS, context.threads)
+        covariance: Covariance
+        if core.is_wide(*rows.shape):
+            mean, parts, weight, inflation, shrinkage, steps, converged = core.fit_low_rank(*table)
+            covariance = LowRank(*map(frozen, parts))
+        else:
+            mean, matrix, inflation, shrinkage, steps, converged = core.fit_gaussian(*table)
+            covariance, weight = frozen(matrix), 0.0
         return Gaussian(
-            frozen(mean), frozen(covariance), inflation, shrinkage, iterations, converged, context
+            frozen(mean), covariance, inflation, shrinkage, steps, converged, context, weight
         )
 
     def restore(self, rows: Floats, state: Mapping[str, Floats], *, context: Context) -> Gaussian:
-        mean, covariance = frozen(state["mean"]), frozen(state["covariance"])
+        covariance: Covariance
+        if "factor" in state:
+            covariance = LowRank(frozen(state["diagonal"]), frozen(state["factor"]))
+            weight = state["row_weight"].item()
+        else:
+            covariance, weight = frozen(state["covariance"]), 0.0
+        mean, inflation = frozen(state["mean"]), state["inflation"]
         shrinkage, steps, converged = state["fit"].tolist()
         return Gaussian(
-            mean, covariance, state["inflation"], shrinkage, int(steps), bool(converged), context
+            mean, covariance, inflation, shrinkage, int(steps), bool(converged), context, weight
         )
 
 
 @dataclass(frozen=True, eq=False)
 class Gaussian(Fitted):
     mean: Floats
-    covariance: Floats
+    covariance: Covariance
     #: A factor on each feature's posterior variance, for the error of an estimate from holes.
     inflation: Floats
     shrinkage: float
     iterations: int
     converged: bool
     context: Context
+    #: In the low-rank form, the factor is the rows' deviations from the mean times this.
+    row_weight: float = 0.0
 
     def state(self) -> dict[str, Floats]:
+        if isinstance(self.covariance, LowRank):
+            covariance = {
+                "diagonal": self.covariance.specific,
+                "factor": self.covariance.factor,
+                "row_weight": np.array([self.row_weight]),
+            }
+        else:
+            covariance = {"covariance": self.covariance}
         return {
             "mean": self.mean,
-            "covariance": self.covariance,
+            **covariance,
             "inflation": self.inflation,
             "fit": np.array([self.shrinkage, self.iterations, self.converged], dtype=np.float64),
         }
@@ -80,13 +102,13 @@ class Gaussian(Fitted):
         return _Posterior(self, observed, noise)
 
 
-class _Posterior(PlainGaussian):
+class _Posterior(PlainGaussian, HasJoint):
     """Rows that observe the same features share their spread, which is kept only once."""
 
     has_covariance = True
 
     def __init__(self, model: Gaussian, observed: Floats, noise: Floats) -> None:
-        self._prior = (model.mean, model.covariance, model.inflation)
+        self._prior = (model.mean, for_core(model.covariance), model.inflation)
         self._observed, self._noise = observed, noise
         self._threads = model.context.threads if observed.size > _CELLS_WORTH_A_THREAD else 1
         mean, std, self._pattern = core.condition(
@@ -98,12 +120,25 @@ class _Posterior(PlainGaussian):
     def std(self) -> Floats:
         return self._std if len(self._std) == len(self.mean) else self._std[self._pattern]
 
+    def joint(self, row: int) -> Covariance:
+        mean, prior, inflation = self._prior
+        given = (self._observed[row], self._noise)
+        if isinstance(prior, tuple):
+            return LowRank(*core.low_rank_posterior(mean, prior, inflation, *given))
+        return core.posterior_covariance(mean, prior, inflation, *given, self._threads)
+
     def covariance(self, row: int) -> Floats:
-        return core.posterior_covariance(
-            *self._prior, self._observed[row], self._noise, self._threads
-        )
+        check_matrix(len(self._noise))
+        return as_matrix(self.joint(row))
 
     def combined_std(self, weights: Floats) -> Floats:
         first_rows = np.unique(self._pattern, return_index=True)[1]
-        stds = [std_of_sums(weights, self.covariance(row)) for row in first_rows]
-        return np.reshape(stds, (len(first_rows), len(weights)))[self._pattern]
+        mean, prior, inflation = self._prior
+        if isinstance(prior, tuple):
+            given = (self._observed[first_rows], self._noise)
+            stds = core.low_rank_combined_std(
+                mean, prior, inflation, *given, weights, self._threads
+            )
+        else:
+            stds = np.array([std_of_sums(weights, self.joint(row)) for row in first_rows])
+        return stds.reshape(len(first_rows), len(weights))[self._pattern]

@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from skillinfer._support.arrays import Floats
+from skillinfer.methods.covariance import Covariance, HasJoint
 from skillinfer.methods.estimator import Fitted
-from skillinfer.methods.prediction import GaussianPrediction, Prediction
+from skillinfer.methods.prediction import GaussianPrediction, Prediction, joint_of
 
 __all__: list[str] = []
 
@@ -28,5 +29,13 @@ class Shifted(Fitted):
         mean = inner.mean + self._shift
         if not inner.has_spread:
             return Prediction(mean)
-        covariance = inner.covariance if inner.has_covariance else None
-        return GaussianPrediction(mean, inner.std, covariance=covariance)
+        return _Moved(mean, inner) if inner.has_covariance else GaussianPrediction(mean, inner.std)
+
+
+class _Moved(GaussianPrediction, HasJoint):
+    def __init__(self, mean: Floats, inner: Prediction) -> None:
+        super().__init__(mean, inner.std, covariance=inner.covariance)
+        self._inner = inner
+
+    def joint(self, row: int) -> Covariance:
+        return joint_of(self._inner, row)

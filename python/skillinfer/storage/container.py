@@ -15,7 +15,7 @@ __all__: list[str] = []
 
 
 MAGIC = b"SKILLINF"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _HEADER = struct.Struct("<8sII")  # magic, version, number of sections
 _NAME_BYTES = 32
 _SECTION = struct.Struct(f"<{_NAME_BYTES}sQI")  # name, length, CRC-32
@@ -30,8 +30,11 @@ def is_model_file(path: str | os.PathLike[str]) -> bool:
         return stream.read(len(MAGIC)) == MAGIC
 
 
-def write_sections(stream: BinaryIO, sections: Mapping[str, bytes | memoryview]) -> None:
-    stream.write(_HEADER.pack(MAGIC, FORMAT_VERSION, len(sections)))
+def write_sections(
+    stream: BinaryIO, sections: Mapping[str, bytes | memoryview], version: int = 1
+) -> None:
+    """`version` is the oldest format whose readers can use these sections."""
+    stream.write(_HEADER.pack(MAGIC, version, len(sections)))
     for name, content in sections.items():
         if len(name.encode()) > _NAME_BYTES:
             raise ValueError(f"the section name {name!r} is longer than {_NAME_BYTES} bytes")

@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from skillinfer._native import core
 from skillinfer._present.messages import Message, Option
 from skillinfer._support.arrays import Floats
 from skillinfer._support.atomic import atomic_write
@@ -51,6 +52,9 @@ def write(stored: StoredPopulation, stream: BinaryIO) -> None:
         arrays["novelty_limits"] = stored.novelty_limits
     for name, fit in stored.fits.items():
         arrays |= {_section(name, part): array for part, array in fit.state.items()}
+    is_low_rank = "factor" in arrays
+    if is_low_rank and len(data.values):
+        arrays["factor_rest"] = _rest_of(arrays.pop("factor"), data.values)
     description = {
         "writer": package_version(),
         "features": labels.encode_index(data.features.index),
@@ -73,7 +77,7 @@ def write(stored: StoredPopulation, stream: BinaryIO) -> None:
     }
     for name, array in arrays.items():
         sections[name] = np.ascontiguousarray(array, dtype="<f8").reshape(-1).data
-    write_sections(stream, sections)
+    write_sections(stream, sections, 2 if is_low_rank else 1)
 
 
 def read(stream: BinaryIO, source: str) -> StoredPopulation:
@@ -82,6 +86,13 @@ def read(stream: BinaryIO, source: str) -> StoredPopulation:
         return _decode(sections)
     except (KeyError, TypeError, ValueError) as error:
         raise ValueError(f"{source} is damaged: {error!r}") from error
+
+
+def _rest_of(factor: Floats, table: Floats) -> Floats:
+    """The entries that the table does not give: at its holes, and past its last row."""
+    is_rest = np.ones(factor.shape, dtype=bool)
+    is_rest[:, : len(table)] = np.isnan(table).T
+    return factor[is_rest]
 
 
 def _section(method: str, part: str) -> str:
@@ -103,6 +114,9 @@ def _decode(sections: dict[str, bytes]) -> StoredPopulation:
     description: dict[str, Any] = json.loads(sections["description"])
 
     def array(name: str) -> Floats:
+        if name == "factor" and name not in sections:
+            weight = array("row_weight").item()
+            return core.rebuild_factor(array("table"), array("mean"), weight, array("factor_rest"))
         return np.frombuffer(sections[name], dtype="<f8").reshape(description["shapes"][name])
 
     def fit(name: str, entry: dict[str, Any]) -> StoredFit:

@@ -30,8 +30,19 @@ def transfer_delta(results: pd.DataFrame, metric: str = "cosine_similarity") -> 
     return table.assign(delta=table["kalman"] - table["baseline"]).reset_index()
 
 
-def uncertainty_shrinkage(state_or_Sigma: Profile | ArrayLike, Sigma_0: ArrayLike) -> float:
-    """The share of variance left, tr Σ / tr Σ₀, for a profile or a covariance matrix."""
+def uncertainty_shrinkage(
+    state_or_Sigma: Profile | ArrayLike, Sigma_0: Profile | ArrayLike
+) -> float:
+    """The share of variance left, tr Σ / tr Σ₀, for profiles or covariance matrices.
+
+    Between two profiles no matrix is built, so that works for any number of features.
+    """
+    if isinstance(state_or_Sigma, Profile) and isinstance(Sigma_0, Profile):
+        left, first = state_or_Sigma.std() ** 2, Sigma_0.std() ** 2
+        if not left.index.equals(first.index) or not first.sum() > 0:
+            raise ValueError("Sigma_0 must have the same features, and a positive trace")
+        return float(left.sum() / first.sum())
+    Sigma_0 = Sigma_0.Sigma if isinstance(Sigma_0, Profile) else Sigma_0
     given = state_or_Sigma.Sigma if isinstance(state_or_Sigma, Profile) else state_or_Sigma
     now, before = as_floats(given, "Sigma"), as_floats(Sigma_0, "Sigma_0")
     if now.shape != before.shape or now.ndim != 2 or len(now) != now.shape[1]:

@@ -17,9 +17,11 @@ from skillinfer._table.columns import Columns
 from skillinfer._table.dataset import Dataset
 from skillinfer._table.twins import KEEP_TWINS_TOGETHER, MOST_ROWS_SEARCHED, close_relatives
 from skillinfer._table.wild import Cell, cells_text, wild_cells, without_cells
+from skillinfer.methods.kalman import EM_REVISION
 from skillinfer.methods.registry import BUILT_IN
 from skillinfer.population import Population
 from skillinfer.validation.options import SplitOptions
+from skillinfer.validation.pieces import EM
 from skillinfer.validation.splits import Splits
 
 __all__: list[str] = []
@@ -114,8 +116,9 @@ def warn_if_off_the_scale(results: pd.DataFrame) -> None:
 
 
 def warn_if_of_another_revision(results: pd.DataFrame) -> None:
+    parts = {"select": selection.REVISION, EM: EM_REVISION}
     for name, revision in results.attrs["revisions"].items():
-        if revision != (now := BUILT_IN[name].revision if name in BUILT_IN else selection.REVISION):
+        if revision != (now := BUILT_IN[name].revision if name in BUILT_IN else parts[name]):
             warn(
                 f"These scores are a finished checkpoint's, from revision {revision} of {name}; "
                 f"whatever is shown beside them is from revision {now}. To score that, give ",

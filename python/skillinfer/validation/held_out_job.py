@@ -19,7 +19,7 @@ from skillinfer.methods import Prediction
 from skillinfer.methods.estimator import Estimator
 from skillinfer.methods.protocol import context_for
 from skillinfer.metrics import METRICS, NOMINAL_COVERAGE, score_batch
-from skillinfer.validation.pieces import Piece, joined, revisions_of, split_facts
+from skillinfer.validation.pieces import Piece, joined, revisions_of, split_facts, with_dependants
 from skillinfer.validation.splits import Purpose, Splits
 
 __all__: list[str] = []
@@ -47,7 +47,7 @@ class HeldOutJob:
 
     @property
     def revisions(self) -> dict[str, int]:
-        return revisions_of(self.methods.values())
+        return revisions_of(self.methods.values(), self.data, self.splits)
 
     def identity(self) -> dict[str, Any]:
         return {
@@ -103,12 +103,13 @@ class HeldOutJob:
         return Piece(result, facts)
 
     def only(self, names: Collection[str]) -> HeldOutJob:
-        methods = self.methods.items()
+        methods, names = self.methods.items(), with_dependants(names)
         return replace(self, methods={title: each for title, each in methods if each.name in names})
 
     def updated(self, piece: Piece, names: Collection[str], update: Piece) -> Piece:
         # A method's rows, and their order, do not depend on which other methods run.
         columns = {name: values.copy() for name, values in piece.columns.items()}
+        names = with_dependants(names)
         positions = [i for i, method in enumerate(self.methods.values()) if method.name in names]
         is_mass = list(piece.facts["is_mass"])
         for new, old in enumerate(positions):

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from skillinfer._native import core
 from skillinfer._present.words import listed
 from skillinfer._support.arrays import Ints
 from skillinfer._support.errors import warn
@@ -17,11 +18,14 @@ from skillinfer._table.columns import Columns
 from skillinfer._table.dataset import Dataset
 from skillinfer._table.twins import KEEP_TWINS_TOGETHER
 from skillinfer.methods.estimator import Estimator
+from skillinfer.methods.kalman import EM_REVISION, Kalman
 from skillinfer.validation.splits import Splits
 
 __all__: list[str] = []
 
 
+#: The name under which the revision of kalman's fit to a wide table with holes is recorded.
+EM = "EM"
 _TWIN_SHARE_WORTH_A_WARNING = 0.02
 
 
@@ -63,8 +67,23 @@ class Job(Protocol):
         """An earlier piece, with what `only(names)` gave for its split in place."""
 
 
-def revisions_of(methods: Iterable[Estimator]) -> dict[str, int]:
-    return {method.name: method.revision for method in methods if method.is_built_in}
+def revisions_of(methods: Iterable[Estimator], data: Dataset, splits: Splits) -> dict[str, int]:
+    revisions = {method.name: method.revision for method in methods if method.is_built_in}
+    if Kalman.name in revisions and _fits_wide_holes(data, splits):
+        revisions[EM] = EM_REVISION
+    return revisions
+
+
+def with_dependants(names: Collection[str]) -> set[str]:
+    """The methods whose results change with these revised parts."""
+    return {Kalman.name if name == EM else name for name in names}
+
+
+def _fits_wide_holes(data: Dataset, splits: Splits) -> bool:
+    width = len(data.features)
+    if not data.missing_share or not core.is_wide(1, width):
+        return False
+    return any(core.is_wide(len(splits.split(i)[0]), width) for i in range(splits.count))
 
 
 def revised_methods(job: Job, pieces: Iterable[Piece]) -> list[str]:

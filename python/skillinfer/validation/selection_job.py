@@ -68,7 +68,7 @@ class SelectionJob:
     @property
     def revisions(self) -> dict[str, int]:
         # Plans are made by kalman's covariance, whichever method predicts.
-        revisions = revisions_of([Kalman(), self.method])
+        revisions = revisions_of([Kalman(), self.method], self.data, self.splits)
         return revisions | ({"select": selection.REVISION} if self.data.missing_share else {})
 
     def only(self, names: Collection[str]) -> SelectionJob:

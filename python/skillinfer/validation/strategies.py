@@ -14,7 +14,9 @@ from skillinfer._present.words import listed
 from skillinfer._support.arrays import Bools, Floats, Ints
 from skillinfer._table.observations import Observation
 from skillinfer.methods import Prediction
+from skillinfer.methods.covariance import Covariance
 from skillinfer.methods.estimator import Estimator, Fitted
+from skillinfer.methods.prediction import joint_of
 from skillinfer.methods.registry import by_name
 from skillinfer.profile import Profile
 from skillinfer.selection import SelectionProblem
@@ -71,7 +73,9 @@ class Simulation:
     def spent(self, asked: Bools) -> Floats:
         return np.asarray(np.where(asked, self.problem.costs, 0.0).sum(axis=-1))
 
-    def choose(self, covariance: Floats, count: int, allowed: Bools, **options: Any) -> list[int]:
+    def choose(
+        self, covariance: Covariance, count: int, allowed: Bools, **options: Any
+    ) -> list[int]:
         return self.problem.choose(
             covariance, count, noise=self.noise, data=self.fits.data, allowed=allowed, **options
         )[0]
@@ -133,7 +137,7 @@ class Planned:
     def __init__(self, simulation: Simulation) -> None:
         self._simulation = simulation
         nothing = np.full((1, len(simulation.noise)), np.nan)
-        self._covariance = simulation.fits.gaussian.predict(nothing, simulation.noise).covariance(0)
+        self._covariance = joint_of(simulation.fits.gaussian.predict(nothing, simulation.noise), 0)
 
     def ask(self, count: int) -> tuple[Bools, Prediction]:
         simulation = self._simulation
@@ -170,7 +174,7 @@ def _most_informative(state: Stepwise, is_open: Bools) -> Ints:
         simulation.spent(state.asked) if simulation.problem.has_budget else np.zeros(len(columns))
     )
     for row in np.flatnonzero(is_open.any(axis=1)):
-        covariance = guide.covariance(int(row))
+        covariance = joint_of(guide, int(row))
         for best in simulation.choose(
             covariance, 1, is_open[row], required=nothing, spent=spent[row]
         ):

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from skillinfer._fits import HasFits, fits_of
+from skillinfer.methods.covariance import LowRank, as_matrix
 from skillinfer.visualization import _canvas
 
 if TYPE_CHECKING:
@@ -17,6 +19,8 @@ __all__ = ["plot_correlation", "plot_scree"]
 
 
 _MOST_NAMED_FEATURES = 60
+_MOST_DRAWN_FEATURES = 1000
+_NONE_VARIES = "no feature varies, so there are no correlations to plot"
 
 
 class Correlated(Protocol):
@@ -35,16 +39,45 @@ def _varying(population: Correlated) -> tuple[NDArray[np.float64], list[Hashable
     names = list(population.feature_names)
     kept = np.flatnonzero(np.diag(correlation) > 0)
     if not len(kept):
-        raise ValueError("no feature varies, so there are no correlations to plot")
+        raise ValueError(_NONE_VARIES)
     note = f"; {len(names) - len(kept)} constant left out" if len(kept) < len(names) else ""
     return correlation[np.ix_(kept, kept)], [names[i] for i in kept], note
 
 
+def _low_rank(population: Correlated) -> LowRank | None:
+    """A wide table's covariance."""
+    covariance = (
+        fits_of(population).gaussian.covariance if isinstance(population, HasFits) else None
+    )
+    return covariance if isinstance(covariance, LowRank) else None
+
+
+def _leading_eigenvalues(correlation: LowRank, count: int) -> NDArray[np.float64]:
+    """By subspace iteration. The diagonal is nearly even, so the factor is a close start."""
+    spare = np.random.default_rng(0).standard_normal((len(correlation), count))
+    leading = np.linalg.eigh(correlation.factor.T @ correlation.factor)[1][:, -2 * count :]
+    basis = np.linalg.qr(np.hstack([correlation.factor @ leading, spare]))[0]
+    for _ in range(2):
+        basis = np.linalg.qr(correlation @ basis)[0]
+    return np.linalg.eigvalsh(basis.T @ (correlation @ basis))[::-1][:count]
+
+
 def plot_correlation(population: Correlated, *, ax: Axes | None = None) -> Axes:
-    """The correlation matrix, ordered by average-linkage clustering on 1 − r."""
+    """The correlation matrix, ordered by average-linkage clustering on 1 − r.
+
+    Of a wide table, 1,000 features are shown.
+    """
     from scipy.cluster.hierarchy import leaves_list, linkage
 
-    correlation, names, note = _varying(population)
+    if (wide := _low_rank(population)) is None:
+        correlation, names, note = _varying(population)
+    else:
+        data = fits_of(population).data
+        some = data.some_features(_MOST_DRAWN_FEATURES)
+        if not len(some):
+            raise ValueError(_NONE_VARIES)
+        correlation, names = as_matrix(wide.among(some).correlation()), data.features.at(some)
+        note = f"; drawn at random from {len(data.features):,}"
     order = list(range(len(names)))
     if len(names) > 2:
         distances = np.maximum(1 - correlation[np.triu_indices(len(names), 1)], 0)
@@ -66,9 +99,13 @@ def plot_correlation(population: Correlated, *, ax: Axes | None = None) -> Axes:
 
 def plot_scree(population: Correlated, *, most: int = 30, ax: Axes | None = None) -> Axes:
     """The share of the standardised variance in each principal component, and its running sum."""
-    correlation, names, note = _varying(population)
-    variances = np.maximum(np.linalg.eigvalsh(correlation)[::-1], 0)
-    shares = (variances / variances.sum())[:most]
+    if (wide := _low_rank(population)) is None:
+        correlation, names, note = _varying(population)
+        variances = np.maximum(np.linalg.eigvalsh(correlation)[::-1], 0)
+        shares = (variances / variances.sum())[:most]
+    else:
+        names, note = list(population.feature_names), ""
+        shares = np.maximum(_leading_eigenvalues(wide.correlation(), most), 0) / len(names)
     components = np.arange(1, len(shares) + 1)
     ax = _canvas.canvas(ax)
     bars = ax.bar(components, shares, color=_canvas.BLUE)

@@ -7,7 +7,7 @@ import pandas as pd
 from skillinfer._present.blocks import Block, has_row_labels
 from skillinfer._present.words import counted
 from skillinfer.cli.destinations import check_destinations
-from skillinfer.cli.intervals import readable, rows_of
+from skillinfer.cli.intervals import listing, rows_of
 from skillinfer.cli.loading import fitted, load
 from skillinfer.cli.options import Complete
 from skillinfer.cli.output import Result, records
@@ -40,7 +40,7 @@ def run(options: Complete) -> Result:
         lines.append("Filled cells are estimates: --intervals FILE lists them, with intervals.")
     blocks: list[Block] = [lines]
     if len(cells) and not (options.output or options.intervals or options.json):
-        blocks.append(readable(cells, options.level))
+        blocks += listing(cells, options.level, "--intervals")
     facts = {"method": options.method, "level": options.level, "n_filled": n_filled}
     return Result(
         blocks, source.facts | facts | {"cells": records(cells) if options.json else None}

@@ -13,7 +13,13 @@ from skillinfer._present.blocks import Block
 from skillinfer._present.rounding import percent
 from skillinfer._present.words import counted
 from skillinfer.cli.destinations import check_destinations
-from skillinfer.cli.intervals import interval_texts, note_no_intervals, novelty_facts, readable
+from skillinfer.cli.intervals import (
+    interval_texts,
+    listing,
+    note_no_intervals,
+    novelty_facts,
+    readable,
+)
 from skillinfer.cli.loading import fitted, load
 from skillinfer.cli.messages import with_flags
 from skillinfer.cli.options import Interview as Options
@@ -61,7 +67,7 @@ def run(options: Options) -> Result:
     profile, left = interview.predictions(), interview.uncertainty_left
     novelty = novelty_facts(interview.profile())
     marked = profile.assign(novelty=novelty["novelty"], outside=novelty["outside"])
-    blocks: list[Block] = [readable(marked, options.level)] if len(profile) else []
+    blocks: list[Block] = listing(marked, options.level, "--output") if len(profile) else []
     if options.output is not None:
         write_table(marked, options.output, index=False)
         blocks = [f"Wrote the profile to {options.output}."]

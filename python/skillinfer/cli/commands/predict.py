@@ -10,7 +10,7 @@ from skillinfer import Population
 from skillinfer._present.blocks import Block
 from skillinfer._present.words import counted, entities
 from skillinfer.cli.destinations import check_destinations
-from skillinfer.cli.intervals import novelty_facts, readable, rows_of
+from skillinfer.cli.intervals import listing, novelty_facts, rows_of
 from skillinfer.cli.loading import fitted, load
 from skillinfer.cli.options import Predict
 from skillinfer.cli.output import Result, records
@@ -50,7 +50,11 @@ def run(options: Predict) -> Result:
         write_table(cells, options.output, index=False)
         blocks.append(f"Wrote {counted(len(cells), 'prediction')} to {options.output}.")
     elif not options.json:
-        blocks.append(readable(cells, options.level) if len(cells) else "Every feature was given.")
+        blocks += (
+            listing(cells, options.level, "--output")
+            if len(cells)
+            else ["Every feature was given."]
+        )
     if options.new is None:
         cells = cells.drop(columns=["novelty", "outside"])
     return Result(blocks, facts | {"predictions": records(cells) if options.json else None})
