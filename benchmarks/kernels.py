@@ -37,7 +37,7 @@ def kernels(n, k):
     nothing = np.empty(0)
     options = (np.inf, nothing, [], [], noise, np.empty((0, k)), nothing, False)
     yield "greedy selection", lambda: core.select(prior[1], 20, *options), 21 * 2 * k * k
-    table_of = (rows, summary, 0 * ones, ones, ())
+    table_of = (rows, summary, 0 * ones, ones, (), False)
     if k <= 200:
         state = core.learn_adaptive(*table_of, np.empty(0, np.int64), 0, 1)
         model = core.AdaptiveModel(*table_of, state, 1)

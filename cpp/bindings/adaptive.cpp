@@ -11,10 +11,10 @@ using adaptive::Model;
 using DeclaredLevels = std::vector<std::vector<double>>;
 
 py::tuple learn(const Array& rows, const Array& columns, const Array& lower, const Array& upper,
-                const DeclaredLevels& levels, const IndexArray& groups, std::uint64_t seed,
-                int threads) {
+                const DeclaredLevels& levels, bool is_wide, const IndexArray& groups,
+                std::uint64_t seed, int threads) {
   const ColumnSummary summary = to_summary(columns, matrix(rows));
-  const adaptive::Table table{matrix(rows), summary, vector(lower), vector(upper), levels};
+  const adaptive::Table table{matrix(rows), summary, vector(lower), vector(upper), levels, is_wide};
   const auto numbers = vector(groups);
   adaptive::State state =
       run(threads, [&](const auto& e) { return adaptive::learn(table, numbers, seed, e); });
@@ -24,10 +24,10 @@ py::tuple learn(const Array& rows, const Array& columns, const Array& lower, con
 }
 
 std::unique_ptr<Model> restore(const Array& rows, const Array& columns, const Array& lower,
-                               const Array& upper, const DeclaredLevels& levels,
+                               const Array& upper, const DeclaredLevels& levels, bool is_wide,
                                const std::array<Array, 5>& arrays, int threads) {
   const ColumnSummary summary = to_summary(columns, matrix(rows));
-  const adaptive::Table table{matrix(rows), summary, vector(lower), vector(upper), levels};
+  const adaptive::Table table{matrix(rows), summary, vector(lower), vector(upper), levels, is_wide};
   const auto part = [&](std::size_t i) {
     return std::vector(vector(arrays[i]).begin(), vector(arrays[i]).end());
   };
@@ -132,7 +132,6 @@ void register_adaptive(py::module_& module) {
       .def("predict", predict)
       .def("correlation", correlation)
       .def("low_rank_correlation", low_rank_correlation)
-      .def("is_wide", &Model::is_wide)
       .def("combined_std", combined_std)
       .def("is_discrete", is_discrete)
       .def("std", forecast_std)

@@ -117,6 +117,7 @@ def learn_adaptive(
     lower: Floats,
     upper: Floats,
     levels: Sequence[Floats],
+    is_wide: bool,
     groups: Ints,
     seed: int,
     threads: int,
@@ -131,6 +132,7 @@ class AdaptiveModel:
         lower: Floats,
         upper: Floats,
         levels: Sequence[Floats],
+        is_wide: bool,
         state: Sequence[Floats],
         threads: int,
         /,
@@ -140,7 +142,6 @@ class AdaptiveModel:
     ) -> tuple[Floats, Floats]: ...
     def correlation(self, row: Floats, noise: Floats, /) -> Floats: ...
     def low_rank_correlation(self, row: Floats, noise: Floats, /) -> tuple[Floats, Floats]: ...
-    def is_wide(self) -> bool: ...
     def combined_std(
         self, observed: Floats, noise: Floats, std: Floats, weights: Floats, threads: int, /
     ) -> Floats: ...

@@ -122,8 +122,6 @@ Model::Model(const Table& table, const State& state, const Execution& execution)
 
 Model::~Model() = default;
 
-bool Model::is_wide() const { return parts_->scale.is_wide(); }
-
 std::span<const Levels> Model::levels() const { return parts_->scale.levels(); }
 
 std::span<const double> Model::shape() const { return parts_->shape; }
@@ -146,7 +144,7 @@ void Model::correlation(std::span<const double> row, std::span<const double> noi
   require(row.size() == size && noise.size() == size && correlation.rows == size &&
               correlation.cols == size,
           "the row and the result need a column for each feature");
-  require(!is_wide(), "a wide table's correlations come in low-rank form");
+  require(!parts_->scale.is_wide(), "a wide table's correlations come in low-rank form");
   const Scale& scale = parts_->scale;
   RowMatrix scaled;
   parts_->for_each_query({row.data(), 1, size}, noise, execution,
@@ -167,7 +165,8 @@ LowRank Model::low_rank_correlation(std::span<const double> row, std::span<const
                                     const Execution& execution) const {
   const std::size_t size = levels().size();
   require(row.size() == size && noise.size() == size, "the row needs a column for each feature");
-  require(is_wide(), "only a wide table's correlations come in low-rank form");
+  if (parts_->scale.size() == 0) return {std::vector(size, 1.0), std::vector(size, 0.0)};
+  require(parts_->scale.is_wide(), "only a wide table's correlations come in low-rank form");
   RowMatrix shared;
   parts_->for_each_query({row.data(), 1, size}, noise, execution,
                          [&](std::size_t, Query& query, const Execution& inner) {

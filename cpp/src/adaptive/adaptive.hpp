@@ -21,6 +21,8 @@ struct Table {
   std::span<const double> upper;
   /// Each feature's declared levels, none where it has none; or empty.
   std::span<const std::vector<double>> levels{};
+  /// Whether to model it by factors, with no matrix of features × features.
+  bool is_wide = false;
 };
 
 /// All that is learnt, as plain arrays. With the table, it restores a model.
@@ -63,7 +65,6 @@ class Model {
   void combined_std(ConstMatrix observed, std::span<const double> noise, ConstMatrix std,
                     ConstMatrix weights, Matrix result, const Execution& execution) const;
 
-  [[nodiscard]] bool is_wide() const;
   [[nodiscard]] std::span<const Levels> levels() const;
   [[nodiscard]] std::span<const double> shape() const;
 

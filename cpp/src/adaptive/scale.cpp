@@ -28,8 +28,7 @@ RowMatrix sampled_z_scores(const Table& table, std::span<const std::size_t> colu
 }  // namespace
 
 Scale::Scale(const Table& table, const Execution& execution)
-    : is_wide_(skillinfer::is_wide(table.rows.rows, table.rows.cols)),
-      fences_(find_fences(table.rows)) {
+    : is_wide_(table.is_wide), fences_(find_fences(table.rows)) {
   require(table.lower.size() == table.rows.cols && table.upper.size() == table.rows.cols,
           "the bounds need a value for each feature");
   RowMatrix tame;

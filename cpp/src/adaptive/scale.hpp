@@ -20,7 +20,7 @@ class Scale {
   /// The scale of these of its features alone, for a wide table.
   [[nodiscard]] Scale among(std::span<const Index> features) const;
 
-  /// It follows from the whole table's shape, so that the inner folds have the same form.
+  /// It is the whole table's, so that the inner folds have the same form.
   [[nodiscard]] bool is_wide() const { return is_wide_; }
   [[nodiscard]] Index size() const { return std::ssize(columns_); }
   [[nodiscard]] std::size_t column(Index j) const { return columns_[static_cast<std::size_t>(j)]; }

@@ -20,6 +20,9 @@ __all__ = ["Adaptive"]
 
 
 _STATE = ("plain", "warped", "calibration", "shape", "twin_calibration")
+# A wide table has no Gaussians to keep, but only what fills its holes.
+_WIDE_STATE = ("fills", *_STATE[1:])
+_WIDE_REVISION = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,10 +38,16 @@ class Adaptive(Estimator):
         # A pickle of version 0.1 calls Adaptive(rows, state, context=...), and is given the state.
         return pickled[1] if context else super().__new__(cls)
 
+    @classmethod
+    def revision_on(cls, n_rows: int, n_features: int) -> int:
+        return _WIDE_REVISION if core.is_wide(n_rows, n_features) else cls.revision
+
     def fit(self, rows: Floats, *, context: Context) -> Fitted:
         groups = np.empty(0, dtype=np.int64) if context.groups is None else context.groups
-        arrays = core.learn_adaptive(*_table(rows, context), groups, context.seed, context.threads)
-        return _Stack(rows, dict(zip(_STATE, arrays, strict=True)), context)
+        is_wide, table = core.is_wide(*rows.shape), _table(rows, context)
+        arrays = core.learn_adaptive(*table, is_wide, groups, context.seed, context.threads)
+        names = _WIDE_STATE if is_wide else _STATE
+        return _Stack(rows, dict(zip(names, arrays, strict=True)), context)
 
     def restore(self, rows: Floats, state: Mapping[str, Floats], *, context: Context) -> Fitted:
         return _Stack(rows, state, context)
@@ -47,8 +56,11 @@ class Adaptive(Estimator):
 class _Stack(Fitted):
     def __init__(self, rows: Floats, state: Mapping[str, Floats], context: Context) -> None:
         self._rows, self._state, self.context = rows, dict(state), context
-        arrays = [state[name] for name in _STATE]
-        self.native = core.AdaptiveModel(*_table(rows, context), arrays, context.threads)
+        # Not by the shape: pickled predictions may hold revision 2's fit to a wide table.
+        self.is_wide = _WIDE_STATE[0] in state
+        table = _table(rows, context)
+        arrays = [state[name] for name in (_WIDE_STATE if self.is_wide else _STATE)]
+        self.native = core.AdaptiveModel(*table, self.is_wide, arrays, context.threads)
         self.is_discrete = self.native.is_discrete()
 
     def state(self) -> dict[str, Floats]:
@@ -99,7 +111,7 @@ class _Forecast(Prediction, HasJoint):
     def joint(self, row: int) -> Covariance:
         native, observed = self._model.native, self._cells[0][row]
         std: Floats = self.std[row]
-        if native.is_wide():
+        if self._model.is_wide:
             return LowRank(*native.low_rank_correlation(observed, self._noise)).scaled(std)
         return native.correlation(observed, self._noise) * np.outer(std, std)
 

@@ -52,6 +52,11 @@ class Estimator(ABC):
     #: Whether it adds up features as they are, so that their scales matter.
     pools_features: ClassVar[bool] = False
 
+    @classmethod
+    def revision_on(cls, n_rows: int, n_features: int) -> int:
+        """Higher than `revision` if it has since been revised for tables of this shape alone."""
+        return cls.revision
+
     @abstractmethod
     def fit(self, rows: Floats, *, context: Context) -> Fitted:
         """As `Method.fit`."""

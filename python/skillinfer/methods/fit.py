@@ -55,7 +55,7 @@ class Fit:
             return self.stored
         return StoredFit(
             state={} if self.fitted is None else self.fitted.state(),
-            revision=self.method.revision,
+            revision=self._revision,
             writer=package_version(),
             settings=self.method.settings,
             seed=self.seed,
@@ -79,6 +79,10 @@ class Fit:
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         vars(self).update(attributes, _lock=threading.RLock())
 
+    @property
+    def _revision(self) -> int:
+        return self.method.revision_on(*self.data.values.shape)
+
     def _report(self, notes: list[str]) -> None:
         for note in notes:
             warn(note)
@@ -91,11 +95,11 @@ class Fit:
             data.require_rows(f"method {method.label!r}")
         context = context_for(data, count_threads(self.threads), groups=self.groups, seed=self.seed)
         notes = []
-        if stored is not None and stored.revision != method.revision and len(data.entities):
+        if stored is not None and stored.revision != self._revision and len(data.entities):
             notes.append(
                 f"The stored {method.name} is revision {stored.revision}, from skillinfer "
                 f"{stored.writer}. It was fitted again from the stored table as revision "
-                f"{method.revision}, so results may differ; saving keeps the new fit."
+                f"{self._revision}, so results may differ; saving keeps the new fit."
             )
         elif stored is not None and stored.state:
             return method.restore(data.values, stored.state, context=context), notes

@@ -115,10 +115,12 @@ def warn_if_off_the_scale(results: pd.DataFrame) -> None:
         )
 
 
-def warn_if_of_another_revision(results: pd.DataFrame) -> None:
+def warn_if_of_another_revision(data: Dataset, results: pd.DataFrame) -> None:
+    shape = min(results.attrs["n_train"]), len(data.features)
     parts = {"select": selection.REVISION, EM: EM_REVISION}
     for name, revision in results.attrs["revisions"].items():
-        if revision != (now := BUILT_IN[name].revision if name in BUILT_IN else parts[name]):
+        now = BUILT_IN[name].revision_on(*shape) if name in BUILT_IN else parts[name]
+        if revision != now:
             warn(
                 f"These scores are a finished checkpoint's, from revision {revision} of {name}; "
                 f"whatever is shown beside them is from revision {now}. To score that, give ",

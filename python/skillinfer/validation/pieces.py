@@ -68,8 +68,11 @@ class Job(Protocol):
 
 
 def revisions_of(methods: Iterable[Estimator], data: Dataset, splits: Splits) -> dict[str, int]:
-    revisions = {method.name: method.revision for method in methods if method.is_built_in}
-    if Kalman.name in revisions and _fits_wide_holes(data, splits):
+    shape = _widest_shape(data, splits)
+    revisions = {
+        method.name: method.revision_on(*shape) for method in methods if method.is_built_in
+    }
+    if Kalman.name in revisions and data.missing_share and core.is_wide(*shape):
         revisions[EM] = EM_REVISION
     return revisions
 
@@ -79,11 +82,12 @@ def with_dependants(names: Collection[str]) -> set[str]:
     return {Kalman.name if name == EM else name for name in names}
 
 
-def _fits_wide_holes(data: Dataset, splits: Splits) -> bool:
-    width = len(data.features)
-    if not data.missing_share or not core.is_wide(1, width):
-        return False
-    return any(core.is_wide(len(splits.split(i)[0]), width) for i in range(splits.count))
+def _widest_shape(data: Dataset, splits: Splits) -> tuple[int, int]:
+    """A shape that is wide if any split's training rows are."""
+    n_rows, width = data.values.shape
+    if core.is_wide(1, width) and not core.is_wide(n_rows, width):
+        n_rows = min(len(splits.split(i)[0]) for i in range(splits.count))
+    return n_rows, width
 
 
 def revised_methods(job: Job, pieces: Iterable[Piece]) -> list[str]:

@@ -40,7 +40,7 @@ class Scrutiny:
     ) -> Scrutiny:
         """It raises the warnings. Without `measure_coverage`, the extremes are not tested."""
         splits = doubts.splits_of(data, options)
-        doubts.warn_if_of_another_revision(results)
+        doubts.warn_if_of_another_revision(data, results)
         doubts.warn_if_off_the_scale(results)
         n_near_twins = doubts.count_near_twins(data, splits)
         ruling = doubts.ruling_cells(data, splits, scores, score_again)
