@@ -5,8 +5,6 @@ python benchmarks/scale.py [--plot docs/scale.png]
 
 import argparse
 import multiprocessing
-import resource
-import sys
 import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
@@ -15,15 +13,10 @@ import pandas as pd
 
 import skillinfer
 from skillinfer import validation
-from timing import factor_table
+from timing import factor_table, peak_megabytes
 
 ROWS = {"kalman+prior": 10_000, "knn": 1_000, "adaptive": 150}
 GROWTH = {"base": (1, 1), "10× rows": (10, 1), "100× rows": (100, 1), "10× features": (1, 10)}
-
-
-def peak_megabytes():
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
 
 
 def measure(method, rows, features):

@@ -1,5 +1,7 @@
 """Timing two things in turns, so that a busy machine slows both."""
 
+import resource
+import sys
 import time
 from statistics import median
 
@@ -25,6 +27,11 @@ def race(name, ours, time_theirs, rounds=5):
     mine, theirs = np.median(pairs, axis=0) * 1000
     spread = f"{median(ratios):.2f}× ({min(ratios):.2f} to {max(ratios):.2f})"
     print(f"{name:<58}{mine:9.1f} ms {theirs:9.1f} ms  {spread}", flush=True)
+
+
+def peak_megabytes():
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
 
 
 def factor_table(rows, features):
