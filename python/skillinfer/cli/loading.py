@@ -14,7 +14,7 @@ from skillinfer import Population, datasets, io, validation
 from skillinfer._present.words import listed, table_size
 from skillinfer.cli.messages import flag_of
 from skillinfer.cli.notes import note
-from skillinfer.cli.parsing import method_of, split_names
+from skillinfer.cli.parsing import by_feature, method_of, split_names
 from skillinfer.cli.reading import cell_options, layout_options
 from skillinfer.cli.shared_options import Fitting, Reading, Texts
 
@@ -91,9 +91,9 @@ def read(
         attributes = io.read_attributes(options.attributes, attributes)
     declared: dict[str, Any] = {
         "bounds": _bounds(options.bounds, facts.bounds, features),
-        "levels": {io.find_label(name, features): each for name, each in facts.levels.items()},
+        "levels": by_feature(facts.levels, features),
     }
-    costs = {io.find_label(name, features): cost for name, cost in facts.costs.items()}
+    costs = by_feature(facts.costs, features)
     if pop is None:
         return io.Table(table.values, attributes, table.left_out), declared, costs
     pop = pop.replace(
@@ -154,11 +154,10 @@ def _narrowed(pop: Population, options: Reading) -> tuple[list[Hashable], list[H
         raise ValueError(f"{flag_of(idle[0])} is for reading a file; {options.table} is ready-made")
     features, entities = pop.feature_names, pop.entity_names
     labels = [*features, *entities]
-    unwanted = {
-        io.find_label(name, labels, kind="column or row")
-        for name in split_names(options.exclude, labels)
-    }
-    wanted = [io.find_label(name, features) for name in split_names(options.columns, features)]
+    unwanted = set(
+        io.find_labels(split_names(options.exclude, labels), labels, kind="column or row")
+    )
+    wanted = io.find_labels(split_names(options.columns, features), features)
     return (
         [name for name in wanted or features if name not in unwanted],
         [name for name in entities if name not in unwanted],
@@ -177,7 +176,7 @@ def _bounds(
             named[name] = _pair(pair)
         else:
             general = dict.fromkeys(features, _pair(pair))
-    return general | {io.find_label(name, features): pair for name, pair in named.items()}
+    return general | by_feature(named, features)
 
 
 def _pair(text: str) -> Pair:

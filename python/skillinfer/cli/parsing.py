@@ -6,18 +6,19 @@ import ast
 import csv
 import pkgutil
 import sys
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from skillinfer import Population, methods
 from skillinfer.cli.shared_options import Choosing, Texts
-from skillinfer.io import find_label, read_targets
+from skillinfer.io import find_labels, read_targets
 
 __all__: list[str] = []
 
 
 _FILE_SUFFIXES = (".csv", ".tsv", ".json", ".xlsx", ".parquet", ".gz")
+_Value = TypeVar("_Value")
 
 
 def split_names(given: Texts, known: Iterable[Hashable] = ()) -> list[str]:
@@ -30,12 +31,12 @@ def split_names(given: Texts, known: Iterable[Hashable] = ()) -> list[str]:
     return names
 
 
-def feature_of(name: str, pop: Population) -> Hashable:
-    return find_label(name, pop.feature_names)
+def by_feature(named: Mapping[str, _Value], features: list[Hashable]) -> dict[Hashable, _Value]:
+    return dict(zip(find_labels(named, features), named.values(), strict=True))
 
 
 def features_of(given: Texts, pop: Population) -> list[Hashable] | None:
-    return [feature_of(name, pop) for name in split_names(given, pop.feature_names)] or None
+    return find_labels(split_names(given, pop.feature_names), pop.feature_names) or None
 
 
 def targets_file(given: Texts) -> Path | None:
@@ -54,7 +55,7 @@ def targets_of(
     if (path := targets_file(given)) is None:
         return features_of(given, pop)
     return {
-        target: {feature_of(name, pop): weight for name, weight in weights.items()}
+        target: by_feature(weights, pop.feature_names)
         for target, weights in read_targets(path).items()
     }
 

@@ -6,7 +6,7 @@ from skillinfer._table.mixed_units import suspicious_cells
 from skillinfer.io.companions import read_attributes, read_new_entities
 from skillinfer.io.records import FeatureFacts, read_features, read_records, read_targets
 from skillinfer.io.table import ReadOptions, Table, read_table
-from skillinfer.io.typed import find_label, parse_number
+from skillinfer.io.typed import find_label, find_labels, parse_number
 from skillinfer.io.writing import write_table
 from skillinfer.storage.container import is_model_file
 
@@ -16,6 +16,7 @@ __all__ = [
     "Table",
     "atomic_write",
     "find_label",
+    "find_labels",
     "is_model_file",
     "parse_number",
     "read_attributes",

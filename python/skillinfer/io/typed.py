@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterable
 from skillinfer._present.words import unknown_label
 from skillinfer.io.cells import tidy, to_number
 
-__all__ = ["find_label", "parse_number"]
+__all__ = ["find_label", "find_labels", "parse_number"]
 
 
 def find_label(text: str, labels: Iterable[Hashable], *, kind: str = "feature") -> Hashable:
@@ -17,11 +17,19 @@ def find_label(text: str, labels: Iterable[Hashable], *, kind: str = "feature") 
     >>> find_label(" 7 ", [6, 7])
     7
     """
-    by_text = {str(label): label for label in labels}
-    for spelling in (text, tidy(text)):
-        if spelling in by_text:
-            return by_text[spelling]
-    raise unknown_label(kind, text, by_text)
+    return find_labels([text], labels, kind=kind)[0]
+
+
+def find_labels(
+    texts: Iterable[str], labels: Iterable[Hashable], *, kind: str = "feature"
+) -> list[Hashable]:
+    """As `find_label` for each text, with one pass over the labels."""
+    by_text, found = {str(label): label for label in labels}, []
+    for text in texts:
+        if (spelling := text if text in by_text else tidy(text)) not in by_text:
+            raise unknown_label(kind, text, by_text)
+        found.append(by_text[spelling])
+    return found
 
 
 def parse_number(text: str, *, name: str = "the value") -> float:

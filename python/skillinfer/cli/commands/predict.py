@@ -14,9 +14,9 @@ from skillinfer.cli.intervals import listing, novelty_facts, rows_of
 from skillinfer.cli.loading import fitted, load
 from skillinfer.cli.options import Predict
 from skillinfer.cli.output import Result, records
-from skillinfer.cli.parsing import feature_of, targets_of
+from skillinfer.cli.parsing import targets_of
 from skillinfer.cli.reading import cell_options, layout_options
-from skillinfer.io import parse_number, read_new_entities, write_table
+from skillinfer.io import find_labels, parse_number, read_new_entities, write_table
 
 __all__: list[str] = []
 
@@ -50,11 +50,8 @@ def run(options: Predict) -> Result:
         write_table(cells, options.output, index=False)
         blocks.append(f"Wrote {counted(len(cells), 'prediction')} to {options.output}.")
     elif not options.json:
-        blocks += (
-            listing(cells, options.level, "--output")
-            if len(cells)
-            else ["Every feature was given."]
-        )
+        shown = listing(cells, options.level, "--output")
+        blocks += shown if len(cells) else ["Every feature was given."]
     if options.new is None:
         cells = cells.drop(columns=["novelty", "outside"])
     return Result(blocks, facts | {"predictions": records(cells) if options.json else None})
@@ -63,10 +60,11 @@ def run(options: Predict) -> Result:
 def _measured(pairs: list[str], pop: Population) -> dict[Hashable, float]:
     measured: dict[Hashable, float] = {}
     for pair in pairs:
-        name, equals, value = pair.rpartition("=")
-        if not equals:
+        if "=" not in pair:
             raise ValueError(f"{pair!r} is not NAME=VALUE; put a name with spaces in quotes")
-        feature = feature_of(name, pop)
+    parts = [pair.rpartition("=") for pair in pairs]
+    features = find_labels((name for name, _, _ in parts), pop.feature_names)
+    for feature, (name, _, value) in zip(features, parts, strict=True):
         if feature in measured:
             raise ValueError(f"{name!r} is given twice")
         measured[feature] = parse_number(value, name=f"the value of {name!r}")
