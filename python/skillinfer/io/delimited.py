@@ -6,6 +6,7 @@ import csv
 import io
 import warnings
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -13,10 +14,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from skillinfer._native import core
 from skillinfer._present.messages import Message, Option
 from skillinfer._support.errors import OptionError
 from skillinfer._table import limits
-from skillinfer.io.cells import decimal_shown, tidy, unguard_formula
+from skillinfer.io.cells import decimal_shown, is_number, tidy, unguard_formula
 from skillinfer.io.grid import Cells, Grid, is_filled, name_columns
 from skillinfer.io.layout import HEAD_ROWS, find_header, trim
 
@@ -131,8 +133,9 @@ def _parse(
 ) -> Grid:
     widths = _widths(data, sep)
     limits.check_file_shape(len(widths), int(widths.max(initial=0)))
+    cleaned = lru_cache(256)(lambda cell: unguard_formula(tidy(cell)))
     head = [
-        [unguard_formula(tidy(cell)) for cell in record]
+        list(map(cleaned, record))
         for record in islice(
             _records(map(bytes.decode, io.BytesIO(data)), sep), HEAD_ROWS + (header_row or 0)
         )
@@ -147,36 +150,13 @@ def _parse(
     width = max(len(header), int(widths.max()))
     decimal = decimal or decimal_shown(cell for row in sample for cell in row)
 
-    def read(positions: list[int] | None, **options: Any) -> list[Cells]:
-        with warnings.catch_warnings():
-            # A column of mixed types is read again, as text.
-            warnings.simplefilter("ignore", pd.errors.DtypeWarning)
-            frame: pd.DataFrame = pd.read_csv(
-                io.BytesIO(body),
-                sep=sep,
-                usecols=positions,
-                skip_blank_lines=False,
-                skipinitialspace=True,
-                keep_default_na=False,
-                **options,
-            )
-        return [column.to_numpy() for _, column in frame.items()]
-
-    # Numbered columns as wide as the widest row, so that pandas neither drops nor shifts a cell.
-    body = sep.join(f"c{i}" for i in range(width)).encode() + b"\n" + _below(data, sep, header_row)
+    body = _below(data, sep, header_row)
     if decimal is None and sep == ";":
-        columns = read(None, dtype=object)
+        columns = _read(body, sep, width, dtype=object)
     else:
-        columns = read(
-            None,
-            dtype={"c0": object},
-            na_values={f"c{i}": _USUAL_MISSING for i in range(1, width)},
-            decimal=decimal or ".",
-            **_EXACT_FLOATS,
-        )
-        altered = [i for i in range(1, width) if _was_altered(columns[i])]
-        for i, cells in zip(altered, read(altered, dtype=object) if altered else [], strict=True):
-            columns[i] = cells
+        is_wide = core.is_wide(len(widths), width) and (widths == width).all()
+        quickly = _read_wide(body, sep, decimal, sample[0], len(widths)) if is_wide else None
+        columns = quickly or _read_typed(body, sep, width, decimal)
         if decimal is None and any(_has_fractions(cells) for cells in columns):
             decimal = "."
     if b"'" in data:
@@ -184,6 +164,10 @@ def _parse(
 
     positions, unnamed = name_columns(header, columns)
     first_row = header_row + 1
+
+    def as_typed(name: str, rows: NDArray[np.int64]) -> Cells:
+        return _read(body, sep, width, usecols=[positions[name]], dtype=object)[0][rows - first_row]
+
     grid = Grid(
         {name: columns[position] for name, position in positions.items()},
         np.arange(first_row, first_row + len(widths)),
@@ -191,12 +175,71 @@ def _parse(
         unnamed=unnamed,
         decimal=decimal,
         point_may_group=sep == ";",
-        as_typed=lambda name, rows: read([positions[name]], dtype=object)[0][rows - first_row],
+        as_typed=as_typed,
     )
     grid = trim(grid)
     if header:
         _refuse_ragged(header, columns, widths, grid.rows - first_row, first_row, sep)
     return grid
+
+
+def _read(body: bytes, sep: str, width: int, **options: Any) -> list[Cells]:
+    # Numbered columns as wide as the widest row, so that pandas neither drops nor shifts a cell.
+    header = sep.join(f"c{i}" for i in range(width)).encode() + b"\n"
+    with warnings.catch_warnings():
+        # A column of mixed types is read again, as text.
+        warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+        frame: pd.DataFrame = pd.read_csv(
+            io.BytesIO(header + body),
+            sep=sep,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            keep_default_na=False,
+            # Otherwise each column of a wide file is put together from chunks of a few rows.
+            low_memory=not core.is_wide(body.count(b"\n"), width),
+            **options,
+        )
+    return [column.to_numpy() for _, column in frame.items()]
+
+
+def _read_typed(body: bytes, sep: str, width: int, decimal: str | None) -> list[Cells]:
+    """Each column as numbers, or else as typed; the first always as typed."""
+    missing = {f"c{i}": _USUAL_MISSING for i in range(1, width)}
+    options: dict[str, Any] = {"na_values": missing, "decimal": decimal or ".", **_EXACT_FLOATS}
+    columns = _read(body, sep, width, dtype={"c0": object}, **options)
+    if altered := [i for i in range(1, width) if _was_altered(columns[i])]:
+        again = _read(body, sep, width, usecols=altered, dtype=object)
+        for i, cells in zip(altered, again, strict=True):
+            columns[i] = cells
+    return columns
+
+
+def _read_wide(
+    body: bytes, sep: str, decimal: str | None, first_row: list[str], n_rows: int
+) -> list[Cells] | None:
+    """As `_read_typed` for rows of one length, or None unless they all end in plain numbers.
+
+    pandas spends more on a column than on a thousand cells, so those are parsed as a single one.
+    """
+    words = {cell for cell in set(first_row) if cell not in _USUAL_MISSING and not is_number(cell)}
+    n_leading = 1 + max((i for i, cell in enumerate(first_row) if cell in words), default=0)
+    n_scores, mark = len(first_row) - n_leading, sep.encode()
+    lines = body.removesuffix(b"\n").split(b"\n")
+    if sep == " " or not n_scores or len(lines) != n_rows:
+        return None
+    leading = [line.rsplit(mark, n_scores)[0] for line in lines]
+    scores = b"".join(
+        line[len(start) + 1 :].replace(mark, b"\n") + b"\n"
+        for line, start in zip(lines, leading, strict=True)
+    )
+    if b'"' in scores:
+        return None
+    options = {"na_values": _USUAL_MISSING, "decimal": decimal or ".", **_EXACT_FLOATS}
+    (cells,) = _read(scores, sep, 1, **options)
+    if cells.dtype.kind not in "fi" or len(cells) != n_rows * n_scores:
+        return None
+    columns = _read_typed(b"\n".join(leading) + b"\n", sep, n_leading, decimal)
+    return columns + list(np.ascontiguousarray(cells.reshape(n_rows, n_scores).T))
 
 
 def _below(data: bytes, sep: str, n_rows: int) -> bytes:
