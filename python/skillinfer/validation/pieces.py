@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from skillinfer._native import core
 from skillinfer._present.words import listed
 from skillinfer._support.arrays import Ints
 from skillinfer._support.errors import warn
@@ -17,11 +18,14 @@ from skillinfer._table.columns import Columns
 from skillinfer._table.dataset import Dataset
 from skillinfer._table.twins import KEEP_TWINS_TOGETHER
 from skillinfer.methods.estimator import Estimator
+from skillinfer.methods.kalman import EM_REVISION, Kalman
 from skillinfer.validation.splits import Splits
 
 __all__: list[str] = []
 
 
+#: The name under which the revision of kalman's fit to a wide table with holes is recorded.
+EM = "EM"
 _TWIN_SHARE_WORTH_A_WARNING = 0.02
 
 
@@ -63,8 +67,27 @@ class Job(Protocol):
         """An earlier piece, with what `only(names)` gave for its split in place."""
 
 
-def revisions_of(methods: Iterable[Estimator]) -> dict[str, int]:
-    return {method.name: method.revision for method in methods if method.is_built_in}
+def revisions_of(methods: Iterable[Estimator], data: Dataset, splits: Splits) -> dict[str, int]:
+    shape = _widest_shape(data, splits)
+    revisions = {
+        method.name: method.revision_on(*shape) for method in methods if method.is_built_in
+    }
+    if Kalman.name in revisions and data.missing_share and core.is_wide(*shape):
+        revisions[EM] = EM_REVISION
+    return revisions
+
+
+def with_dependants(names: Collection[str]) -> set[str]:
+    """The methods whose results change with these revised parts."""
+    return {Kalman.name if name == EM else name for name in names}
+
+
+def _widest_shape(data: Dataset, splits: Splits) -> tuple[int, int]:
+    """A shape that is wide if any split's training rows are."""
+    n_rows, width = data.values.shape
+    if core.is_wide(1, width) and not core.is_wide(n_rows, width):
+        n_rows = min(len(splits.split(i)[0]) for i in range(splits.count))
+    return n_rows, width
 
 
 def revised_methods(job: Job, pieces: Iterable[Piece]) -> list[str]:
