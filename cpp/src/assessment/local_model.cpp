@@ -18,7 +18,7 @@ Eigen::VectorXd kernel_weights(const Reference& reference, const Eigen::VectorXd
   if (!(reference.level_std > 0.0)) return even;
   const double enough = std::min(TUNE("neff", 25), is_used.sum() / 2.0);
   const Eigen::ArrayXd squares = ((reference.levels.array() - knot) / reference.level_std).square();
-  for (double width = TUNE("h", 0.6);; width *= 1.2) {
+  for (double width = TUNE("h", 0.8);; width *= 1.2) {
     const Eigen::VectorXd kernel = (squares / (-2.0 * width * width)).exp() * is_used.array();
     const double sum = kernel.sum();
     if (sum > 1e-6 && sum * sum >= enough * kernel.squaredNorm())

@@ -10,7 +10,7 @@ Prior::Prior(const Reference& reference, const LocalModel& local, Subject subjec
       local_(&local),
       subject_(subject),
       baseline_(baseline),
-      row_scales_((local.row_weights * (1.0 - reference.shrinkage) * (subject == Subject::kDifference ? TUNE("drows", 1) : subject == Subject::kAny ? TUNE("rowsa", 0.3) : TUNE("rows", 1))).cwiseSqrt()),
+      row_scales_((local.row_weights * (1.0 - reference.shrinkage) * (subject == Subject::kDifference ? TUNE("drows", 1) : subject == Subject::kAny ? TUNE("rowsa", 0.3) : TUNE("rows", 2))).cwiseSqrt()),
       offsets_(reference.levels.array() - local.centre),
       mean_offset_(offsets_.mean() * (subject == Subject::kAny ? TUNE("off", 0) : 1.0)) {}
 

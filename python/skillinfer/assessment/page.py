@@ -71,10 +71,11 @@ def _by_feature(findings: Findings, pop: Population) -> Iterator[Item]:
     if len(data.features) > _MOST_FEATURES:
         return
     entities = findings.results["estimate"].dropna().nlargest(_MOST_ENTITIES).index
-    observed = pd.DataFrame(np.nan, entities, data.features.index)
-    for entity, feature, value in runs[["entity", "feature", "value"]].itertuples(index=False):
-        if entity in entities:
-            observed.iat[entities.get_loc(entity), data.features.position(feature)] = value
+    runs = runs[runs["entity"].isin(entities)]
+    values = np.full((len(entities), len(data.features)), np.nan)
+    columns = data.features.flat.get_indexer(pd.Index(runs["feature"]))
+    values[entities.get_indexer(pd.Index(runs["entity"])), columns] = runs["value"]
+    observed = pd.DataFrame(values, entities, data.features.index)
     with recording(instead_of_raising=True) as doubts:
         others = data.entities.where(~data.entities.flat.isin(problem.listed))
         shown = pop.replace(entities=others).predict(observed, problem.level, method="adaptive")

@@ -216,7 +216,7 @@ def _entity_names(entities: Iterable[Hashable]) -> list[Hashable]:
     if not 0 < len(names) <= MOST_ENTITIES:
         raise fault("entities", f"must name 1 to {MOST_ENTITIES:,} entities, not {len(names):,}")
     for name in names:
-        if not isinstance(name, Hashable) or pd.isna(name) is True:  # type: ignore[call-overload]
+        if not isinstance(name, Hashable) or pd.isna(name) is True:
             raise fault("entities", f"holds {name!r}, which is no name")
     Labels(map(str, names), "entity")  # a file must be able to tell them apart
     return Labels(names, "entity").names

@@ -6,6 +6,7 @@ import json
 import os
 from collections.abc import Hashable, Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -71,8 +72,8 @@ def _from_json(path: str | os.PathLike[str]) -> pd.DataFrame:
     for place, record in enumerate(records, 1):
         if not isinstance(record, dict) or not {*_LABELS, "value"} <= record.keys():
             raise ValueError(f"record {place} of {path} needs entity, feature and value")
-        numbers = [record.get(name) for name in ("value", "stderr")]
-        numbers = [np.nan if number in (None, "failed") else number for number in numbers]
+        given = [record.get(name) for name in ("value", "stderr")]
+        numbers: list[Any] = [np.nan if number in (None, "failed") else number for number in given]
         if odd := [number for number in numbers if not isinstance(number, int | float)]:
             raise ValueError(f"record {place} of {path} has {odd[0]!r}, which is not a number")
         rows.append([str(record["entity"]), str(record["feature"]), *map(float, numbers)])

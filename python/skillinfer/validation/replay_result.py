@@ -107,7 +107,7 @@ class Replay(Displayed):
 
     def _doubts(self) -> Iterator[str]:
         """An entity that several splits test counts once."""
-        ours, level = self.summary.loc[OURS], self._attrs["level"]
+        ours, level = self.summary.to_dict("index")[OURS], self._attrs["level"]
         count = self.results["entity"].nunique()
         if wilson(ours["coverage"], count, 0.95)[1] < level:
             yield f"Its intervals fall short: they cover {percent(ours['coverage'])}."

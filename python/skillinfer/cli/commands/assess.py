@@ -76,8 +76,9 @@ def _round(options: Assess) -> Result:
         title = f"Assessment against {source.name}"
         assessment.report(options.report, title=title, notes=notes_so_far())
         blocks.append(f"Wrote {options.report}.")
-    facts = source.facts | assessment.to_dict() | {"batch": records(batch), "state": state}
-    is_worse = facts["finished"] and any(row.get("verdict") == "worse" for row in facts["results"])
+    found = assessment.to_dict()
+    is_worse = found["finished"] and any(row.get("verdict") == "worse" for row in found["results"])
+    facts = source.facts | found | {"batch": records(batch), "state": state}
     return Result([*blocks, conclusion], facts, status=_WORSE if is_worse else 0)
 
 
