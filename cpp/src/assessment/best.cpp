@@ -26,7 +26,7 @@ class BestProcedure : public GoalProcedure {
     double wanted = left / static_cast<double>(rounds() - round);
     if (round == 0) {
       const double one_each = static_cast<double>(history.size()) * usual_cost();
-      wanted = std::max({wanted, one_each, std::min(kFewestInFirstRound * one_each, left / 2.0)});
+      wanted = std::max({TUNE("w0", 1.4) * wanted, one_each, std::min(kFewestInFirstRound * one_each, left / 2.0)});
     }
     const Runs& common = *std::ranges::max_element(history, {}, &Runs::size);
     std::vector<std::size_t> contenders;
@@ -45,10 +45,13 @@ class BestProcedure : public GoalProcedure {
     std::vector<Eigen::VectorXd> each(std::min<std::size_t>(contenders.size(), round == 0 ? 1 : 8));
     for_entities(each.size(), execution, [&](std::size_t k) {
       const Runs& runs = history[contenders[k]];
-      each[k] = expected_misses(Posterior(Prior(reference(), models().near(runs), Subject::kAny), runs));
+      const Index top = (reference().rows() - 1) * std::ssize(history) / (std::ssize(history) + 1);
+      const LocalModel& local = runs.empty() && TUNE("r0", 1) > 0 ? models().at(reference().levels[top]) : models().near(runs);
+      each[k] = expected_misses(Posterior(Prior(reference(), local, Subject::kAny), runs));
     });
     Eigen::VectorXd misses = Eigen::VectorXd::Zero(reference().features());
     for (const Eigen::VectorXd& one : each) misses += one / static_cast<double>(each.size());
+    misses = misses.array().pow(TUNE("bpow", 1));
     const auto count = static_cast<double>(contenders.size());
     Random random{kCommonDraws, settings().seed, round};
     const Allowance allowance{(wanted - catching_up) / count, (left - catching_up) / count};
@@ -65,7 +68,11 @@ class BestProcedure : public GoalProcedure {
     for_entities(history.size(), execution, [&](std::size_t e) {
       z[e] = bound_for_looks(history[e], rounds(), settings().level);
     });
-    return describe(estimate_all(history, execution), z, execution);
+    const std::vector<Estimate> estimates = estimate_all(history, execution);
+    std::vector<Result> results = describe(estimates, z, execution);
+    const std::vector<double> chances = chances_of_best(shrunk_to_field(estimates), Random{kRankDraws, settings().seed}, execution);
+    for (std::size_t e = 0; e < results.size(); ++e) results[e].p_best = chances[e];
+    return results;
   }
 
  private:
@@ -77,7 +84,7 @@ class BestProcedure : public GoalProcedure {
   [[nodiscard]] std::vector<Estimate> estimate_all(const History& history,
                                                    const Execution& execution) const {
     std::vector<Estimate> estimates(history.size());
-    for_entities(history.size(), execution, [&](std::size_t e) { estimates[e] = sampled(history[e]); });
+    for_entities(history.size(), execution, [&](std::size_t e) { estimates[e] = sampled(history[e]);    });
     return estimates;
   }
 
@@ -94,7 +101,7 @@ class BestProcedure : public GoalProcedure {
       return estimates[a].value > estimates[b].value;
     });
     const double progress = static_cast<double>(round) / static_cast<double>(rounds() - 1);
-    const double most = 2.0 * std::pow(static_cast<double>(history.size()) / 2.0, 1.0 - progress);
+    const double most = TUNE("fin", 3) * std::pow(static_cast<double>(history.size()) / TUNE("fin", 3), 1.0 - progress);
     std::vector<std::size_t> kept;
     for (auto e = order.begin(); e != unknown.begin(); ++e) {
       const double behind = lead(estimates[order[0]], estimates[*e]);

@@ -31,9 +31,14 @@ double GoalProcedure::budget_left(const History& history) const {
   return std::max(left, 0.0);
 }
 
+// The draws' correction of the model is mostly noise, so part of it is given up. The limit keeps a
+// wrong model from costing a 90% interval more than a point of coverage (Efron and Morris).
 Estimate GoalProcedure::sampled(const Runs& runs) const {
-  return from_draws(Posterior(Prior(reference_, models_.near(runs), Subject::kAny), runs), runs,
-                    share_);
+  const Posterior posterior(Prior(reference_, models_.near(runs), Subject::kAny), runs);
+  Estimate estimate = from_draws(posterior, runs, share_);
+  const double limit = TUNE("lim", 0.25) * std::sqrt(estimate.variance());
+  estimate.value -= std::clamp(TUNE("give", 0.7) * (estimate.value - posterior.mean()), -limit, limit);
+  return estimate;
 }
 
 bool GoalProcedure::is_past_edge(double level, double margin) const {

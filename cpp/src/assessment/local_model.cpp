@@ -46,7 +46,7 @@ void fit_lines(const Reference& reference, LocalModel& model) {
   model.variance += reference.lost_variance;
   const Eigen::VectorXd squared_range = reference.range.cwiseAbs2();
   const double usual = std::max(model.variance.cwiseQuotient(squared_range).mean(), 1e-8);
-  model.variance += TUNE("floor", 0.1) * usual * squared_range;
+  model.variance += TUNE("floor", 0.25) * usual * squared_range;
 }
 
 }  // namespace

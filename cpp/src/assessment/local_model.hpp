@@ -28,13 +28,12 @@ class LocalModels {
   LocalModels(const Reference& reference, const Eigen::VectorXd& is_used,
               const Execution& execution);
 
+  [[nodiscard]] const LocalModel& at(double level) const;
   /// The one nearest to a rough estimate of the entity's level.
   [[nodiscard]] const LocalModel& near(const Runs& runs) const;
   [[nodiscard]] const Reference& reference() const { return reference_; }
 
  private:
-  [[nodiscard]] const LocalModel& at(double level) const;
-
   const Reference& reference_;
   std::vector<LocalModel> models_;
 };

@@ -115,7 +115,7 @@ Eigen::VectorXd expected_misses(const Posterior& posterior) {
     shares[j] = prior.noise(j) / (reference.shrinkage * range * range);
     if (!reference.is_binary[static_cast<std::size_t>(j)] || posterior.measured().empty()) continue;
     const double chance = std::clamp((predictions[j] - reference.least[j]) / range, 0.0, 1.0);
-    shares[j] += TUNE("bin", 0.5) * (chance * (1.0 - chance) - shares[j]);
+    shares[j] += TUNE("bin", 0.8) * (chance * (1.0 - chance) - shares[j]);
   }
   return (shares.array() + TUNE("def", 0.3) * shares.mean()) * reference.range.array().square();
 }

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <map>
 
+#include "assessment/tune.hpp"
 #include "support/parallel.hpp"
 
 namespace skillinfer::assessment {
 namespace {
 
 constexpr Index kSimulations = 2000;
+constexpr Index kFewestForField = 5;
 /// A standard deviation is read off the interval at this z, which allows for few draws.
 constexpr double kTypicalBound = 1.645;
 
@@ -55,6 +57,27 @@ std::vector<double> chances_of_best(const std::vector<Estimate>& estimates, Rand
     chances.push_back(is_known ? (wins.col(e) / winners).mean() : kNaN);
   }
   return chances;
+}
+
+std::vector<Estimate> shrunk_to_field(std::vector<Estimate> estimates) {
+  std::vector<double> known;
+  for (const Estimate& estimate : estimates) {
+    if (!std::isnan(estimate.value)) known.push_back(estimate.value);
+  }
+  const auto values = Eigen::Map<const Eigen::ArrayXd>(known.data(), std::ssize(known));
+  if (values.size() < kFewestForField) return estimates;
+  const double mean = values.mean();
+  const double spread = TUNE("spr", 1) * (values - mean).square().sum() / static_cast<double>(values.size() - 1);
+  for (Estimate& estimate : estimates) {
+    const double variance = effective_variance(estimate);
+    if (!(variance > 0.0)) continue;
+    const double kept = spread / (spread + variance);
+    estimate.value = mean + kept * (estimate.value - mean);
+    estimate.own_variance *= kept;
+    estimate.step *= std::sqrt(kept);
+    for (auto& [feature, term] : estimate.terms) term *= std::sqrt(kept);
+  }
+  return estimates;
 }
 
 double lead(const Estimate& first, const Estimate& second) {
