@@ -51,7 +51,7 @@ class BestProcedure : public GoalProcedure {
     });
     Eigen::VectorXd misses = Eigen::VectorXd::Zero(reference().features());
     for (const Eigen::VectorXd& one : each) misses += one / static_cast<double>(each.size());
-    misses = misses.array().pow(TUNE("bpow", 1));
+    misses = misses.array().pow(TUNE("bpow", 1.5));
     const auto count = static_cast<double>(contenders.size());
     Random random{kCommonDraws, settings().seed, round};
     const Allowance allowance{(wanted - catching_up) / count, (left - catching_up) / count};
@@ -106,7 +106,7 @@ class BestProcedure : public GoalProcedure {
     for (auto e = order.begin(); e != unknown.begin(); ++e) {
       const double behind = lead(estimates[order[0]], estimates[*e]);
       const auto place = static_cast<double>(kept.size()) + 0.5;
-      if (behind < TUNE("hopeless", kHopeless) && (place < most || (behind < TUNE("close", 0) && place < TUNE("more", 2) * most))) kept.push_back(*e);
+      if (behind < TUNE("hopeless", kHopeless) && (place < most || (behind < TUNE("close", 1) && place < TUNE("more", 1.5) * most))) kept.push_back(*e);
     }
     kept.insert(kept.end(), unknown.begin(), unknown.end());
     return kept;

@@ -130,8 +130,10 @@ class GapProcedure : public GoalProcedure {
 
   /// A feature on which the baseline did unexpectedly well or badly is the likelier to change.
   [[nodiscard]] Eigen::VectorXd misses(const History& history) const {
-    const Prior prior(reference(), models().near(baseline_runs(history, looks_)),
-                      Subject::kDifference, settings().known);
+    const Runs base = baseline_runs(history, looks_);
+    const LocalModel& local = models().near(base);
+    if (known_.empty() && TUNE("gany", 1) > 0) return expected_misses(Posterior(Prior(reference(), local, Subject::kAny), base));
+    const Prior prior(reference(), local, Subject::kDifference, settings().known);
     Eigen::VectorXd result = expected_misses(Posterior(prior, {}));
     for (Index j = 0; j < result.size(); ++j) result[j] += TUNE("sur", 1) * std::pow(prior.surprise(j), 2);
     return result;

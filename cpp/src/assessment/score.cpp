@@ -154,7 +154,7 @@ class ScoreProcedure : public GoalProcedure {
     const double disagreement = std::abs(modelled.value - standing.estimate.value);
     standing.is_odd = trials_.is_misfit(posterior, cost) ||
                       disagreement > standing.estimate.half_width(2.5) + modelled.half_width(1.0);
-    standing.is_inside = !standing.is_odd && !is_past_edge(modelled.value, modelled.half_width(TUNE("edge", 1.0)));
+    standing.is_inside = !standing.is_odd && !is_past_edge(modelled.value, modelled.half_width(TUNE("edge", 1.3)));
     if (standing.is_inside && !runs.back().is_drawn()) standing.estimate = modelled;
     return standing;
   }

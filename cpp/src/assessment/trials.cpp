@@ -111,7 +111,7 @@ Trials::Stage summarise(const std::vector<std::vector<Outcome>>& trials, std::si
     errors_of_draws += std::abs(outcome.error_of_draws);
   }
   stage.reach = TUNE("reach", 1) * conformal_quantile(values, kCalibratedLevel);
-  stage.choosing_helps = std::isnan(errors_of_draws) || errors < TUNE("len", 1.15) * errors_of_draws;
+  stage.choosing_helps = std::isnan(errors_of_draws) || errors < TUNE("len", 1.2) * errors_of_draws;
   return stage;
 }
 
