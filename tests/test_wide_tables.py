@@ -36,13 +36,6 @@ def test_nothing_builds_the_matrix(vast):
     interview = Interview(vast, k=1, method="kalman", targets={"some": ["f1", "f2"]})
     interview.answer(interview.next_question().mean)
     assert interview.uncertainty_left < 1
-    with pytest.warns(DataWarning, match="contradict"):
-        vast.predict(
-            (row + np.where(np.arange(len(row)) % 3, -3, 6))
-            .clip(vast.matrix.min(), vast.matrix.max())
-            .to_frame()
-            .T
-        )
     scores = validation.held_out_evaluation(vast, [0.01], 1).groupby("method")["rmse"].mean()
     assert max(scores["kalman"], scores["knn"]) < scores["prior"]
 
@@ -86,6 +79,9 @@ def test_ordinary_entities_are_seldom_outside():
     pop = Population.from_dataframe(frame.iloc[:100])
     assert pop.predict(frame.iloc[100:, :30]).outside.mean() < 0.2
     assert pop.predict(frame.iloc[100:, :30] + 9).outside.all()
+    jagged = pop.matrix.min().where(np.arange(30_000) % 2 == 0, pop.matrix.max())
+    with pytest.warns(DataWarning, match="contradict"):
+        pop.predict(jagged.to_frame().T)
 
 
 @pytest.mark.parametrize(

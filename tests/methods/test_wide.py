@@ -81,15 +81,23 @@ def test_any_posterior_is_the_textbooks(seed, rank, count, least):
 
 @pytest.mark.parametrize("noise", [None, 0.0, 0.5])
 def test_predictions_are_the_same(both, noise):
-    """With the sample covariance and no noise, all but the first 23 values are redundant."""
-    new = reference.table(30, 1010).iloc[24:]
-    new = new.mask(np.arange(1010) >= np.array([0, 1, 9, 20, 60, 400])[:, None])
+    counts = np.array([0, 1, 9, 20, 60, 400])
+    if noise == 0 and not both[0].shrinkage:
+        counts = counts.clip(max=20)  # past its rank, the matrix would be divided by its rounding
+    new = reference.table(30, 1010).iloc[24:].mask(np.arange(1010) >= counts[:, None])
     targets = {"first": [f"f{j}" for j in range(4)], "last": [f"f{j}" for j in range(5, 1010)]}
     for options in ({}, {"targets": targets}):
         ours, theirs = (pop.predict(new, noise=noise, **options) for pop in both)
         assert_allclose(ours.mean, theirs.mean, rtol=1e-6)
         assert_allclose(ours.std**2, theirs.std**2, atol=1e-8)
         assert_allclose(ours.novelty, theirs.novelty, rtol=1e-7)
+
+
+def test_exact_values_past_the_rank_are_skipped():
+    frame = reference.table(25, 1010)
+    pop = Population.from_dataframe(frame.iloc[:24], covariance="sample")
+    enough, more = (pop.predict(frame.iloc[24:, :n], noise=0).mean for n in (23, 400))
+    assert_allclose(more.iloc[:, 400:], enough.iloc[:, 400:], rtol=1e-6)
 
 
 def test_profiles_are_the_same(both):
@@ -119,9 +127,9 @@ def test_interviews_and_warnings_are_the_same(both):
         interview = Interview(pop, k=3, method="kalman", targets={"a": ["f1", "f20"]})
         interview.answer(interview.next_question().mean + 1)
         left.append(interview.uncertainty_left)
-        odd = pop.matrix.iloc[0, 5:45].where(np.arange(40) % 2 == 0, pop.matrix.iloc[1, 5:45])
-        with pytest.warns(UserWarning, match="outside what") as caught:
-            pop.profile().observe_many(odd + 2.0 * (np.arange(40) % 3 - 1))
+        some = pop.matrix.iloc[:, 5:45]
+        with pytest.warns(UserWarning, match="contradict") as caught:
+            pop.profile().observe_many(some.min().where(np.arange(40) % 2 == 0, some.max()))
         notes.append([str(each.message) for each in caught])
     assert left[0] == pytest.approx(left[1])
     assert left[0] < 0.9
