@@ -58,6 +58,18 @@ def test_it_nears_the_true_gaussians_posterior(holes):
     assert 0.88 < share_covered(shown, frame.iloc[200:])[40:].mean() < 0.93
 
 
+def test_filled_holes_make_no_axes():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(90, 3)) @ rng.normal(0.2, 0.5, (3, 1010)))
+    frame += rng.normal(size=frame.shape)
+    pop, new = Population.from_dataframe(reference.hide(frame.iloc[:50], 0.5)), frame.iloc[50:]
+    ours, gaussians = (
+        (pop.predict(new.iloc[:, :80], method=method).mean - new).iloc[:, 80:].stack().std()
+        for method in ("adaptive", "kalman")
+    )
+    assert ours < gaussians
+
+
 def test_a_score_is_estimated_from_a_hundred_questions():
     frame = answers_to_questions()
     pop, truth = Population.from_dataframe(frame.iloc[:120]), frame.iloc[120:].mean(axis=1)

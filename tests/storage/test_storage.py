@@ -73,8 +73,8 @@ def test_any_truncation_or_flipped_byte_is_refused(path):
     path.write_bytes(whole[:-3] + bytes([whole[-3] ^ 1]) + whole[-2:])
     with pytest.raises(ValueError, match="damaged in section 'table'"):
         Population.load(path)
-    path.write_bytes(whole[:8] + b"\x02" + whole[9:])
-    with pytest.raises(ValueError, match="version 2 from a newer"):
+    path.write_bytes(whole[:8] + b"\x03" + whole[9:])
+    with pytest.raises(ValueError, match="version 3 from a newer"):
         Population.load(path)
     path.write_text("model,score\na,1\n")
     with pytest.raises(ValueError, match="not a skillinfer model"):

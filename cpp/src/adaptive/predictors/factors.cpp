@@ -84,9 +84,7 @@ RowArray fit_specific(const Factors& factors, const ImputedTable& table,
       }
     }
   }
-  const double spent =
-      static_cast<double>(factors.n_axes()) / static_cast<double>(table.rows.rows());
-  const RowArray freedom = (counts * (1.0 - spent) - 1.0).max(0.0);
+  const RowArray freedom = (counts - static_cast<double>(factors.n_axes() + 1)).max(0.0);
   const double pooled = squares.sum() / std::max(freedom.sum(), 1.0);
   const RowArray own = (squares + kRowsOfPooledNoise * pooled) / (freedom + kRowsOfPooledNoise);
   return own + kPooledShare * (pooled - own);
@@ -106,10 +104,15 @@ Factors::Factors(const ImputedTable& table, std::span<const std::uint8_t> is_rea
   Eigen::ArrayXd values;
   const RowMatrix axes =
       leading_axes(gram, std::min(kMostAxes, (gram.rows() - 1) / 2), values, execution);
-  // Marchenko and Pastur's upper edge, for noise with the mean of the other eigenvalues.
+  // Marchenko and Pastur's upper edge, for noise with the mean of the other eigenvalues. Filled
+  // cells echo the noise of the real ones, so only the features that two rows share count.
+  const double real = is_real.empty() ? 1.0
+                                      : static_cast<double>(std::ranges::count(is_real, 1)) /
+                                            static_cast<double>(is_real.size());
+  const double shared = std::max(real * real, 1e-12);
   const double others = std::max(n - 1.0 - static_cast<double>(values.size()), 1.0);
-  const double edge = std::max(gram.trace() - values.sum(), 0.0) / others *
-                      std::pow(1.0 + std::sqrt(n / static_cast<double>(size)), 2);
+  const double edge = std::max(gram.trace() - values.sum(), 0.0) / (others * shared) *
+                      std::pow(1.0 + std::sqrt(n / (static_cast<double>(size) * shared)), 2);
   const Eigen::ArrayXd signal = 1.0 - edge / values;
   Index kept = 0;
   while (kept < signal.size() && signal[kept] > kLeastSignal) ++kept;
