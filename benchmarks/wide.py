@@ -19,6 +19,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+import skillinfer
 from skillinfer import DataWarning, Population, validation
 from timing import peak_megabytes, seconds
 
@@ -38,7 +39,7 @@ def item_table(rows, items, holes=0.0):
 
 
 def split():
-    pop = Population.from_dataframe(item_table(300, 5_000), n_threads=1)
+    pop = Population.from_dataframe(item_table(300, 5_000))
     results = []
 
     def evaluate():
@@ -48,9 +49,18 @@ def split():
     return {"seconds": seconds(evaluate, at_least=1), "rmse": results[0]["rmse"].mean()}
 
 
+def assess(pop, new):
+    run = skillinfer.Assessment(pop, new.index, budget=3_000, seed=SEED)
+    while len(batch := run.ask()):
+        cells = new.index.get_indexer(batch["entity"]), new.columns.get_indexer(batch["feature"])
+        run.tell(batch.assign(value=new.to_numpy()[cells]))
+    return run.results()
+
+
 def large():
     """The peak is the whole process's, with the caller's DataFrame."""
     table, times = item_table(400, 30_000, holes=0.01), {}
+    new = item_table(430, 30_000).iloc[400:].copy()
 
     def timed(step, work):
         start = time.perf_counter()
@@ -60,6 +70,7 @@ def large():
 
     pop = timed("fit", lambda: Population.from_dataframe(table, bounds=(0, 1), n_threads=1))
     timed("choose 100", lambda: pop.select(100))
+    timed("assess 30", lambda: assess(pop, new))
     return times | {"in all, s": sum(times.values()), "peak, MB": peak_megabytes()}
 
 
