@@ -5,8 +5,6 @@ python benchmarks/wide_adaptive.py DATA [--seed 2026] [--only PART ...]
 
 from __future__ import annotations
 
-import resource
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -19,7 +17,7 @@ import pandas as pd
 from skillinfer import Population, validation
 from skillinfer._native import core
 from tables import arguments, show
-from timing import factor_table
+from timing import factor_table, peak_megabytes
 
 ITEM_TABLES = ["arc_challenge", "helm_lite", "openllm_v2"]
 LEVEL = 0.9
@@ -75,18 +73,22 @@ def mean_cases(table: pd.DataFrame, is_test: np.ndarray, rng: np.random.Generato
     pop, test = Population.from_dataframe(table[~is_test]), table[is_test]
     repeated = pd.concat([test] * max(1, CASES // len(test)), ignore_index=True)
     is_seen = rng.random(repeated.shape).argsort(axis=1) < N_OBSERVED
+    targets, cases = {"all": dict.fromkeys(table.columns, 1.0)}, []
+    for_cells, for_mean = (pop.select(N_OBSERVED, targets=t).features for t in (None, targets))
     ways = {
         "random": (repeated.where(is_seen), repeated.mean(axis=1)),
-        "chosen": (test[pop.select(N_OBSERVED).features], test.mean(axis=1)),
+        "chosen for the mean": (test[for_mean], test.mean(axis=1)),
+        "chosen for the cells": (test[for_cells], test.mean(axis=1)),
     }
-    targets, cases = {"all": dict.fromkeys(table.columns, 1.0)}, []
     for way, (observed, truth) in ways.items():
         shown = pop.predict(observed, LEVEL, method="adaptive", targets=targets)
         covered = truth.between(shown.ci_lower["all"], shown.ci_upper["all"])
+        gaussian = pop.predict(observed, LEVEL, method="kalman", targets=targets)
         columns = {
             "features": way,
             "coverage": covered,
             "covered or outside": covered | shown.outside,
+            "kalman's coverage": truth.between(gaussian.ci_lower["all"], gaussian.ci_upper["all"]),
             "error": (shown.mean["all"] - truth).abs(),
             "plain mean's": (observed.mean(axis=1) - truth).abs(),
         }
@@ -120,8 +122,7 @@ def cost(name: str, table: pd.DataFrame, new: pd.DataFrame) -> Row:
     with tempfile.TemporaryDirectory() as folder:
         pop.save(path := Path(folder) / "model")
         row["file / table"] = path.stat().st_size / table.to_numpy().nbytes
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return row | {"peak so far, GB": peak / (1e9 if sys.platform == "darwin" else 1e6)}
+    return row | {"peak so far, MB": peak_megabytes()}
 
 
 def size(folder: Path, seed: int) -> Iterator[Row]:
