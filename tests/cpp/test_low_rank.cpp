@@ -1,4 +1,5 @@
 #include <cstdint>
+#include <algorithm>
 #include <fstream>
 #include <map>
 #include <skillinfer/model_file.hpp>
