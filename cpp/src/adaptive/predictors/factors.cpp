@@ -64,6 +64,23 @@ RowMatrix leading_axes(const RowMatrix& gram, Index count, Eigen::ArrayXd& value
   return axes;
 }
 
+/// 1 − b / λ for the axes that stand out. b is Marchenko and Pastur's upper edge, for noise with
+/// the mean of all other eigenvalues, so it rises as axes are dropped. With holes, that noise lies
+/// in the real cells alone, and only the features that two rows share average it out.
+Eigen::ArrayXd signal_shares(const Eigen::ArrayXd& values, const RowMatrix& gram, double n_features,
+                             double real_share) {
+  const auto n = static_cast<double>(gram.rows());
+  const double real = std::max(real_share, 1e-6);
+  const double spread = std::pow(1.0 + std::sqrt(n / n_features) / real, 2) / real;
+  for (Index kept = values.size(); kept > 0; --kept) {
+    const double others = std::max(n - 1.0 - static_cast<double>(kept), 1.0);
+    const double noise = std::max(gram.trace() - values.head(kept).sum(), 0.0) / others;
+    Eigen::ArrayXd shares = 1.0 - noise * spread / values.head(kept);
+    if ((shares > kLeastSignal).all()) return shares;
+  }
+  return {};
+}
+
 /// Each feature's mean squared residual over its real cells, drawn toward that of all features.
 RowArray fit_specific(const Factors& factors, const ImputedTable& table,
                       std::span<const std::uint8_t> is_real, const Execution& execution) {
@@ -104,18 +121,11 @@ Factors::Factors(const ImputedTable& table, std::span<const std::uint8_t> is_rea
   Eigen::ArrayXd values;
   const RowMatrix axes =
       leading_axes(gram, std::min(kMostAxes, (gram.rows() - 1) / 2), values, execution);
-  // Marchenko and Pastur's upper edge, for noise with the mean of the other eigenvalues. Filled
-  // cells echo the noise of the real ones, so only the features that two rows share count.
   const double real = is_real.empty() ? 1.0
                                       : static_cast<double>(std::ranges::count(is_real, 1)) /
                                             static_cast<double>(is_real.size());
-  const double shared = std::max(real * real, 1e-12);
-  const double others = std::max(n - 1.0 - static_cast<double>(values.size()), 1.0);
-  const double edge = std::max(gram.trace() - values.sum(), 0.0) / (others * shared) *
-                      std::pow(1.0 + std::sqrt(n / (static_cast<double>(size) * shared)), 2);
-  const Eigen::ArrayXd signal = 1.0 - edge / values;
-  Index kept = 0;
-  while (kept < signal.size() && signal[kept] > kLeastSignal) ++kept;
+  const Eigen::ArrayXd signal = signal_shares(values, gram, static_cast<double>(size), real);
+  const Index kept = signal.size();
 
   // A last column of zeros leaves room for the shift.
   RowMatrix weights = RowMatrix::Zero(gram.rows(), kept + 1);
