@@ -1,5 +1,5 @@
-#include <cstdint>
 #include <algorithm>
+#include <cstdint>
 #include <fstream>
 #include <map>
 #include <skillinfer/model_file.hpp>
