@@ -24,8 +24,14 @@ Assessor make_assessor(const Array& rows, const Array& weights, const Array& cos
                        std::vector<double> known, double margin, int threads) {
   const assessment::Table table{matrix(rows), vector(weights), vector(costs), vector(groups)};
   const assessment::Settings settings{static_cast<assessment::Goal>(goal),
-                                      entities, budget, level, seed, width, baseline,
-                                      std::move(known), margin};
+                                      entities,
+                                      budget,
+                                      level,
+                                      seed,
+                                      width,
+                                      baseline,
+                                      std::move(known),
+                                      margin};
   return {run(threads, [&](const auto& e) { return make_procedure(table, settings, e); }), entities,
           table.rows.cols};
 }
@@ -50,12 +56,14 @@ History to_history(const Assessor& assessor, const Array& array) {
 
 py::object plan_round(const Assessor& assessor, const Array& runs, int threads) {
   const History history = to_history(assessor, runs);
-  const History next = run(threads, [&](const auto& e) { return assessor.procedure->plan(history, e); });
+  const History next =
+      run(threads, [&](const auto& e) { return assessor.procedure->plan(history, e); });
   std::vector<double> cells;
   for (std::size_t e = 0; e < next.size(); ++e) {
     for (const assessment::Run& r : next[e]) {
-      cells.insert(cells.end(), {static_cast<double>(e), static_cast<double>(r.feature),
-                                 static_cast<double>(r.round), r.inclusion, r.draw_variance, r.value, r.error});
+      cells.insert(cells.end(),
+                   {static_cast<double>(e), static_cast<double>(r.feature),
+                    static_cast<double>(r.round), r.inclusion, r.draw_variance, r.value, r.error});
     }
   }
   const std::size_t count = cells.size() / kRunColumns;
@@ -65,9 +73,11 @@ py::object plan_round(const Assessor& assessor, const Array& runs, int threads) 
 py::object assessed(const Assessor& assessor, const Array& runs, int threads) {
   const History history = to_history(assessor, runs);
   std::vector<double> cells;
-  for (const assessment::Result& r : run(threads, [&](const auto& e) { return assessor.procedure->results(history, e); })) {
-    cells.insert(cells.end(), {r.score.value, r.score.lower, r.score.upper, r.p_best, r.is_outside ? 1.0 : 0.0,
-                               r.gap.value, r.gap.lower, r.gap.upper, static_cast<double>(r.verdict)});
+  for (const assessment::Result& r :
+       run(threads, [&](const auto& e) { return assessor.procedure->results(history, e); })) {
+    cells.insert(cells.end(),
+                 {r.score.value, r.score.lower, r.score.upper, r.p_best, r.is_outside ? 1.0 : 0.0,
+                  r.gap.value, r.gap.lower, r.gap.upper, static_cast<double>(r.verdict)});
   }
   return to_array(std::move(cells)).reshape({assessor.entities, kResultColumns});
 }

@@ -21,8 +21,12 @@ struct Example {
         weights(size, 1.0 / static_cast<double>(size)),
         costs(size, 1.0) {}
 
-  [[nodiscard]] Table table() const { return {{cells.cells.data(), 30, cells.cols}, weights, costs, {}}; }
-  [[nodiscard]] double value(std::size_t feature) const { return cells.cells[30 * cells.cols + feature]; }
+  [[nodiscard]] Table table() const {
+    return {{cells.cells.data(), 30, cells.cols}, weights, costs, {}};
+  }
+  [[nodiscard]] double value(std::size_t feature) const {
+    return cells.cells[30 * cells.cols + feature];
+  }
   [[nodiscard]] double truth() const {
     double sum = 0.0;
     for (std::size_t j = 0; j < cells.cols; ++j) sum += weights[j] * value(j);
@@ -118,7 +122,10 @@ void check_chances() {
 /// The second entity is the first, lowered by 3.
 void check_goal(Goal goal) {
   const Example example(40);
-  const Settings settings{.goal = goal, .entities = 2, .budget = 36.0, .level = 0.99,
+  const Settings settings{.goal = goal,
+                          .entities = 2,
+                          .budget = 36.0,
+                          .level = 0.99,
                           .known = std::vector(40, test::kHole)};
   const auto procedure = make_procedure(example.table(), settings, {});
   History history(2);

@@ -5,14 +5,22 @@
 
 #include "assessment/goal.hpp"
 #include "assessment/ranking.hpp"
-#include "assessment/tune.hpp"
 
 namespace skillinfer::assessment {
 namespace {
 
 /// An entity that trails the leader by this many standard deviations is dropped in any case.
 constexpr double kHopeless = 3.0;
+/// Those that trail by less than this have more places.
+constexpr double kClose = 1.0;
+constexpr double kPlacesIfClose = 1.5;
+constexpr double kFinalists = 3.0;
+/// Most of the loss comes from dropping the best at once, so the first round gets more.
+constexpr double kFirstRoundWeight = 1.4;
 constexpr double kFewestInFirstRound = 3.0;
+constexpr std::size_t kLeadersForDraw = 8;
+/// How many standard errors the model may move an entity from what its draws say.
+constexpr double kMostFromDraws = 1.5;
 
 class BestProcedure : public GoalProcedure {
  public:
@@ -26,7 +34,8 @@ class BestProcedure : public GoalProcedure {
     double wanted = left / static_cast<double>(rounds() - round);
     if (round == 0) {
       const double one_each = static_cast<double>(history.size()) * usual_cost();
-      wanted = std::max({TUNE("w0", 1.4) * wanted, one_each, std::min(kFewestInFirstRound * one_each, left / 2.0)});
+      wanted = std::max({kFirstRoundWeight * wanted, one_each,
+                         std::min(kFewestInFirstRound * one_each, left / 2.0)});
     }
     const Runs& common = *std::ranges::max_element(history, {}, &Runs::size);
     std::vector<std::size_t> contenders;
@@ -42,16 +51,7 @@ class BestProcedure : public GoalProcedure {
     }
     if (round > 0 && contenders.size() < 2) return History(history.size());
 
-    std::vector<Eigen::VectorXd> each(std::min<std::size_t>(contenders.size(), round == 0 ? 1 : 8));
-    for_entities(each.size(), execution, [&](std::size_t k) {
-      const Runs& runs = history[contenders[k]];
-      const Index top = (reference().rows() - 1) * std::ssize(history) / (std::ssize(history) + 1);
-      const LocalModel& local = runs.empty() && TUNE("r0", 1) > 0 ? models().at(reference().levels[top]) : models().near(runs);
-      each[k] = expected_misses(Posterior(Prior(reference(), local, Subject::kAny), runs));
-    });
-    Eigen::VectorXd misses = Eigen::VectorXd::Zero(reference().features());
-    for (const Eigen::VectorXd& one : each) misses += one / static_cast<double>(each.size());
-    misses = misses.array().pow(TUNE("bpow", 1.5));
+    const Eigen::VectorXd misses = misses_of(contenders, history, execution);
     const auto count = static_cast<double>(contenders.size());
     Random random{kCommonDraws, settings().seed, round};
     const Allowance allowance{(wanted - catching_up) / count, (left - catching_up) / count};
@@ -68,45 +68,83 @@ class BestProcedure : public GoalProcedure {
     for_entities(history.size(), execution, [&](std::size_t e) {
       z[e] = bound_for_looks(history[e], rounds(), settings().level);
     });
-    const std::vector<Estimate> estimates = estimate_all(history, execution);
-    std::vector<Result> results = describe(estimates, z, execution);
-    const std::vector<double> chances = chances_of_best(shrunk_to_field(estimates), Random{kRankDraws, settings().seed}, execution);
-    for (std::size_t e = 0; e < results.size(); ++e) results[e].p_best = chances[e];
+    const Estimates estimates = estimate_all(history, execution);
+    std::vector<Result> results =
+        describe(estimates.sampled, z, shrunk_to_field(estimates.ranked), execution);
+    for (std::size_t e = 0; e < results.size(); ++e) {
+      Interval& score = results[e].score;
+      score.value = std::clamp(estimates.ranked[e].value, score.lower, score.upper);
+    }
     return results;
   }
 
  private:
+  /// Intervals rest on the draws. The model ranks better, since most of its bias is shared.
+  struct Estimates {
+    std::vector<Estimate> sampled;
+    std::vector<Estimate> ranked;
+  };
+
   [[nodiscard]] std::size_t rounds() const {
     const double halvings = std::ceil(std::log2(static_cast<double>(settings().entities)));
     return static_cast<std::size_t>(std::clamp(halvings, 3.0, 5.0));
   }
 
-  [[nodiscard]] std::vector<Estimate> estimate_all(const History& history,
-                                                   const Execution& execution) const {
-    std::vector<Estimate> estimates(history.size());
-    for_entities(history.size(), execution, [&](std::size_t e) { estimates[e] = sampled(history[e]);    });
-    return estimates;
+  [[nodiscard]] Estimates estimate_all(const History& history, const Execution& execution) const {
+    Estimates all{std::vector<Estimate>(history.size()), std::vector<Estimate>(history.size())};
+    for_entities(history.size(), execution, [&](std::size_t e) {
+      const Posterior posterior = posterior_for_any(history[e]);
+      Estimate& ranked = all.ranked[e] = all.sampled[e] = sampled(posterior, history[e]);
+      const double limit = kMostFromDraws * std::sqrt(ranked.variance());
+      ranked.value += std::clamp(posterior.mean() - ranked.value, -limit, limit);
+    });
+    return all;
   }
 
-  /// Those that go on, best first. Their number falls geometrically from all to two. One whose runs
-  /// have all failed is not judged by that, and goes on too.
+  /// Of the leaders. Before any result, they are expected where the best of so many rows lies.
+  [[nodiscard]] Eigen::VectorXd misses_of(const std::vector<std::size_t>& contenders,
+                                          const History& history,
+                                          const Execution& execution) const {
+    const bool is_first = count_rounds(history) == 0;
+    const Index top = (reference().rows() - 1) * std::ssize(history) / (std::ssize(history) + 1);
+    std::vector<Eigen::VectorXd> each(std::min(contenders.size(), is_first ? 1 : kLeadersForDraw));
+    for_entities(each.size(), execution, [&](std::size_t k) {
+      const Runs& runs = history[contenders[k]];
+      const LocalModel& local =
+          is_first ? models().at(reference().levels[top]) : models().near(runs);
+      each[k] = expected_misses(Posterior(Prior(reference(), local, Subject::kAny), runs));
+    });
+    Eigen::ArrayXd misses = Eigen::ArrayXd::Zero(reference().features());
+    for (const Eigen::VectorXd& one : each)
+      misses += one.array() / static_cast<double>(each.size());
+    // Ranking gains from favouring the uncertain features more than Neyman's allocation does. The
+    // mean is kept, since the rounds are weighted by these variances.
+    const Eigen::ArrayXd shares = misses / reference().range.array().square();
+    const Eigen::ArrayXd emphasis = shares.sqrt();
+    return misses * emphasis * (shares.mean() / (shares * emphasis).mean());
+  }
+
+  /// Those that go on, best first. Their number falls geometrically from all to three. One whose
+  /// runs have all failed is not judged by that, and goes on too.
   [[nodiscard]] std::vector<std::size_t> leaders(const History& history, std::size_t round,
                                                  const Execution& execution) const {
-    const std::vector<Estimate> estimates = estimate_all(history, execution);
+    const std::vector<Estimate> estimates = estimate_all(history, execution).ranked;
     std::vector<std::size_t> order(history.size());
     std::iota(order.begin(), order.end(), std::size_t{0});
-    const auto unknown =
-        std::ranges::stable_partition(order, [&](auto e) { return !std::isnan(estimates[e].value); });
+    const auto unknown = std::ranges::stable_partition(
+        order, [&](auto e) { return !std::isnan(estimates[e].value); });
     std::stable_sort(order.begin(), unknown.begin(), [&](std::size_t a, std::size_t b) {
       return estimates[a].value > estimates[b].value;
     });
     const double progress = static_cast<double>(round) / static_cast<double>(rounds() - 1);
-    const double most = TUNE("fin", 3) * std::pow(static_cast<double>(history.size()) / TUNE("fin", 3), 1.0 - progress);
+    const double most =
+        kFinalists * std::pow(static_cast<double>(history.size()) / kFinalists, 1.0 - progress);
     std::vector<std::size_t> kept;
     for (auto e = order.begin(); e != unknown.begin(); ++e) {
       const double behind = lead(estimates[order[0]], estimates[*e]);
       const auto place = static_cast<double>(kept.size()) + 0.5;
-      if (behind < TUNE("hopeless", kHopeless) && (place < most || (behind < TUNE("close", 1) && place < TUNE("more", 1.5) * most))) kept.push_back(*e);
+      const double places = behind < kClose ? kPlacesIfClose * most : most;
+      if (behind < kHopeless && place < places) kept.push_back(*e);
     }
     kept.insert(kept.end(), unknown.begin(), unknown.end());
     return kept;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "assessment/tune.hpp"
 #include "support/parallel.hpp"
 #include "support/random.hpp"
 
@@ -12,6 +11,7 @@ namespace {
 
 constexpr Index kComponents = 12;
 constexpr Index kFeaturesPerCluster = 8;
+constexpr Index kMostClusters = 16;
 constexpr int kPowerSteps = 4;
 constexpr int kLloydSteps = 10;
 /// As shares of a feature's range. The first keeps a question that one row solves from dominating.
@@ -81,7 +81,7 @@ std::vector<Index> partition(const RowMatrix& points, Index count, std::uint64_t
 Clusters find_clusters(const RowMatrix& cells, const Eigen::VectorXd& least,
                        const Eigen::VectorXd& range, const Execution& execution) {
   const RowMatrix points = embed(cells, least, range, execution);
-  const Index each = std::clamp<Index>(cells.rows() / kFeaturesPerCluster, 1, Index(TUNE("nc", 16)));
+  const Index each = std::clamp<Index>(cells.rows() / kFeaturesPerCluster, 1, kMostClusters);
   Clusters clusters;
   clusters.of_feature.resize(static_cast<std::size_t>(cells.rows()));
   for (std::size_t p = 0; p < Clusters::kPartitions; ++p) {

@@ -5,10 +5,12 @@
 
 #include "assessment/picking.hpp"
 #include "assessment/quantiles.hpp"
-#include "assessment/tune.hpp"
 
 namespace skillinfer::assessment {
 namespace {
+
+/// What counts as one miss on a continuous feature, in its standard deviations.
+constexpr double kContinuousMiss = 0.5;
 
 struct Round {
   double drawn = 0.0;
@@ -76,7 +78,6 @@ double Estimate::variance() const {
 // still plausible (Wilson's bound), and that allowance fades as the misses grow in number.
 double Estimate::half_width(double z) const {
   const double seen = variance();
-  if (TUNE("raw", 0) > 0) return z * std::sqrt(seen);
   const double guarded = std::max(seen, seen / 2.0 + z * z * step * step);
   return student_quantile(z, degrees) * std::sqrt(guarded);
 }
@@ -139,14 +140,14 @@ Estimate from_draws(const Posterior& posterior, const Runs& runs, double dearest
     estimate.own_variance += others * weight * weight * run.error * run.error;
     const double miss = reference.is_binary[run.feature]
                             ? reference.range[j]
-                            : TUNE("miss", 0.5) * std::sqrt(prior.noise(j) / reference.shrinkage);
+                            : kContinuousMiss * std::sqrt(prior.noise(j) / reference.shrinkage);
     const double square = spread * miss * spread * miss;
     squares += square;
     fourth_powers += square * square;
   }
   estimate.step = std::sqrt(squares / draws);
   // Satterthwaite's count, for draws of unequal weight.
-  if (fourth_powers > 0.0) estimate.degrees = squares * squares / fourth_powers + TUNE("df", 0);
+  if (fourth_powers > 0.0) estimate.degrees = squares * squares / fourth_powers;
   estimate.own_variance += doubt * posterior.variance_of(out_of_reach(reference, runs, dearest));
   return estimate;
 }

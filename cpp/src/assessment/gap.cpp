@@ -4,7 +4,6 @@
 
 #include "assessment/goal.hpp"
 #include "assessment/quantiles.hpp"
-#include "assessment/tune.hpp"
 
 namespace skillinfer::assessment {
 namespace {
@@ -32,12 +31,14 @@ class GapProcedure : public GoalProcedure {
   GapProcedure(const Table& table, const Settings& settings, const Execution& execution)
       : GoalProcedure(table, settings, execution) {
     for (std::size_t j = 0; j < settings.known.size(); ++j) {
-      if (!std::isnan(settings.known[j])) known_.push_back({.feature = j, .value = settings.known[j]});
+      if (!std::isnan(settings.known[j]))
+        known_.push_back({.feature = j, .value = settings.known[j]});
     }
     const double count = std::min(share() / usual_cost(), target_size());
-    first_look_ = std::max({count * kLeastFirstShare, std::min(count / 3.0, TUNE("first", kFirstLook)),
+    first_look_ = std::max({count * kLeastFirstShare, std::min(count / 3.0, kFirstLook),
                             std::min(count, kFewestForALook)});
-    const double doublings = count > 0.0 ? std::log(count / first_look_) / std::log(kLeastGrowth) : 0.0;
+    const double doublings =
+        count > 0.0 ? std::log(count / first_look_) / std::log(kLeastGrowth) : 0.0;
     looks_ = static_cast<std::size_t>(std::min(1.0 + std::round(doublings), kMostLooks));
   }
 
@@ -48,7 +49,8 @@ class GapProcedure : public GoalProcedure {
     const std::vector<Comparison> comparisons = compare_all(history, execution);
     std::vector<std::size_t> open;
     for (std::size_t e = 0; e < history.size(); ++e) {
-      const bool was_in_last = history[e].empty() ? round == 0 : history[e].back().round + 1 == round;
+      const bool was_in_last =
+          history[e].empty() ? round == 0 : history[e].back().round + 1 == round;
       if (e != baseline() && was_in_last && comparisons[e].verdict == Verdict::kNone)
         open.push_back(e);
     }
@@ -68,8 +70,9 @@ class GapProcedure : public GoalProcedure {
     const double left = budget_left(history);
     const double end = std::min(so_far + left, whole);
     const double first = whole * first_look_ / std::max(target_size(), 1.0);
-    const double goal = so_far > 0.0 ? so_far * std::pow(end / so_far, 1.0 / static_cast<double>(looks_ - round))
-                                     : first;
+    const double goal =
+        so_far > 0.0 ? so_far * std::pow(end / so_far, 1.0 / static_cast<double>(looks_ - round))
+                     : first;
     const Allowance allowance{round + 1 == looks_ ? left : std::min(goal - so_far, left), left};
 
     Random random{kCommonDraws, settings().seed, round};
@@ -89,10 +92,11 @@ class GapProcedure : public GoalProcedure {
     std::vector<double> z(history.size());
     for (std::size_t e = 0; e < history.size(); ++e) {
       if (e != baseline()) estimates[e] += comparisons[e].difference;
-      z[e] = e != baseline() ? comparisons[e].z : bound_for_looks(history[e], looks_, settings().level);
+      z[e] = e != baseline() ? comparisons[e].z
+                             : bound_for_looks(history[e], looks_, settings().level);
     }
     if (!known_.empty()) estimates[baseline()] = {};  // a row of the table does not compete
-    std::vector<Result> results = describe(estimates, z, execution);
+    std::vector<Result> results = describe(estimates, z, estimates, execution);
     for (std::size_t e = 0; e < history.size(); ++e) {
       results[e].gap = comparisons[e].gap;
       results[e].verdict = comparisons[e].verdict;
@@ -128,14 +132,14 @@ class GapProcedure : public GoalProcedure {
     return std::isnan(total) ? sampled(baseline_runs(history, looks_)) : Estimate{.value = total};
   }
 
-  /// A feature on which the baseline did unexpectedly well or badly is the likelier to change.
+  /// A feature is the likelier to change if the baseline's result on it is uncertain, or is known
+  /// and unexpected.
   [[nodiscard]] Eigen::VectorXd misses(const History& history) const {
     const Runs base = baseline_runs(history, looks_);
-    const LocalModel& local = models().near(base);
-    if (known_.empty() && TUNE("gany", 1) > 0) return expected_misses(Posterior(Prior(reference(), local, Subject::kAny), base));
-    const Prior prior(reference(), local, Subject::kDifference, settings().known);
+    if (known_.empty()) return expected_misses(posterior_for_any(base));
+    const Prior prior(reference(), models().near(base), Subject::kDifference, settings().known);
     Eigen::VectorXd result = expected_misses(Posterior(prior, {}));
-    for (Index j = 0; j < result.size(); ++j) result[j] += TUNE("sur", 1) * std::pow(prior.surprise(j), 2);
+    for (Index j = 0; j < result.size(); ++j) result[j] += std::pow(prior.surprise(j), 2);
     return result;
   }
 

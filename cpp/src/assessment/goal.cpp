@@ -4,17 +4,26 @@
 
 #include "assessment/quantiles.hpp"
 #include "assessment/ranking.hpp"
-#include "assessment/tune.hpp"
 #include "support/require.hpp"
 
 namespace skillinfer::assessment {
+namespace {
+
+/// The share of the rows that count as the table's upper edge.
+constexpr double kTopShare = 0.02;
+constexpr double kShareGivenUp = 0.7;
+/// In standard errors.
+constexpr double kMostGivenUp = 0.25;
+
+}  // namespace
 
 GoalProcedure::GoalProcedure(const Table& table, Settings settings, const Execution& execution)
     : settings_(std::move(settings)),
       reference_(table, execution),
       models_(reference_, Eigen::VectorXd::Ones(reference_.rows()), execution) {
   // A baseline that the table holds is run only on its holes, and takes no share.
-  const bool has_known = std::ranges::any_of(settings_.known, [](double x) { return !std::isnan(x); });
+  const bool has_known =
+      std::ranges::any_of(settings_.known, [](double x) { return !std::isnan(x); });
   share_ = settings_.budget / static_cast<double>(settings_.entities - (has_known ? 1 : 0));
   for (Index j = 0; j < reference_.features(); ++j) {
     if (reference_.weights[j] == 0.0 || !fits(reference_.costs[j], share_)) continue;
@@ -31,36 +40,42 @@ double GoalProcedure::budget_left(const History& history) const {
   return std::max(left, 0.0);
 }
 
+Posterior GoalProcedure::posterior_for_any(const Runs& runs) const {
+  return {Prior(reference_, models_.near(runs), Subject::kAny), runs};
+}
+
 // The draws' correction of the model is mostly noise, so part of it is given up. The limit keeps a
-// wrong model from costing a 90% interval more than a point of coverage (Efron and Morris).
-Estimate GoalProcedure::sampled(const Runs& runs) const {
-  const Posterior posterior(Prior(reference_, models_.near(runs), Subject::kAny), runs);
+// wrong model from costing a 90% interval more than about a point of coverage (Efron and Morris).
+Estimate GoalProcedure::sampled(const Posterior& posterior, const Runs& runs) const {
   Estimate estimate = from_draws(posterior, runs, share_);
-  const double limit = TUNE("lim", 0.25) * std::sqrt(estimate.variance());
-  estimate.value -= std::clamp(TUNE("give", 0.7) * (estimate.value - posterior.mean()), -limit, limit);
+  const double limit = kMostGivenUp * std::sqrt(estimate.variance());
+  estimate.value -= std::clamp(kShareGivenUp * (estimate.value - posterior.mean()), -limit, limit);
   return estimate;
 }
 
 bool GoalProcedure::is_past_edge(double level, double margin) const {
   const Index last = reference_.rows() - 1;
-  const Index outer = Index(TUNE("outer", 0.02) * double(last));
-  return level + margin > reference_.levels[last - outer] || level - TUNE("low", 1) * margin < reference_.levels[TUNE("lowouter", 0) > 0 ? outer : 0];
+  const auto outer = static_cast<Index>(kTopShare * static_cast<double>(last));
+  return level + margin > reference_.levels[last - outer] || level - margin < reference_.levels[0];
 }
 
 std::vector<Result> GoalProcedure::describe(const std::vector<Estimate>& estimates,
                                             const std::vector<double>& z,
+                                            const std::vector<Estimate>& for_ranking,
                                             const Execution& execution) const {
   const std::vector<double> chances =
-      chances_of_best(estimates, Random{kRankDraws, settings_.seed}, execution);
+      chances_of_best(for_ranking, Random{kRankDraws, settings_.seed}, execution);
   std::vector<Result> results;
   for (std::size_t e = 0; e < estimates.size(); ++e)
-    results.push_back({interval_of(estimates[e], z[e]), chances[e], is_past_edge(estimates[e].value)});
+    results.push_back(
+        {interval_of(estimates[e], z[e]), chances[e], is_past_edge(estimates[e].value)});
   return results;
 }
 
 std::size_t count_rounds(const History& history) {
   std::size_t rounds = 0;
-  for (const Runs& runs : history) rounds = std::max(rounds, runs.empty() ? 0 : runs.back().round + 1);
+  for (const Runs& runs : history)
+    rounds = std::max(rounds, runs.empty() ? 0 : runs.back().round + 1);
   return rounds;
 }
 

@@ -26,13 +26,18 @@ class GoalProcedure : public Procedure {
   [[nodiscard]] double share() const { return share_; }
 
   [[nodiscard]] double budget_left(const History& history) const;
+  [[nodiscard]] Posterior posterior_for_any(const Runs& runs) const;
   /// The estimate that holds for any entity.
-  [[nodiscard]] Estimate sampled(const Runs& runs) const;
+  [[nodiscard]] Estimate sampled(const Posterior& posterior, const Runs& runs) const;
+  [[nodiscard]] Estimate sampled(const Runs& runs) const {
+    return sampled(posterior_for_any(runs), runs);
+  }
   /// Whether a level lies among the table's outermost rows or beyond, or may by this margin.
   [[nodiscard]] bool is_past_edge(double level, double margin = 0.0) const;
   /// The scores at z standard deviations, whether each is past the edge, and the chances.
   [[nodiscard]] std::vector<Result> describe(const std::vector<Estimate>& estimates,
                                              const std::vector<double>& z,
+                                             const std::vector<Estimate>& for_ranking,
                                              const Execution& execution) const;
 
  private:

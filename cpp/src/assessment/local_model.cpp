@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "assessment/tune.hpp"
 #include "support/parallel.hpp"
 
 namespace skillinfer::assessment {
@@ -10,19 +9,25 @@ namespace {
 
 constexpr std::size_t kKnots = 13;
 constexpr int kLevelSteps = 3;
+/// In standard deviations of the level.
+constexpr double kBandwidth = 0.8;
+constexpr double kEffectiveRows = 25.0;
+constexpr double kEvenShare = 0.05;
+/// Of the features' mean variance: one on which the rows agree may still surprise.
+constexpr double kVarianceFloor = 0.25;
 
 /// A Gaussian kernel, widened until it holds enough rows, and a little of every other row.
 Eigen::VectorXd kernel_weights(const Reference& reference, const Eigen::VectorXd& is_used,
                                double knot) {
   const Eigen::VectorXd even = is_used / is_used.sum();
   if (!(reference.level_std > 0.0)) return even;
-  const double enough = std::min(TUNE("neff", 25), is_used.sum() / 2.0);
+  const double enough = std::min(kEffectiveRows, is_used.sum() / 2.0);
   const Eigen::ArrayXd squares = ((reference.levels.array() - knot) / reference.level_std).square();
-  for (double width = TUNE("h", 0.8);; width *= 1.2) {
+  for (double width = kBandwidth;; width *= 1.2) {
     const Eigen::VectorXd kernel = (squares / (-2.0 * width * width)).exp() * is_used.array();
     const double sum = kernel.sum();
     if (sum > 1e-6 && sum * sum >= enough * kernel.squaredNorm())
-      return (1.0 - TUNE("eps", 0.05)) * kernel / sum + TUNE("eps", 0.05) * even;
+      return (1.0 - kEvenShare) * kernel / sum + kEvenShare * even;
   }
 }
 
@@ -46,7 +51,7 @@ void fit_lines(const Reference& reference, LocalModel& model) {
   model.variance += reference.lost_variance;
   const Eigen::VectorXd squared_range = reference.range.cwiseAbs2();
   const double usual = std::max(model.variance.cwiseQuotient(squared_range).mean(), 1e-8);
-  model.variance += TUNE("floor", 0.25) * usual * squared_range;
+  model.variance += kVarianceFloor * usual * squared_range;
 }
 
 }  // namespace

@@ -5,13 +5,16 @@
 #include <tuple>
 #include <utility>
 
-#include "assessment/tune.hpp"
-
 namespace skillinfer::assessment {
 namespace {
 
 /// A free feature counts as costing this share of the allowance.
 constexpr double kLeastCost = 1e-12;
+constexpr std::size_t kShortlist = 256;
+/// A question's variance is mostly p (1 − p) at the entity's own chance, and partly the table's.
+constexpr double kWeightOfChance = 0.8;
+/// Of the mean variance; added to each feature's.
+constexpr double kDefensiveShare = 0.3;
 
 std::vector<bool> mark_asked(const Runs& asked, Index features) {
   std::vector<bool> is_asked(static_cast<std::size_t>(features), false);
@@ -26,7 +29,8 @@ std::vector<Index> shortlist(const Posterior& posterior, const Eigen::VectorXd& 
   const std::vector<bool> is_asked = mark_asked(asked, reference.features());
   std::vector<std::pair<double, Index>> ranked;
   for (Index j = 0; j < reference.features(); ++j) {
-    if (is_asked[static_cast<std::size_t>(j)] || !fits(reference.costs[j], allowance.most)) continue;
+    if (is_asked[static_cast<std::size_t>(j)] || !fits(reference.costs[j], allowance.most))
+      continue;
     const double cost = std::max(reference.costs[j], kLeastCost * allowance.most);
     ranked.emplace_back(-covariance[j] * covariance[j] / (posterior.prior().noise(j) * cost), j);
   }
@@ -34,7 +38,7 @@ std::vector<Index> shortlist(const Posterior& posterior, const Eigen::VectorXd& 
   std::vector<Index> features;
   double cost = 0.0;
   for (const auto& [merit, j] : ranked) {
-    if (features.size() >= std::size_t(TUNE("short", 256)) && cost > 2.0 * allowance.wanted) break;
+    if (features.size() >= kShortlist && cost > 2.0 * allowance.wanted) break;
     features.push_back(j);
     cost += reference.costs[j];
   }
@@ -46,7 +50,8 @@ Eigen::ArrayXd inclusion_chances(const Eigen::ArrayXd& sizes, const Eigen::Array
                                  double wanted) {
   std::vector<Index> order(static_cast<std::size_t>(sizes.size()));
   std::iota(order.begin(), order.end(), Index{0});
-  std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) { return sizes[a] > sizes[b]; });
+  std::stable_sort(order.begin(), order.end(),
+                   [&](Index a, Index b) { return sizes[a] > sizes[b]; });
   std::vector<double> rest(order.size() + 1, 0.0);
   for (std::size_t k = order.size(); k-- > 0;)
     rest[k] = rest[k + 1] + sizes[order[k]] * costs[order[k]];
@@ -93,7 +98,8 @@ Runs choose(const Posterior& posterior, const Runs& asked, Allowance allowance) 
       if (merit > best_merit) std::tie(best, best_merit) = std::pair(k, merit);
     }
     if (best < 0) return chosen;
-    chosen.push_back({.feature = static_cast<std::size_t>(features[static_cast<std::size_t>(best)])});
+    chosen.push_back(
+        {.feature = static_cast<std::size_t>(features[static_cast<std::size_t>(best)])});
     spent += std::exchange(costs[best], kNaN);
     Eigen::VectorXd update = loadings * pulls.col(best);
     for (const Eigen::VectorXd& earlier : updates) update -= earlier[best] * earlier;
@@ -115,9 +121,9 @@ Eigen::VectorXd expected_misses(const Posterior& posterior) {
     shares[j] = prior.noise(j) / (reference.shrinkage * range * range);
     if (!reference.is_binary[static_cast<std::size_t>(j)] || posterior.measured().empty()) continue;
     const double chance = std::clamp((predictions[j] - reference.least[j]) / range, 0.0, 1.0);
-    shares[j] += TUNE("bin", 0.8) * (chance * (1.0 - chance) - shares[j]);
+    shares[j] += kWeightOfChance * (chance * (1.0 - chance) - shares[j]);
   }
-  return (shares.array() + TUNE("def", 0.3) * shares.mean()) * reference.range.array().square();
+  return (shares.array() + kDefensiveShare * shares.mean()) * reference.range.array().square();
 }
 
 Runs draw(const Reference& reference, const Eigen::VectorXd& misses, const Eigen::VectorXd& costs,
@@ -136,7 +142,8 @@ Runs draw(const Reference& reference, const Eigen::VectorXd& misses, const Eigen
     std::swap(frame[k], frame[k - random.below(k % kStretch + 1)]);
 
   const Eigen::ArrayXd prices = costs(frame).array().max(kLeastCost * allowance.most + 1e-300);
-  const Eigen::ArrayXd variances = reference.weights(frame).array().square() * misses(frame).array();
+  const Eigen::ArrayXd variances =
+      reference.weights(frame).array().square() * misses(frame).array();
   const Eigen::ArrayXd chances =
       inclusion_chances((variances / prices).sqrt(), prices, allowance.wanted);
   Runs drawn;

@@ -1,8 +1,28 @@
 #include "assessment/prior.hpp"
 
-#include "assessment/tune.hpp"
-
 namespace skillinfer::assessment {
+namespace {
+
+/// The factors' standard deviations, by subject.
+struct Scales {
+  double rows;      // of what the rows leave of their lines
+  double level;     // of the rows' levels
+  double cluster;   // of a feature's own spread
+  double shift;     // of a feature's range
+  double headroom;  // of what a feature's mean leaves below its highest value
+  double spread;    // of a feature's own spread
+};
+
+Scales scales_of(Subject subject) {
+  if (subject == Subject::kInside) return {1.4, 1.5, 0.12, 0.0, 0.0, 0.0};
+  if (subject == Subject::kAny) return {0.55, 0.7, 0.2, 0.07, 0.2, 0.3};
+  return {0.55, 1.0, 0.2, 0.0, 0.0, 0.0};
+}
+
+/// The share of a baseline's surprise that a difference may undo or repeat.
+constexpr double kSurpriseScale = 0.5;
+
+}  // namespace
 
 Prior::Prior(const Reference& reference, const LocalModel& local, Subject subject,
              std::span<const double> baseline)
@@ -10,9 +30,10 @@ Prior::Prior(const Reference& reference, const LocalModel& local, Subject subjec
       local_(&local),
       subject_(subject),
       baseline_(baseline),
-      row_scales_((local.row_weights * (1.0 - reference.shrinkage) * (subject == Subject::kDifference ? TUNE("drows", 1) : subject == Subject::kAny ? TUNE("rowsa", 0.3) : TUNE("rows", 2))).cwiseSqrt()),
+      row_scales_(scales_of(subject).rows *
+                  (local.row_weights * (1.0 - reference.shrinkage)).cwiseSqrt()),
       offsets_(reference.levels.array() - local.centre),
-      mean_offset_(offsets_.mean() * (subject == Subject::kAny ? TUNE("off", 0) : 1.0)) {}
+      mean_offset_(subject == Subject::kInside ? offsets_.mean() : 0.0) {}
 
 double Prior::mean(Index j) const {
   if (subject_ == Subject::kDifference) return 0.0;
@@ -30,15 +51,16 @@ double Prior::surprise(Index j) const {
 
 template <class Add>
 void Prior::for_other_factors(Index j, Add add) const {
+  const Scales scales = scales_of(subject_);
   const double own = std::sqrt(local_->variance[j]);
-  add(rows(), (subject_ == Subject::kDifference ? TUNE("dlev", 1) : subject_ == Subject::kAny ? TUNE("leva", 0.7) : TUNE("lev", 1.5)) * reference_->level_std * local_->slope[j]);
-  add(rows() + 1, subject_ == Subject::kAny ? TUNE("tau", 0.07) * reference_->range[j] : 0.0);
-  add(rows() + 2, 0.5 * surprise(j));
-  const bool any = subject_ == Subject::kAny;
-  add(rows() + 3, any ? TUNE("head", 0.2) * (reference_->least[j] + reference_->range[j] - local_->mean[j]) : 0.0);
-  add(rows() + 4, any ? TUNE("own", 0.3) * own : 0.0);
+  const double headroom = reference_->least[j] + reference_->range[j] - local_->mean[j];
+  add(rows(), scales.level * reference_->level_std * local_->slope[j]);
+  add(rows() + 1, scales.shift * reference_->range[j]);
+  add(rows() + 2, scales.headroom * headroom);
+  add(rows() + 3, scales.spread * own);
+  add(rows() + 4, kSurpriseScale * surprise(j));
   for (const Index cluster : reference_->clusters.of_feature[static_cast<std::size_t>(j)])
-    add(rows() + kSingle + cluster, (subject_ == Subject::kInside ? TUNE("cs", 0.12) : TUNE("cso", 0.2)) * own);
+    add(rows() + kSingle + cluster, scales.cluster * own);
 }
 
 RowMatrix Prior::loadings(std::span<const Index> features) const {

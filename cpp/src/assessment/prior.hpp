@@ -1,7 +1,8 @@
 // A Gaussian over an entity's features, as a local model sees them:
 //   y[j] = mean[j] + φ[j] · a + e[j],   a ~ N(0, I),   e[j] ~ N(0, noise[j]).
-// The factors are the table's rows, the level, a shift of each cluster, a shift of everything, and
-// for a difference the baseline's own deviation. Nothing of features × features is built.
+// The factors are the table's rows, the level and a shift of each cluster. An entity that may be
+// outside can also shift everywhere: by each feature's range, its headroom or its spread. A
+// difference has the baseline's own deviation. Nothing of features × features is built.
 #pragma once
 
 #include <span>
@@ -37,7 +38,7 @@ class Prior {
   [[nodiscard]] Eigen::VectorXd target_loadings() const;
 
  private:
-  /// The level, the shift and the surprise follow the rows.
+  /// The level, the three shifts and the surprise follow the rows.
   static constexpr Index kSingle = 5;
 
   [[nodiscard]] Index rows() const { return reference_->rows(); }
@@ -51,7 +52,7 @@ class Prior {
   std::span<const double> baseline_;
   Eigen::VectorXd row_scales_;
   Eigen::VectorXd offsets_;  // each row's level from the centre
-  double mean_offset_;
+  double mean_offset_;       // only an entity inside is drawn toward the table's mean
 };
 
 }  // namespace skillinfer::assessment

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "assessment/tune.hpp"
 #include "support/parallel.hpp"
 
 namespace skillinfer::assessment {
@@ -67,7 +66,7 @@ std::vector<Estimate> shrunk_to_field(std::vector<Estimate> estimates) {
   const auto values = Eigen::Map<const Eigen::ArrayXd>(known.data(), std::ssize(known));
   if (values.size() < kFewestForField) return estimates;
   const double mean = values.mean();
-  const double spread = TUNE("spr", 1) * (values - mean).square().sum() / static_cast<double>(values.size() - 1);
+  const double spread = (values - mean).square().sum() / static_cast<double>(values.size() - 1);
   for (Estimate& estimate : estimates) {
     const double variance = effective_variance(estimate);
     if (!(variance > 0.0)) continue;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "assessment/tune.hpp"
 #include "gaussian/covariance.hpp"
 #include "support/columns.hpp"
 #include "support/parallel.hpp"
@@ -156,7 +155,7 @@ Reference::Reference(const Table& table, const Execution& execution)
   }
   levels = cells.transpose() * weights;
   level_std = std::sqrt((levels.array() - levels.mean()).square().mean());
-  shrinkage = TUNE("shr", 0) > 0 ? TUNE("shr", 0) : residual_shrinkage(*this, execution);
+  shrinkage = residual_shrinkage(*this, execution);
   clusters = find_clusters(cells, least, range, execution);
 }
 

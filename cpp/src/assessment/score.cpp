@@ -5,7 +5,6 @@
 #include "assessment/goal.hpp"
 #include "assessment/quantiles.hpp"
 #include "assessment/trials.hpp"
-#include "assessment/tune.hpp"
 
 namespace skillinfer::assessment {
 namespace {
@@ -14,6 +13,9 @@ namespace {
 constexpr double kMostChosen = 600.0;
 constexpr std::size_t kRoundsToWidth = 8;
 constexpr double kFirstDrawToWidth = 24.0;
+/// In standard deviations: how far the model may be from the draws, and must be from the edge.
+constexpr double kDisagreement = 2.5;
+constexpr double kClearance = 1.3;
 
 class ScoreProcedure : public GoalProcedure {
  public:
@@ -45,9 +47,11 @@ class ScoreProcedure : public GoalProcedure {
       const double goal = std::min(next_stage(standing, round, round + 1 == rounds), limits[k]);
       const Allowance allowance{goal - standing.spent, limits[k] - standing.spent};
       const Runs& runs = history[e];
-      const bool chooses = round > 0 && standing.is_inside && trials_.choosing_helps(has_width() ? goal : stages_.back());
+      const bool chooses = round > 0 && standing.is_inside &&
+                           trials_.choosing_helps(has_width() ? goal : stages_.back());
       const Posterior posterior(
-          Prior(reference(), models().near(runs), chooses ? Subject::kInside : Subject::kAny), runs);
+          Prior(reference(), models().near(runs), chooses ? Subject::kInside : Subject::kAny),
+          runs);
       Random random{kOwnDraws, settings().seed, e, round};
       next[e] = chooses ? choose(posterior, runs, allowance)
                         : draw(reference(), expected_misses(posterior), reference().costs, runs,
@@ -67,7 +71,8 @@ class ScoreProcedure : public GoalProcedure {
       estimate.own_variance = estimate.variance();
       estimate.terms.clear();
     }
-    std::vector<Result> results = describe(estimates, std::vector(history.size(), z_), execution);
+    std::vector<Result> results =
+        describe(estimates, std::vector(history.size(), z_), estimates, execution);
     for (std::size_t e = 0; e < results.size(); ++e) results[e].is_outside |= standings[e].is_odd;
     return results;
   }
@@ -83,25 +88,29 @@ class ScoreProcedure : public GoalProcedure {
   };
 
   [[nodiscard]] bool has_width() const { return settings().width > 0.0; }
-  [[nodiscard]] double affordable() const { return std::min(share() / usual_cost(), target_size()); }
+  [[nodiscard]] double affordable() const {
+    return std::min(share() / usual_cost(), target_size());
+  }
   [[nodiscard]] bool is_worth_trials() const {
     const bool buys_all = !has_width() && affordable() >= target_size() && target_size() > 0.0;
-    return TUNE("trial", 1) > 0 && !buys_all && (has_width() || affordable() <= kMostChosen);
+    return !buys_all && (has_width() || affordable() <= kMostChosen);
   }
 
   /// The cost that an entity has reached after each round. With a width only the first is binding.
   [[nodiscard]] std::vector<double> make_stages() const {
     const double count = affordable();
     if (has_width()) {
-      const double last = target_size() > 0.0 ? std::min(count, kMostChosen / 1.5) * usual_cost() : share();
-      std::vector stages{std::clamp(std::floor(count / 8.0), 2.0, kFirstDrawToWidth) * usual_cost()};
+      const double last =
+          target_size() > 0.0 ? std::min(count, kMostChosen / 1.5) * usual_cost() : share();
+      std::vector stages{std::clamp(std::floor(count / 8.0), 2.0, kFirstDrawToWidth) *
+                         usual_cost()};
       while (stages.back() < last) stages.push_back(2.0 * stages.back());
       stages.back() = std::min(stages.back(), count < kMostChosen / 1.5 ? share() : last);
       return stages;
     }
     if (count >= target_size() && target_size() > 0.0) return {share()};
     if (count < 16.0) return {std::ceil(count / 3.0) * usual_cost(), share()};
-    return {share() * TUNE("s1", 0.25), share() * TUNE("s2", 0.5), share() * 0.75, share()};
+    return {share() * 0.25, share() * 0.5, share() * 0.75, share()};
   }
 
   [[nodiscard]] double next_stage(const Standing& standing, std::size_t round, bool is_last) const {
@@ -109,7 +118,8 @@ class ScoreProcedure : public GoalProcedure {
     if (!has_width()) return is_last ? kInfinity : stages_[round];
     if (std::isnan(standing.estimate.value)) return 2.0 * standing.spent;
     // A variance falls about as 1 / cost. A step is bounded, since a small sample judges badly.
-    const double needed = 1.1 * std::pow(2.0 * standing.estimate.half_width(z_) / settings().width, 2);
+    const double needed =
+        1.1 * std::pow(2.0 * standing.estimate.half_width(z_) / settings().width, 2);
     return standing.spent * (is_last ? 1.5 * needed : std::clamp(needed, 1.4, 3.0));
   }
 
@@ -141,7 +151,8 @@ class ScoreProcedure : public GoalProcedure {
   [[nodiscard]] std::vector<Standing> stand(const History& history,
                                             const Execution& execution) const {
     std::vector<Standing> standings(history.size());
-    for_entities(history.size(), execution, [&](std::size_t e) { standings[e] = stand(history[e]); });
+    for_entities(history.size(), execution,
+                 [&](std::size_t e) { standings[e] = stand(history[e]); });
     return standings;
   }
 
@@ -152,9 +163,11 @@ class ScoreProcedure : public GoalProcedure {
     const double cost = cost_of(posterior.measured(), reference());
     const Estimate modelled = trials_.from_model(posterior, cost);
     const double disagreement = std::abs(modelled.value - standing.estimate.value);
-    standing.is_odd = trials_.is_misfit(posterior, cost) ||
-                      disagreement > standing.estimate.half_width(2.5) + modelled.half_width(1.0);
-    standing.is_inside = !standing.is_odd && !is_past_edge(modelled.value, modelled.half_width(TUNE("edge", 1.3)));
+    standing.is_odd =
+        trials_.is_misfit(posterior, cost) ||
+        disagreement > standing.estimate.half_width(kDisagreement) + modelled.half_width(1.0);
+    standing.is_inside =
+        !standing.is_odd && !is_past_edge(modelled.value, modelled.half_width(kClearance));
     if (standing.is_inside && !runs.back().is_drawn()) standing.estimate = modelled;
     return standing;
   }

@@ -5,7 +5,6 @@
 
 #include "assessment/goal.hpp"
 #include "assessment/quantiles.hpp"
-#include "assessment/tune.hpp"
 
 namespace skillinfer::assessment {
 namespace {
@@ -15,7 +14,12 @@ constexpr std::size_t kFewestGroups = 20;
 constexpr double kMostMissing = 0.1;
 /// Each trial reads the table once a round, so a large one gets fewer.
 constexpr Index kCellsForTrials = 600'000'000;
+constexpr Index kFewestTrials = 60;
+constexpr Index kMostTrials = 160;
 constexpr double kCalibratedLevel = 0.9;
+constexpr double kMisfitQuantile = 0.98;
+/// Trials understate choosing, which has fewer rows in them and goes on past the table's edge.
+constexpr double kHandicap = 1.2;
 /// The errors' tails are a little longer than a Gaussian's.
 constexpr double kModelDegrees = 8.0;
 
@@ -90,7 +94,7 @@ double conformal_quantile(std::vector<double> values, double level) {
 
 /// An entity whose results miss by more than is usual gets a wider interval.
 double model_spread(double variance, double misfit, const Trials::Stage& stage) {
-  return std::sqrt(variance * (1.0 - TUNE("gam", 0.5) + TUNE("gam", 0.5) * misfit / stage.usual_misfit));
+  return std::sqrt(variance * (1.0 + misfit / stage.usual_misfit) / 2.0);
 }
 
 Trials::Stage summarise(const std::vector<std::vector<Outcome>>& trials, std::size_t index) {
@@ -99,7 +103,7 @@ Trials::Stage summarise(const std::vector<std::vector<Outcome>>& trials, std::si
   values.reserve(trials.size());
   for (const auto& trial : trials) values.push_back(trial[index].misfit);
   stage.usual_misfit = std::max(conformal_quantile(values, 0.5), 1e-12);
-  stage.largest_misfit = conformal_quantile(values, TUNE("mq", 0.98));
+  stage.largest_misfit = conformal_quantile(values, kMisfitQuantile);
   values.clear();
   double errors = 0.0;
   double errors_of_draws = 0.0;
@@ -110,8 +114,8 @@ Trials::Stage summarise(const std::vector<std::vector<Outcome>>& trials, std::si
     errors += std::abs(outcome.error);
     errors_of_draws += std::abs(outcome.error_of_draws);
   }
-  stage.reach = TUNE("reach", 1) * conformal_quantile(values, kCalibratedLevel);
-  stage.choosing_helps = std::isnan(errors_of_draws) || errors < TUNE("len", 1.2) * errors_of_draws;
+  stage.reach = conformal_quantile(values, kCalibratedLevel);
+  stage.choosing_helps = std::isnan(errors_of_draws) || errors < kHandicap * errors_of_draws;
   return stage;
 }
 
@@ -125,7 +129,8 @@ Trials::Trials(const Reference& reference, const std::vector<double>& stages, st
   if (stages.empty() || distinct.size() < kFewestGroups || reference.missing_share > kMostMissing)
     return;
   const std::vector<std::size_t> folds = deal_folds(reference.groups, distinct, seed);
-  const Index count = std::clamp(kCellsForTrials / reference.cells.size(), Index(1), Index(TUNE("ntr", 160)));
+  const Index count =
+      std::clamp(kCellsForTrials / reference.cells.size(), kFewestTrials, kMostTrials);
   std::vector<std::vector<Outcome>> trials(static_cast<std::size_t>(count));
   for (std::size_t fold = 0; fold < kTrialFolds; ++fold) {
     Eigen::VectorXd is_used(reference.rows());
@@ -154,7 +159,8 @@ bool Trials::choosing_helps(double cost) const {
 
 Estimate Trials::from_model(const Posterior& posterior, double cost) const {
   const Stage& stage = nearest(cost);
-  const double spread = model_spread(posterior.variance(), posterior.misfit(), stage) * stage.reach /
+  const double spread = model_spread(posterior.variance(), posterior.misfit(), stage) *
+                        stage.reach /
                         student_quantile(normal_bound(kCalibratedLevel), kModelDegrees);
   return {posterior.mean(), {}, spread * spread + measurement_variance(posterior), kModelDegrees};
 }

@@ -18,7 +18,7 @@ class Trials {
 
   /// Whether they went about as far as this cost. The calls below need that, but the next.
   [[nodiscard]] bool covers(double cost) const;
-  /// Whether choosing did better than drawing, at about this cost.
+  /// Whether choosing promises to do better than drawing, at about this cost.
   [[nodiscard]] bool choosing_helps(double cost) const;
   /// The model's estimate, with a calibrated spread.
   [[nodiscard]] Estimate from_model(const Posterior& posterior, double cost) const;
