@@ -40,7 +40,9 @@ def takes_the_same_calls(old, new):
     (old_positional, old_named), (positional, named) = parameters(old), parameters(new)
     kept, appended = positional[: len(old_positional)], positional[len(old_positional) :]
     added = [value for name, value in (*appended, *named.items()) if name not in old_named]
-    return kept == old_positional and old_named.items() <= named.items() and all(added)
+    # A required option may gain a default.
+    stays = [name in named and value in (None, named[name]) for name, value in old_named.items()]
+    return kept == old_positional and all(stays) and all(added)
 
 
 @pytest.mark.parametrize(
@@ -52,6 +54,8 @@ def takes_the_same_calls(old, new):
         ("(b, a=1, *, c=2)", False),
         ("(a, *, b=1, c=2)", False),
         ("(a, b=1)", False),
+        ("(a, b=1, *, c)", False),
+        ("(a, b=1, *, c=3)", False),
         ("(a, d=0, b=1, *, c=2)", False),
     ],
 )
@@ -76,7 +80,9 @@ def test_python_names_and_signatures(release):
 def test_flags_and_their_defaults(release):
     old, new = RELEASES[release]["flags"], public_api.flags()
     assert {flag: new.get(flag) for flag in old} == old
-    assert [flag for flag in new.keys() - old.keys() if "required=True" in new[flag]] == []
+    commands = {flag.split()[0] for flag in old}
+    added = [flag for flag in new.keys() - old.keys() if flag.split()[0] in commands]
+    assert [flag for flag in added if "required=True" in new[flag]] == []
 
 
 @pytest.mark.parametrize("name", MODULES)

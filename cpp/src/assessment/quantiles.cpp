@@ -47,7 +47,8 @@ double normal_bound(double level) {
 double student_quantile(double z, double degrees) {
   if (degrees >= 30.0) {  // Fisher's expansion
     const double s = z * z;
-    const double third = (((3.0 * s + 19.0) * s + 17.0) * s - 15.0) / 384.0;
+    const double fourth = ((((79.0 * s + 776.0) * s + 1482.0) * s - 1920.0) * s - 945.0) / 92160.0;
+    const double third = (((3.0 * s + 19.0) * s + 17.0) * s - 15.0) / 384.0 + fourth / degrees;
     const double second = ((5.0 * s + 16.0) * s + 3.0) / 96.0;
     return z * (1.0 + ((s + 1.0) / 4.0 + (second + third / degrees) / degrees) / degrees);
   }
