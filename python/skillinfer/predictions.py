@@ -12,6 +12,7 @@ import pandas as pd
 from skillinfer._novelty import Novelty
 from skillinfer._support.arrays import Bools, Floats, detached
 from skillinfer._table.dataset import Dataset
+from skillinfer.methods.kalman import warn_of_wide_sums
 from skillinfer.methods.prediction import Prediction
 from skillinfer.methods.weighted import WeightedMeans
 from skillinfer.targets import Targets
@@ -44,6 +45,7 @@ class Predictions:
         self._unknown: Bools | None = unknown & np.isnan(observed) if unknown.any() else None
         if targets is not None:
             weights = targets.weights
+            warn_of_wide_sums(prediction, weights, len(data.values))
             self._prediction, self._columns = (
                 WeightedMeans(prediction, weights),
                 targets.names.index,

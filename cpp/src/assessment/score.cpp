@@ -117,10 +117,13 @@ class ScoreProcedure : public GoalProcedure {
     if (round == 0) return stages_.size() > 1 || has_width() ? stages_[0] : kInfinity;
     if (!has_width()) return is_last ? kInfinity : stages_[round];
     if (std::isnan(standing.estimate.value)) return 2.0 * standing.spent;
-    // A variance falls about as 1 / cost. A step is bounded, since a small sample judges badly.
+    // A variance falls about as 1 / cost − 1 / whole. A step is bounded, since a small sample
+    // judges badly.
     const double needed =
         1.1 * std::pow(2.0 * standing.estimate.half_width(z_) / settings().width, 2);
-    return standing.spent * (is_last ? 1.5 * needed : std::clamp(needed, 1.4, 3.0));
+    const double measured = std::min(standing.spent / (target_size() * usual_cost()), 1.0);
+    const double step = 1.0 / ((1.0 - measured) / needed + measured);
+    return standing.spent * (is_last ? 1.5 * step : std::clamp(step, 1.25, 3.0));
   }
 
   [[nodiscard]] bool is_finished(const Standing& standing) const {

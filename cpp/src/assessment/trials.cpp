@@ -18,8 +18,8 @@ constexpr Index kFewestTrials = 60;
 constexpr Index kMostTrials = 160;
 constexpr double kCalibratedLevel = 0.9;
 constexpr double kMisfitQuantile = 0.98;
-/// Trials understate choosing, which has fewer rows in them and goes on past the table's edge.
-constexpr double kHandicap = 1.2;
+/// Trials understate choosing, which gains more than drawing from the rows that they hold out.
+constexpr double kHandicap = 1.1;
 /// The errors' tails are a little longer than a Gaussian's.
 constexpr double kModelDegrees = 8.0;
 
@@ -105,14 +105,17 @@ Trials::Stage summarise(const std::vector<std::vector<Outcome>>& trials, std::si
   stage.usual_misfit = std::max(conformal_quantile(values, 0.5), 1e-12);
   stage.largest_misfit = conformal_quantile(values, kMisfitQuantile);
   values.clear();
-  double errors = 0.0;
-  double errors_of_draws = 0.0;
   for (const auto& trial : trials) {
     const Outcome& outcome = trial[index];
     const double spread = model_spread(outcome.variance, outcome.misfit, stage);
     values.push_back(spread > 0.0 ? std::abs(outcome.error) / spread : 0.0);
-    errors += std::abs(outcome.error);
-    errors_of_draws += std::abs(outcome.error_of_draws);
+  }
+  // The trials are in order of level. At either end an entity would be drawn for in any case.
+  double errors = 0.0;
+  double errors_of_draws = 0.0;
+  for (std::size_t t = trials.size() / 10; t < trials.size() - trials.size() / 10; ++t) {
+    errors += std::abs(trials[t][index].error);
+    errors_of_draws += std::abs(trials[t][index].error_of_draws);
   }
   stage.reach = conformal_quantile(values, kCalibratedLevel);
   stage.choosing_helps = std::isnan(errors_of_draws) || errors < kHandicap * errors_of_draws;

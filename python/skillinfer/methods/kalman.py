@@ -10,10 +10,11 @@ import numpy as np
 
 from skillinfer._native import core
 from skillinfer._support.arrays import Floats, frozen
+from skillinfer._support.errors import warn
 from skillinfer._table.limits import check_matrix
 from skillinfer.methods.covariance import Covariance, HasJoint, LowRank, as_matrix, for_core
 from skillinfer.methods.estimator import Estimator, Fitted
-from skillinfer.methods.prediction import GaussianPrediction, PlainGaussian, std_of_sums
+from skillinfer.methods.prediction import GaussianPrediction, PlainGaussian, Prediction, std_of_sums
 from skillinfer.methods.protocol import Context
 
 __all__ = ["Kalman"]
@@ -102,6 +103,16 @@ class Gaussian(Fitted):
         return _Posterior(self, observed, noise)
 
 
+def warn_of_wide_sums(prediction: Prediction, weights: Floats, n_rows: int) -> None:
+    """A low rank leaves errors independent that are not, and they cancel in a long mean."""
+    is_long = np.count_nonzero(weights, axis=1).max(initial=0) > n_rows
+    if is_long and isinstance(prediction, _Posterior) and prediction.is_low_rank:
+        warn(
+            "On a wide table, kalman's interval for a mean of many features is far too narrow, "
+            "above all for a strong entity. Use the method adaptive, or an assessment."
+        )
+
+
 class _Posterior(PlainGaussian, HasJoint):
     """Rows that observe the same features share their spread, which is kept only once."""
 
@@ -109,6 +120,7 @@ class _Posterior(PlainGaussian, HasJoint):
 
     def __init__(self, model: Gaussian, observed: Floats, noise: Floats) -> None:
         self._prior = (model.mean, for_core(model.covariance), model.inflation)
+        self.is_low_rank = isinstance(model.covariance, LowRank)
         self._observed, self._noise = observed, noise
         self._threads = model.context.threads if observed.size > _CELLS_WORTH_A_THREAD else 1
         mean, std, self._pattern = core.condition(
