@@ -4,6 +4,7 @@ import io
 import json
 import pickle
 import struct
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -38,6 +39,20 @@ def test_nothing_builds_the_matrix(vast):
     assert interview.uncertainty_left < 1
     scores = validation.held_out_evaluation(vast, [0.01], 1).groupby("method")["rmse"].mean()
     assert max(scores["kalman"], scores["knn"]) < scores["prior"]
+
+
+def test_kalman_warns_of_its_interval_for_a_long_mean():
+    table = reference.table(13, 1200)
+    pop, new = Population.from_dataframe(table.iloc[:12]), table.iloc[12:, :20]
+    whole = {"all": list(table.columns)}
+    with pytest.warns(DataWarning, match="too narrow"):
+        pop.predict(new, targets=whole)
+    with pytest.warns(DataWarning, match="too narrow"):
+        pop.profile().match_score(1.0)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", "On a wide table")
+        assert pop.predict(new, targets=whole, method="adaptive").std.gt(0).all(axis=None)
+        assert pop.predict(new, targets={"two": ["f30", "f31"]}).std.gt(0).all(axis=None)
 
 
 def test_inspection_and_plots_say_what_they_sampled(vast):

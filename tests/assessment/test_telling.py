@@ -2,6 +2,8 @@
 
 import json
 import pickle
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -23,6 +25,19 @@ def test_results_in_pieces_and_across_restarts_end_the_same(few, pair, goal, tmp
     pd.testing.assert_frame_equal(resumed.runs(), whole.runs())
     pd.testing.assert_frame_equal(resumed.results(), whole.results(), check_exact=True)
     assert [path.name for path in tmp_path.iterdir()] == ["state.json"]
+
+
+def test_version_1_of_the_state_resumes(few, pair, tmp_path):
+    """It was saved in its second round, with a failed run, a standard error and awaited runs."""
+    state = shutil.copy(Path(__file__).with_name("state_version_1.json"), tmp_path)
+    stored = pd.DataFrame(json.loads(Path(state).read_text())["runs"])
+    run = Assessment(few, pair.index, budget=24, state=state)
+    runs, columns = run.runs(), ["entity", "feature", "value"]
+    pd.testing.assert_frame_equal(runs[columns], stored[columns], check_dtype=False)
+    assert runs["status"].value_counts().to_dict() == {"awaited": 16, "measured": 7, "failed": 1}
+    assert runs["stderr"].dropna().tolist() == [0.1]
+    run.tell(measure(run.ask(), pair))
+    assert run.is_finished
 
 
 def test_a_pickle_goes_on_where_it_stood(few, pair):

@@ -85,6 +85,19 @@ def test_gaps(ax):
     assert spans == [[-3, -1], [-1, 3]]
 
 
+@pytest.mark.parametrize("is_gap", [False, True])
+def test_an_assessment_shows_the_highest_scores_or_the_lowest_gaps(ax, is_gap):
+    rows = {"low": (1, 0, 2), MONEY: (5, 4, 7), "high": (8, 6, 9), "failed": (np.nan,) * 3}
+    results = pd.DataFrame(rows, ["estimate", "ci_lower", "ci_upper"]).T.assign(outside=False)
+    if is_gap:
+        results[["gap", "gap_lower", "gap_upper"]] = results.iloc[:, :3] - 10
+        results["verdict"] = "worse"
+    drawn(plots.plot_assessment(results, most=2, ax=ax))
+    assert ticks(ax) == ["low" if is_gap else "high", MONEY]
+    spans = [segment[:, 0].tolist() for segment in ax.collections[0].get_segments()]
+    assert spans == ([[-10, -8], [-6, -3]] if is_gap else [[6, 9], [4, 7]])
+
+
 def test_confusion_has_true_classes_in_rows(ax):
     table = evaluation.confusion_matrix([MONEY] * 3, [MONEY, "b", "b"]).table
     drawn(plots.plot_confusion(table, ax=ax))

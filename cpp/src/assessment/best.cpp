@@ -21,6 +21,19 @@ constexpr double kFewestInFirstRound = 3.0;
 constexpr std::size_t kLeadersForDraw = 8;
 /// How many standard errors the model may move an entity from what its draws say.
 constexpr double kMostFromDraws = 1.5;
+constexpr double kLeastRoom = 0.15;
+
+/// The chance that a question goes against an entity. Those above the table differ on such ones.
+Eigen::ArrayXd room_to_gain(const Reference& reference, const LocalModel& local) {
+  Eigen::ArrayXd room = Eigen::ArrayXd::Constant(reference.features(), 0.5);
+  for (Index j = 0; j < room.size(); ++j) {
+    if (!reference.is_binary[static_cast<std::size_t>(j)]) continue;
+    const double high =
+        std::clamp((local.mean[j] - reference.least[j]) / reference.range[j], 0.0, 1.0);
+    room[j] = reference.weights[j] < 0.0 ? high : 1.0 - high;
+  }
+  return room;
+}
 
 class BestProcedure : public GoalProcedure {
  public:
@@ -107,11 +120,11 @@ class BestProcedure : public GoalProcedure {
                                           const Execution& execution) const {
     const bool is_first = count_rounds(history) == 0;
     const Index top = (reference().rows() - 1) * std::ssize(history) / (std::ssize(history) + 1);
+    const LocalModel& at_top = models().at(reference().levels[top]);
     std::vector<Eigen::VectorXd> each(std::min(contenders.size(), is_first ? 1 : kLeadersForDraw));
     for_entities(each.size(), execution, [&](std::size_t k) {
       const Runs& runs = history[contenders[k]];
-      const LocalModel& local =
-          is_first ? models().at(reference().levels[top]) : models().near(runs);
+      const LocalModel& local = is_first ? at_top : models().near(runs);
       each[k] = expected_misses(Posterior(Prior(reference(), local, Subject::kAny), runs));
     });
     Eigen::ArrayXd misses = Eigen::ArrayXd::Zero(reference().features());
@@ -120,7 +133,8 @@ class BestProcedure : public GoalProcedure {
     // Ranking gains from favouring the uncertain features more than Neyman's allocation does. The
     // mean is kept, since the rounds are weighted by these variances.
     const Eigen::ArrayXd shares = misses / reference().range.array().square();
-    const Eigen::ArrayXd emphasis = shares.sqrt();
+    Eigen::ArrayXd emphasis = shares.sqrt();
+    if (is_first) emphasis *= room_to_gain(reference(), at_top) + kLeastRoom;
     return misses * emphasis * (shares.mean() / (shares * emphasis).mean());
   }
 
