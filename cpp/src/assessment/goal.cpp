@@ -66,6 +66,7 @@ std::vector<Result> GoalProcedure::describe(const std::vector<Estimate>& estimat
   const std::vector<double> chances =
       chances_of_best(for_ranking, Random{kRankDraws, settings_.seed}, execution);
   std::vector<Result> results;
+  results.reserve(estimates.size());
   for (std::size_t e = 0; e < estimates.size(); ++e)
     results.push_back(
         {interval_of(estimates[e], z[e]), chances[e], is_past_edge(estimates[e].value)});

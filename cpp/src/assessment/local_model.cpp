@@ -19,7 +19,7 @@ constexpr double kVarianceFloor = 0.25;
 /// A Gaussian kernel, widened until it holds enough rows, and a little of every other row.
 Eigen::VectorXd kernel_weights(const Reference& reference, const Eigen::VectorXd& is_used,
                                double knot) {
-  const Eigen::VectorXd even = is_used / is_used.sum();
+  Eigen::VectorXd even = is_used / is_used.sum();
   if (!(reference.level_std > 0.0)) return even;
   const double enough = std::min(kEffectiveRows, is_used.sum() / 2.0);
   const Eigen::ArrayXd squares = ((reference.levels.array() - knot) / reference.level_std).square();
