@@ -1,6 +1,6 @@
 """How well an assessment finds scores, the best entity and gaps, beside its rivals.
 
-python benchmarks/assessment.py DATA [--seed 2026] [--seeds 10] [--only PART ...]
+python benchmarks/assessment.py DATA [--seed 2026] [--seeds 20] [--only PART ...]
 
 Errors and losses are in points, of 100.
 """
@@ -21,10 +21,11 @@ from skillinfer import Assessment, Population, validation
 from tables import arguments, load, show
 
 ITEM_TABLES = ["arc_challenge", "helm_lite", "openllm_v2"]
+CASES = ("ordinary", "strongest fifth", "top 30%, weaker half")
 ITEMS, LEVEL = 100, 0.9
 #: The plain mean is the yardstick, so its error is averaged over many samples.
 PLAIN_SAMPLES = 50
-FIELD, FIELD_BUDGET, FIELDS = 30, 3000, 20
+FIELD, FIELD_BUDGET, FIELDS = 30, 3000, 50
 GAP_LEVEL, MARGIN, GAP_ITEMS, PAIRS = 0.95, 0.02, 1000, 15
 
 Row = dict[str, object]
@@ -83,7 +84,7 @@ def score_rows(table: pd.DataFrame, case: str, seed: int) -> Iterator[Row]:
 
 
 def scores(folder: Path, seeds: range) -> Iterator[Row]:
-    for case in ("ordinary", "strongest fifth", "top 30%, weaker half"):
+    for case in CASES:
         found = pd.DataFrame(
             {"table": name, **row}
             for name in ITEM_TABLES
@@ -97,10 +98,25 @@ def scores(folder: Path, seeds: range) -> Iterator[Row]:
             yield {"case": case, "method": method, **texts, "mean ratio": gmean(rows["ratio"])}
 
 
+def broken_topics(folder: Path, seeds: range) -> Iterator[Row]:
+    """Ordinary entities that have lost all or half of their right answers in one topic."""
+    for name, topic in (("helm_lite", "med_qa"), ("openllm_v2", "musr"), ("openllm_v2", "ifeval")):
+        for lost in (1.0, 0.5):
+            found = []
+            for rng in map(np.random.default_rng, seeds):
+                train, test = split(items_of(folder, name), "ordinary", rng)
+                is_lost = test.columns.str.startswith(topic) & (rng.random(test.shape) < lost)
+                test, pop = test.mask(is_lost, 0.0), Population.from_dataframe(train)
+                ours = assess(pop, test, rng, budget=ITEMS * len(test), level=LEVEL)
+                covered = test.mean(axis=1).between(ours["ci_lower"], ours["ci_upper"])
+                found.append({"coverage": covered.mean(), "outside": ours["outside"].mean()})
+            yield {"table": name, "topic": topic, "lost": lost, **pd.DataFrame(found).mean()}
+
+
 def best(folder: Path, seeds: range) -> Iterator[Row]:
     """Fields of 30 out of the tested rows; HELM Lite has too few."""
     for name in ("arc_challenge", "openllm_v2"):
-        for case in ("ordinary", "strongest fifth"):
+        for case in CASES:
             found = []
             for rng in map(np.random.default_rng, seeds):
                 train, test = split(items_of(folder, name), case, rng)
@@ -216,12 +232,15 @@ def checkpoints(folder: Path, seeds: range) -> Iterator[Row]:
             yield {"budget": budget, "method": method, **row}
 
 
-PARTS = {part.__name__: part for part in (scores, best, gaps, whole_benchmarks, checkpoints)}
+PARTS = {
+    part.__name__: part
+    for part in (scores, broken_topics, best, gaps, whole_benchmarks, checkpoints)
+}
 
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--seeds", type=int, default=10, help="how many, from --seed up")
+    parser.add_argument("--seeds", type=int, default=20, help="how many, from --seed up")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     options = parser.parse_args()
     for name in options.only:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import reference
 from answers import answers, coverage, measure, play, population
 from skillinfer import Assessment
 
@@ -93,6 +94,35 @@ def test_a_baseline_in_the_table_is_run_only_on_its_holes(known):
     assert row["verdict"] == "worse"
     assert row["gap_lower"] <= -60 / 400 <= row["gap_upper"]
     assert row["ci_lower"] <= truth.loc["new"].mean() <= row["ci_upper"]
+
+
+def test_a_collapse_of_a_few_benchmarks_is_not_called_within_the_margin():
+    table = 0.6 + reference.table(30, 57) / 20
+    pop, options = population(table), {"goal": "gap", "baseline": "e0", "margin": 0.005}
+    same = table.loc[["e0"]].set_axis(["new"]) + np.random.default_rng(0).normal(0, 0.002, 57)
+    assert "Not called within the margin: 'new'" in repr(play(pop, same, budget=30, **options))
+    for seed in range(30):
+        broken = same.copy()
+        broken.iloc[:, [seed, seed + 20]] = 0
+        results = play(pop, broken, budget=57, seed=seed, **options).results()
+        assert results.loc["new", "verdict"] == "worse"
+
+
+@pytest.mark.parametrize(("budget", "margin"), [(300, 0.03), (400, None)])
+def test_an_unchanged_entity_has_its_baselines_score(known, few, budget, margin):
+    truth = known.loc[["m30"]].set_axis(["new"])
+    run = play(few, truth, budget=budget, goal="gap", baseline="m30", margin=margin)
+    row = run.results().loc["new"]
+    assert row["verdict"] == "within margin"
+    assert row["ci_upper"] - known.loc["m30"].mean() == pytest.approx(row["gap_upper"], abs=1e-9)
+    assert np.isnan(row["p_best"])
+
+
+def test_no_chance_of_best_while_a_rival_is_awaited(few, pair):
+    run = Assessment(few, pair.index, budget=80)
+    run.tell(measure(run.ask(), pair).iloc[:1])
+    assert run.results()["p_best"].isna().all()
+    assert "99%" not in repr(run)
 
 
 def test_no_verdict_is_given_on_part_of_a_round(few, pair):

@@ -50,6 +50,20 @@ def test_entities_outside_the_table_are_sampled_and_covered(items, kind):
     assert (results["estimate"] - means).abs().mean() < 1.3 * plain_error(truth, 80)
 
 
+@pytest.mark.parametrize("value", [0.0, 1.0])
+def test_an_entity_that_broke_on_a_topic_or_learnt_it_is_noticed(items, value):
+    truth = answers(np.zeros(100), seed=5, prefix="new")
+    truth.iloc[:, 100:200] = value
+    results = play(items, truth, budget=80 * len(truth), level=0.9).results()
+    assert results["outside"].mean() > 0.85
+    assert coverage(results, truth.mean(axis=1)) >= 0.85
+
+
+def test_an_interval_that_rests_on_the_table_says_so(items, few, pair):
+    assert "Taken to be like the table's" in repr(play(items, pair, budget=120))
+    assert "Taken to be like the table's" not in repr(play(few, pair, budget=120))
+
+
 @pytest.mark.parametrize("ability", [0.0, 2.3])
 def test_stopping_at_a_width_keeps_the_coverage(items, ability):
     truth = answers(np.full(120, ability), seed=3, prefix="new")

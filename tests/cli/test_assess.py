@@ -60,6 +60,22 @@ def test_a_gap_check_is_a_gate(cli, known, truth, baseline, status, words):
     assert done.stdout.splitlines()[-1].startswith(words)
     assert cli.run(f"{line} --report page.html").exit_code == status
     assert words in Path("page.html").read_text(encoding="utf-8")
+    assert "finished earlier" not in done.stderr
+    assert "finished earlier" in cli.run(line).stderr
+
+
+def test_a_gate_does_not_pass_an_entity_whose_runs_fail(cli, known, truth):
+    line = "assess items.csv 007 --budget 60 --goal gap --baseline m7"
+    assert rounds(cli, line, truth * np.nan, "csv").exit_code == 4
+
+
+def test_json_lines_and_a_misnamed_standard_error(cli, known):
+    line = "assess items.csv new --budget 16"
+    told = pd.DataFrame(cli.json(line)["batch"]).assign(value=1, acc_stderr=0.1)
+    told.to_json("r.jsonl", orient="records", lines=True)
+    facts = cli.json(f"{line} --results r.jsonl")
+    assert facts["results"][0]["n_measured"] == len(told)
+    assert any("'acc_stderr' is not read" in note for note in facts["notes"])
 
 
 def test_results_as_a_spreadsheet_saves_them(cli, known):

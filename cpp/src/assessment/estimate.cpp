@@ -83,11 +83,13 @@ double Estimate::half_width(double z) const {
 }
 
 Estimate& Estimate::operator+=(const Estimate& other) {
-  if (other.variance() > 0.0)
-    degrees = variance() > 0.0 ? std::min(degrees, other.degrees) : other.degrees;
+  const auto is_exact = [](const Estimate& e) { return e.variance() == 0.0 && e.step == 0.0; };
+  if (!is_exact(other))
+    degrees = is_exact(*this) ? other.degrees : std::min(degrees, other.degrees);
   value += other.value;
   own_variance += other.own_variance;
   step = std::max(step, other.step);
+  largest_step = std::max(largest_step, other.largest_step);
   std::map<std::size_t, double> sums(terms.begin(), terms.end());
   for (const auto& [feature, term] : other.terms) sums[feature] += term;
   terms.assign(sums.begin(), sums.end());
@@ -123,6 +125,7 @@ Estimate from_draws(const Posterior& posterior, const Runs& runs, double dearest
 
   const std::vector<Round> rounds = weigh_rounds(prior, runs);
   double squares = 0.0;
+  double largest_squares = 0.0;
   double fourth_powers = 0.0;
   for (std::size_t k = 0; k < measured.size(); ++k) {
     const Run& run = measured[k];
@@ -143,9 +146,11 @@ Estimate from_draws(const Posterior& posterior, const Runs& runs, double dearest
                             : kContinuousMiss * std::sqrt(prior.noise(j) / reference.shrinkage);
     const double square = spread * miss * spread * miss;
     squares += square;
+    largest_squares += std::pow(spread * std::max(miss, reference.range[j]), 2);
     fourth_powers += square * square;
   }
   estimate.step = std::sqrt(squares / draws);
+  estimate.largest_step = std::sqrt(largest_squares / draws);
   // Satterthwaite's count, for draws of unequal weight.
   if (fourth_powers > 0.0) estimate.degrees = squares * squares / fourth_powers;
   estimate.own_variance += doubt * posterior.variance_of(out_of_reach(reference, runs, dearest));

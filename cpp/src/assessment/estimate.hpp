@@ -19,6 +19,8 @@ struct Estimate {
   double degrees = 1.0;
   /// What one more miss among the draws would move it by.
   double step = 0.0;
+  /// The same, if a continuous feature could miss by its whole range, as a question does.
+  double largest_step = 0.0;
 
   [[nodiscard]] double variance() const;
   /// Half the width of an interval that a normal error would need z standard deviations for.

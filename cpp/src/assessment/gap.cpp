@@ -16,10 +16,14 @@ constexpr double kLeastFirstShare = 1.0 / 24.0;
 /// Fewer features decide nothing, and would only use up error.
 constexpr double kFewestForALook = 6.0;
 
-/// Better and worse need an interval that leaves out 0, and an estimate beyond the margin.
-Verdict judge(Interval gap, double margin) {
+/// Better and worse need an interval that leaves out 0, and an estimate beyond the margin. Within
+/// the margin is a claim about every feature, so it allows for a collapse of a few undrawn ones.
+Verdict judge(Estimate difference, double z, double margin) {
+  const Interval gap = interval_of(difference, z);
+  difference.step = difference.largest_step;
+  const Interval widest = interval_of(difference, z);
   const double rounding = 1e-12 * std::max(margin, std::abs(gap.value));
-  if (margin > 0.0 && gap.lower >= -margin - rounding && gap.upper <= margin + rounding)
+  if (widest.lower >= -margin - rounding && widest.upper <= margin + rounding)
     return Verdict::kWithin;
   if (gap.lower > 0.0 && gap.value > margin) return Verdict::kBetter;
   if (gap.upper < 0.0 && gap.value < -margin) return Verdict::kWorse;
@@ -169,7 +173,7 @@ class GapProcedure : public GoalProcedure {
     comparison.difference = from_draws(Posterior(prior, differences), differences, share());
     comparison.z = bound_for_looks(differences, looks_, settings().level);
     comparison.gap = interval_of(comparison.difference, comparison.z);
-    comparison.verdict = judge(comparison.gap, settings().margin);
+    comparison.verdict = judge(comparison.difference, comparison.z, settings().margin);
     return comparison;
   }
 

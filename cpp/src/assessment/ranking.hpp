@@ -17,8 +17,8 @@ std::vector<double> chances_of_best(const std::vector<Estimate>& estimates, Rand
 double lead(const Estimate& first, const Estimate& second);
 
 /// Each estimate's posterior under a normal prior that has the estimates' own mean and variance.
-/// Without it, entities that were dropped after a few runs would win by their wide intervals. That
-/// variance includes the estimates' errors, so it errs toward too little shrinkage.
+/// Without it, close entities seem far apart, and those dropped early win by their wide intervals.
+/// That variance includes the estimates' errors, so it errs toward too little shrinkage.
 std::vector<Estimate> shrunk_to_field(std::vector<Estimate> estimates);
 
 }  // namespace skillinfer::assessment

@@ -4,6 +4,7 @@
 
 #include "assessment/goal.hpp"
 #include "assessment/quantiles.hpp"
+#include "assessment/ranking.hpp"
 #include "assessment/trials.hpp"
 
 namespace skillinfer::assessment {
@@ -72,7 +73,7 @@ class ScoreProcedure : public GoalProcedure {
       estimate.terms.clear();
     }
     std::vector<Result> results =
-        describe(estimates, std::vector(history.size(), z_), estimates, execution);
+        describe(estimates, std::vector(history.size(), z_), shrunk_to_field(estimates), execution);
     for (std::size_t e = 0; e < results.size(); ++e) results[e].is_outside |= standings[e].is_odd;
     return results;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "assessment/breakage.hpp"
 #include "assessment/goal.hpp"
 #include "assessment/quantiles.hpp"
 
@@ -18,6 +19,7 @@ constexpr Index kFewestTrials = 60;
 constexpr Index kMostTrials = 160;
 constexpr double kCalibratedLevel = 0.9;
 constexpr double kMisfitQuantile = 0.98;
+constexpr double kBreakageQuantile = 0.96;
 /// Trials understate choosing, which gains more than drawing from the rows that they hold out.
 constexpr double kHandicap = 1.1;
 /// The errors' tails are a little longer than a Gaussian's.
@@ -28,6 +30,7 @@ struct Outcome {
   double error = 0.0;
   double variance = 0.0;
   double misfit = 0.0;
+  double breakage = 0.0;
   double error_of_draws = 0.0;
 };
 
@@ -79,7 +82,7 @@ std::vector<Outcome> run_trial(const LocalModels& models, Index row,
     after_choices = posterior(chosen, Subject::kInside);
     const double truth = reference.levels[row];
     outcomes.push_back({after_choices.mean() - truth, after_choices.variance(),
-                        after_choices.misfit(),
+                        after_choices.misfit(), breakage(after_choices),
                         from_draws(after_draws, drawn, stages.back()).value - truth});
   }
   return outcomes;
@@ -104,6 +107,9 @@ Trials::Stage summarise(const std::vector<std::vector<Outcome>>& trials, std::si
   for (const auto& trial : trials) values.push_back(trial[index].misfit);
   stage.usual_misfit = std::max(conformal_quantile(values, 0.5), 1e-12);
   stage.largest_misfit = conformal_quantile(values, kMisfitQuantile);
+  values.clear();
+  for (const auto& trial : trials) values.push_back(trial[index].breakage);
+  stage.largest_breakage = conformal_quantile(values, kBreakageQuantile);
   values.clear();
   for (const auto& trial : trials) {
     const Outcome& outcome = trial[index];
@@ -169,7 +175,8 @@ Estimate Trials::from_model(const Posterior& posterior, double cost) const {
 }
 
 bool Trials::is_misfit(const Posterior& posterior, double cost) const {
-  return posterior.misfit() > nearest(cost).largest_misfit;
+  const Stage& stage = nearest(cost);
+  return posterior.misfit() > stage.largest_misfit || breakage(posterior) > stage.largest_breakage;
 }
 
 const Trials::Stage& Trials::nearest(double cost) const {

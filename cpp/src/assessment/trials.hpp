@@ -22,13 +22,14 @@ class Trials {
   [[nodiscard]] bool choosing_helps(double cost) const;
   /// The model's estimate, with a calibrated spread.
   [[nodiscard]] Estimate from_model(const Posterior& posterior, double cost) const;
-  /// Whether the results fit the model worse than nearly all the held-out rows' did.
+  /// Whether the results fit worse than nearly all the held-out rows' did, in all or in a stretch.
   [[nodiscard]] bool is_misfit(const Posterior& posterior, double cost) const;
 
   struct Stage {
     double cost = 0.0;
     double usual_misfit = 1.0;
     double largest_misfit = 1.0;
+    double largest_breakage = 0.0;
     /// Turns the model's standard deviation into a 90% interval's half-width.
     double reach = 0.0;
     bool choosing_helps = false;

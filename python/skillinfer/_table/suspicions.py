@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -16,6 +19,7 @@ from skillinfer._table.wild import Cell, cells_text, wild_cells
 _CELLS_SCREENED = 2_000_000
 _FEW_ROWS = 10
 _BLOCKS_NAMED = 4
+_STANDARD_ERROR = re.compile(r"(?i)(std|standard).?err|^(se|sem|sd|std)$")
 
 
 def table_notes(data: Dataset) -> list[str]:
@@ -110,6 +114,14 @@ def warn_if_noise_drowns(data: Dataset, noise: Floats) -> None:
             f"features, whose median standard deviation is {np.median(std):.2g}. Revealed values "
             "are then mostly noise: give a measurement's real error.",
         )
+
+
+def warn_of_unread_errors(columns: Iterable[object]) -> None:
+    """Results whose standard errors are not in a column `stderr` would pass as exact."""
+    names = [str(name) for name in columns]
+    alike = [name for name in names if _STANDARD_ERROR.search(name)]
+    if alike and "stderr" not in names:
+        warn(f"The column {alike[0]!r} is not read. If it holds standard errors, name it 'stderr'.")
 
 
 def warn_if_other_unit(data: Dataset, least: Floats, most: Floats) -> None:

@@ -149,6 +149,9 @@ class Assessment(Displayed):
         )
         table["n_measured"] = np.bincount(runs.entity[runs.is_measured], minlength=len(table))
         table["outside"], table["p_best"] = numbers[:, 4] != 0, numbers[:, 3]
+        has_rivals = problem.n_listed > 1 or problem.baseline is None
+        if not has_rivals or np.isnan(numbers[runs.entity[runs.is_awaited], 0]).any():
+            table["p_best"] = np.nan
         if problem.baseline is not None:
             reach = bounds.upper - bounds.lower
             table[["gap", "gap_lower", "gap_upper"]] = numbers[:, 5:8].clip(-reach, reach)

@@ -78,8 +78,14 @@ class Findings:
         unknown = results["estimate"].isna() & results.index.isin(runs["entity"])
         if self.is_finished and unknown.any():
             yield f"No estimate, for want of any result: {listed(results.index[unknown], 3)}."
-        if self.problem.goal == "gap" and len(self.problem.entities) > 2:
-            yield "The level holds for each comparison, and not for all of them together."
+        last = runs.groupby("entity", sort=False)["drawn"].last()
+        if chosen := [name for name in last.index[~last] if name not in outside]:
+            yield (
+                f"Taken to be like the table's entities: {listed(chosen, 3)}. A partial fault in "
+                "one topic can pass unseen there; a gap check does not rest on the table."
+            )
+        if self.problem.goal == "gap":
+            yield from self._caveats_of_gaps()
 
     def blocks(self) -> list[Block]:
         if not self.results["n_measured"].any():
@@ -101,6 +107,21 @@ class Findings:
             "conclusion": self.conclusion,
         }
         return dict(json_ready(whole))
+
+    def _caveats_of_gaps(self) -> Iterator[str]:
+        problem, results = self.problem, self.results
+        reach = results[["gap_lower", "gap_upper"]].abs().max(axis=1)
+        is_held_back = (results["verdict"] == "no result") & (reach <= (problem.margin or 0))
+        if is_held_back.any():
+            yield (
+                f"Not called within the margin: {listed(results.index[is_held_back], 3)}. Too many "
+                "features are unmeasured to rule out that a few of them changed greatly."
+            )
+        is_sampled = results["n_measured"] < np.count_nonzero(problem.weights)
+        if not problem.is_binary and (is_sampled & (results["verdict"] == "better")).any():
+            yield "'Better' takes it that no unmeasured feature fell far more than the rest moved."
+        if len(problem.entities) > 2:
+            yield "The level holds for each comparison, and not for all of them together."
 
     def _ranking(self) -> Iterator[str]:
         known = self.results.dropna(subset="estimate")
@@ -152,6 +173,8 @@ class Findings:
 
 def _chance(p: float) -> str:
     """It is simulated, so its extremes are not certainties."""
+    if np.isnan(p):
+        return ""
     return "over 99%" if p > 0.99 else "under 1%" if p < 0.01 else percent(round(p, 2))
 
 

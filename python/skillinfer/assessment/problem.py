@@ -109,13 +109,17 @@ class Problem:
         return np.asarray(self.data.values[self.data.entities.position(self.entities.names[-1])])
 
     @cached_property
+    def is_binary(self) -> bool:
+        """Whether the table holds only right and wrong answers, as 1 and 0."""
+        return bool(self.data.columns.varies.any()) and all(
+            ((row == 0) | (row == 1) | np.isnan(row)).all() for row in self.data.values
+        )
+
+    @cached_property
     def bounds(self) -> Bounds:
         """Those declared. A table of right and wrong answers that has none gets 0 and 1."""
         data = self.data
-        is_binary = data.columns.varies.any() and all(
-            ((row == 0) | (row == 1) | np.isnan(row)).all() for row in data.values
-        )
-        if data.bounds.any or not is_binary:
+        if data.bounds.any or not self.is_binary:
             return data.bounds
         return Bounds(np.zeros(len(data.features)), np.ones(len(data.features)))
 

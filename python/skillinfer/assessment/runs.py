@@ -13,7 +13,7 @@ from skillinfer._present.messages import Option
 from skillinfer._present.words import listed
 from skillinfer._support.arrays import Bools, Floats, Ints, as_floats
 from skillinfer._support.errors import OptionError
-from skillinfer._table.suspicions import warn_if_other_unit
+from skillinfer._table.suspicions import warn_if_other_unit, warn_of_unread_errors
 from skillinfer.assessment.problem import Problem
 
 __all__: list[str] = []
@@ -138,6 +138,7 @@ def _numbers(results: pd.DataFrame) -> tuple[Floats, Floats]:
             "the results need one column each of entity, feature and value, "
             f"but have {listed(names, 8) or 'none'}"
         )
+    warn_of_unread_errors(names)
     numbers = as_floats(results[["value", *(["stderr"] * ("stderr" in names))]], "the results")
     return numbers[:, 0], numbers[:, 1] if "stderr" in names else np.zeros(len(results))
 

@@ -20,6 +20,7 @@ from skillinfer.validation.verdicts import allowing_for_drift
 
 __all__ = ["Replay"]
 
+_ENOUGH_SPLITS = 5
 _SHARES = ("coverage", "outside", "found_best", "decided", "wrong", "worse_caught")
 _LEGENDS = {
     "score": "mae is the mean absolute error of the score, and cost is per entity.",
@@ -104,6 +105,8 @@ class Replay(Displayed):
             found = compare_scores(by_split[OURS], by_split[rival], test_fraction=fraction).verdict
             relation = "cannot be told from" if found == "no result" else f"is {found} than"
             yield f"That {relation} the {rival}, with {rounded(means[rival])}."
+        if attrs["n_splits"] < _ENOUGH_SPLITS:
+            yield f"Under {_ENOUGH_SPLITS} splits can tell only a very steady difference."
 
     def _doubts(self) -> Iterator[str]:
         """An entity that several splits test counts once."""

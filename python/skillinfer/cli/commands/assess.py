@@ -23,7 +23,7 @@ from skillinfer.cli.parsing import split_names, targets_of
 __all__: list[str] = []
 
 
-_WORSE = 3
+_WORSE, _MOSTLY_FAILED = 3, 4
 _OF_A_ROUND = ("results", "state", "output")
 _OF_A_REPLAY = ("n_splits", "folds", "order_by", "test")
 
@@ -63,6 +63,11 @@ def _round(options: Assess) -> Result:
         if failed := int(told["value"].isna().sum()):
             note(f"{counted(failed, 'run')} without a value: taken as failed, until one is told.")
     batch = assessment.ask()
+    if batch.empty and options.results is None:
+        note(
+            f"Nothing was run: this assessment was finished earlier, in {state}. For a new "
+            "checkpoint under the same name, give another --state."
+        )
     *findings, conclusion = assessment.blocks()
     blocks: list[Block] = [str(source), *findings]
     if output is not None:
@@ -76,10 +81,19 @@ def _round(options: Assess) -> Result:
         title = f"Assessment against {source.name}"
         assessment.report(options.report, title=title, notes=notes_so_far())
         blocks.append(f"Wrote {options.report}.")
-    found = assessment.to_dict()
-    is_worse = found["finished"] and any(row.get("verdict") == "worse" for row in found["results"])
-    facts = source.facts | found | {"batch": records(batch), "state": state}
-    return Result([*blocks, conclusion], facts, status=_WORSE if is_worse else 0)
+    facts = source.facts | assessment.to_dict() | {"batch": records(batch), "state": state}
+    return Result([*blocks, conclusion], facts, status=_status(assessment))
+
+
+def _status(assessment: Assessment) -> int:
+    """A gate must not pass an entity that could hardly be run."""
+    if not assessment.is_finished:
+        return 0
+    if any(row.get("verdict") == "worse" for row in assessment.to_dict()["results"]):
+        return _WORSE
+    runs = assessment.runs()
+    failed = (runs["status"] == "failed").groupby(runs["entity"]).mean()
+    return _MOSTLY_FAILED if (failed > 0.5).any() else 0
 
 
 def _replay(options: Assess) -> Result:
