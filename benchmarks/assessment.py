@@ -1,6 +1,6 @@
 """How well an assessment finds scores, the best entity and gaps, beside its rivals.
 
-python benchmarks/assessment.py DATA [--seed 2026] [--seeds 20] [--only PART ...]
+python benchmarks/assessment.py DATA [--seed 2026] [--seeds 10] [--only PART ...]
 
 Errors and losses are in points, of 100.
 """
@@ -240,7 +240,7 @@ PARTS = {
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--seeds", type=int, default=20, help="how many, from --seed up")
+    parser.add_argument("--seeds", type=int, default=10, help="how many, from --seed up")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     options = parser.parse_args()
     for name in options.only:
