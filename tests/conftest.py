@@ -5,6 +5,7 @@ from hypothesis import settings
 
 import reference
 import skillinfer
+import spies
 
 settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -36,3 +37,8 @@ def holey():
 @pytest.fixture(scope="session")
 def onet():
     return skillinfer.datasets.onet()
+
+
+@pytest.fixture
+def calls(monkeypatch):
+    return spies.Calls(monkeypatch)

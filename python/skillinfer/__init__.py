@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from skillinfer import io as io
     from skillinfer.assessment import Assessment
     from skillinfer.evaluation import Study, TestSetSpent
+    from skillinfer.explanation import Explanation
     from skillinfer.inspection import Inspection
     from skillinfer.inspection import inspect as inspect
     from skillinfer.interview import Interview, Question
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Assessment",
     "DataWarning",
+    "Explanation",
     "Inspection",
     "Interview",
     "MatchScore",
@@ -59,6 +61,7 @@ _UNSTARRED = ["__version__", "inspect", "instruction_set", "io", "sklearn"]
 # Loaded on first use, so that importing the package costs nothing and needs no extra.
 _HOMES = {
     "Assessment": "assessment",
+    "Explanation": "explanation",
     "Inspection": "inspection",
     "Interview": "interview",
     "MatchScore": "profile",

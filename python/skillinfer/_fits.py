@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
+import pandas as pd
 
 from skillinfer._novelty import NoveltyModel
 from skillinfer._present.words import listed
@@ -21,6 +22,7 @@ from skillinfer.methods.estimator import Estimator, Fitted
 from skillinfer.methods.fit import Fit
 from skillinfer.methods.kalman import Gaussian
 from skillinfer.methods.prediction import Prediction
+from skillinfer.methods.reading import attributes_seen
 from skillinfer.methods.registry import BUILT_IN, MethodLike, by_name, resolve
 from skillinfer.storage.state import GAUSSIAN, StoredFit, StoredPopulation
 
@@ -159,7 +161,9 @@ class Fits:
         held = {}
         for key, fit in self._held.copy().items():
             held[key] = fit.moved(data, threads or fit.threads)
-            if data.normalize != self.data.normalize and key != GAUSSIAN:
+            old, new = (attributes_seen([fit.method], each) for each in (self.data, data))
+            is_rescaled = data.normalize != self.data.normalize and key != GAUSSIAN
+            if is_rescaled or (old is not None and new is not None and not _same(old, new)):
                 held[key] = replace(held[key], stored=None, fitted=None)
         return Fits(data, held, threads=threads or self.threads, unknown=self._unknown)
 
@@ -189,6 +193,10 @@ class Fits:
             if len(self._passing) > _MOST_PASSING_FITS:
                 del self._passing[next(iter(self._passing))]
             return fit
+
+
+def _same(old: pd.DataFrame, new: pd.DataFrame) -> bool:
+    return old.equals(new) or (old.columns.empty and new.columns.empty)
 
 
 class HasFits:

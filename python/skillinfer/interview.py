@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from skillinfer._entities import OwnAttributes, new_entities, one_row
 from skillinfer._fits import fits_of
 from skillinfer._present.messages import Message, Option
 from skillinfer._support.checks import check_count, check_share, reusable
@@ -53,7 +54,7 @@ class Interview:
         k: Stop after this many answers.
         until: Stop when at most this share of the variance is left.
         budget: As in `Population.select`, as are the options up to `targets`.
-        method: As in `Population.profile`, as is `noise`.
+        method: As in `Population.profile`, as are `noise`, `name` and `attributes`.
         level: Of the intervals.
         state: A file to resume from if it exists, and to save to after every step.
 
@@ -79,6 +80,8 @@ class Interview:
         targets: TargetsLike | None = None,
         method: MethodLike = "kalman",
         noise: PerFeature | None = None,
+        name: Hashable = None,
+        attributes: OwnAttributes = None,
         level: float = 0.95,
         state: str | os.PathLike[str] | None = None,
     ) -> None:
@@ -101,10 +104,11 @@ class Interview:
         self._steps: dict[Hashable, float | None] = {}
         if self._state is not None and self._state.exists():
             stored = interview_json.load(self._data.features, self._state)
-            self._steps = {name: self._checked(name, value) for name, value in stored.items()}
+            self._steps = {each: self._checked(each, value) for each, value in stored.items()}
         self._is_stopped = False
 
-        self._blank = pop.profile(noise=noise, method=method)
+        self._blank = pop.profile(noise=noise, method=method, name=name, attributes=attributes)
+        self._index, self._attributes = one_row(name, attributes)
         self._guide = self._blank if self._blank.has_covariance else pop.profile(noise=noise)
         # What cannot be met is refused before the first question.
         self._problem.check_against(self._data)
@@ -274,9 +278,16 @@ class Interview:
 
     def _batch(self, given: dict[Hashable, float], targets: TargetsLike | None) -> Predictions:
         columns = pd.Index(list(given), tupleize_cols=False)
-        row = pd.DataFrame([list(given.values())], columns=columns, dtype=np.float64)
+        row = pd.DataFrame([list(given.values())], self._index, columns, dtype=np.float64)
         with recording(instead_of_raising=True):
-            return self._pop.predict(row, self._level, self._noise, self._method, targets=targets)
+            return self._pop.predict(
+                row,
+                self._level,
+                self._noise,
+                self._method,
+                targets=targets,
+                attributes=self._attributes,
+            )
 
     def _variance(self, profile: Profile) -> float:
         scale, targets = self._data.scale, self._problem.targets
@@ -284,7 +295,8 @@ class Interview:
             return float(np.nansum((profile.std().to_numpy() / scale) ** 2))
         fits, method = fits_of(self._pop), self._method if self._blank.has_covariance else GAUSSIAN
         row = self._data.features.align(profile.observed, "answers", absent=np.nan)
-        prediction = fits.model(method).predict(row[None], fits.noise(self._noise, method))
+        entity = new_entities(self._data, fits.resolve(method), self._index, self._attributes)
+        prediction = fits.model(method).predict(row[None], fits.noise(self._noise, method), entity)
         std = std_of_sums(targets.weights, joint_of(prediction, 0))
         return float(np.nansum((std / targets.scale(scale)) ** 2))
 

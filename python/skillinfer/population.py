@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from skillinfer._entities import OwnAttributes, new_entities, warn_if_ignored, warn_if_lacking
 from skillinfer._fits import Fits, HasFits
 from skillinfer._outside import batch_note
 from skillinfer._present.words import listed
@@ -31,6 +32,7 @@ from skillinfer.methods.fit import Fit
 from skillinfer.methods.kalman import Gaussian, Kalman
 from skillinfer.methods.prediction import correlation_of
 from skillinfer.methods.protocol import context_for
+from skillinfer.methods.reading import own_entities
 from skillinfer.methods.registry import MethodLike
 from skillinfer.predictions import Predictions
 from skillinfer.profile import Profile
@@ -75,7 +77,7 @@ class Population(HasFits):
             covariance: "ledoit-wolf" or "sample". A table with holes is fitted by EM.
             bounds: (lower, upper) for all features, or a mapping for some; None is no bound.
             levels: The possible values of all features, such as range(1, 6), or a mapping for some.
-            attributes: Columns that describe the entities, for groups and slices.
+            attributes: Columns that describe the entities, for groups, slices and `informed`.
             n_threads: For fitting and predicting; by default every CPU.
         """
         data = Dataset.of(
@@ -295,6 +297,9 @@ class Population(HasFits):
         prior_mean: PerFeature | None = None,
         noise: PerFeature | None = None,
         method: MethodLike = "kalman",
+        *,
+        name: Hashable = None,
+        attributes: OwnAttributes = None,
     ) -> Profile:
         """Start a new entity's profile.
 
@@ -303,6 +308,8 @@ class Population(HasFits):
             prior_mean: Start from these values.
             noise: The standard deviation of a measurement; by default 5% of each feature's.
             method: A built-in method or its name, or a method of one's own.
+            name: The entity's label, for a method that reads labels, such as "informed".
+            attributes: Its values of any of the table's attributes, likewise.
         """
         features, start = self._data.features, None
         if prior_entity is not None and prior_mean is not None:
@@ -319,7 +326,12 @@ class Population(HasFits):
             is_faulty = np.isinf(start) | (start < bounds.lower) | (start > bounds.upper)
             for j in np.flatnonzero(is_faulty & (start != self.population_mean)).tolist():
                 bounds.check(start[j], j, features.names[j], " in prior_mean")
-        return Profile(self, method=method, noise=self._fits.noise(noise, method), prior_mean=start)
+        noises = self._fits.noise(noise, method)
+        profile = Profile(
+            self, method=method, noise=noises, prior_mean=start, name=name, attributes=attributes
+        )
+        warn_if_ignored(self._fits, method, None if attributes is None else attributes.keys())
+        return profile
 
     def predict(
         self,
@@ -329,11 +341,13 @@ class Population(HasFits):
         method: MethodLike = "kalman",
         *,
         targets: TargetsLike | None = None,
+        attributes: pd.DataFrame | None = None,
     ) -> Predictions:
         """Infer a batch of new entities from their observed cells; NaN is unobserved.
 
         The frame may hold any of the features, in any order. With `targets`, the result has a
-        column for each of those in place of the features.
+        column for each of those in place of the features. A method that reads labels takes the
+        names from the frame's index, and the rows of `attributes` that have those labels.
         """
         if not isinstance(frame, pd.DataFrame):
             raise ValueError(f"frame must be a DataFrame, not {type(frame).__name__}")
@@ -343,7 +357,10 @@ class Population(HasFits):
         observed, extremes = lay_out(frame, data.features, data.bounds, "frame")
         warn_if_other_unit(data, *extremes)
         noises = self._fits.noise(noise, method)
-        shown = self._predictions(frozen(observed), frame.index, level, noises, method, goals)
+        new = new_entities(data, self._fits.resolve(method), frame.index, attributes)
+        shown = self._predictions(frozen(observed), frame.index, new, level, noises, method, goals)
+        warn_if_ignored(self._fits, method, None if attributes is None else attributes.columns)
+        warn_if_lacking(self._fits.resolve(method), new)
         if note := batch_note(self._fits.novelty, observed, noises, frame.index, extremes):
             warn(note)
         return shown
@@ -353,9 +370,10 @@ class Population(HasFits):
     ) -> Predictions:
         """Predict the table's own empty cells from its real ones. See `Predictions.filled`."""
         self._data.require_rows("complete")
-        rows, entities = self._data.values, self._data.entities.index
+        data, estimator = self._data, self._fits.resolve(method)
         level, noises = check_share(level, "level"), self._fits.noise(noise, method)
-        return self._predictions(rows, entities, level, noises, method, None)
+        own = own_entities(estimator, data, data.described, np.arange(len(data.entities)))
+        return self._predictions(data.values, data.entities.index, own, level, noises, method, None)
 
     def select(
         self,
@@ -409,7 +427,8 @@ class Population(HasFits):
     def _predictions(
         self,
         observed: Floats,
-        entities: pd.Index[Any],
+        index: pd.Index[Any],
+        entities: pd.DataFrame | None,
         level: float,
         noise: Floats,
         method: MethodLike,
@@ -418,8 +437,8 @@ class Population(HasFits):
         return Predictions(
             self._data,
             observed,
-            self._fits.model(method).predict(observed, noise),
-            entities=entities,
+            self._fits.model(method).predict(observed, noise, entities),
+            entities=index,
             level=level,
             targets=targets,
             novelty=partial(self._fits.novelty.of, observed, noise),

@@ -10,10 +10,14 @@ import numpy as np
 import pandas as pd
 
 from skillinfer._novelty import Novelty
+from skillinfer._present.messages import Option
 from skillinfer._support.arrays import Bools, Floats, detached
+from skillinfer._support.checks import check_count
+from skillinfer._support.errors import OptionError
 from skillinfer._table.dataset import Dataset
+from skillinfer.explanation import Explainer, Explanation
 from skillinfer.methods.kalman import warn_of_wide_sums
-from skillinfer.methods.prediction import Prediction
+from skillinfer.methods.prediction import Explains, Prediction
 from skillinfer.methods.weighted import WeightedMeans
 from skillinfer.targets import Targets
 
@@ -22,6 +26,8 @@ __all__ = ["Predictions"]
 
 class Predictions:
     """`mean`, `std`, `ci_lower` and `ci_upper`: frames of entities × features, built when read."""
+
+    _explainer: Explainer | None = None
 
     def __init__(
         self,
@@ -43,6 +49,10 @@ class Predictions:
         # One value says nothing about a feature's spread, and a width of 0 would be a false claim.
         unknown = (data.columns.count < 2) & ~data.is_given
         self._unknown: Bools | None = unknown & np.isnan(observed) if unknown.any() else None
+        if isinstance(prediction, Explains):
+            self._explainer = Explainer(
+                prediction, data.entities.index, None if targets is None else targets.weights
+            )
         if targets is not None:
             weights = targets.weights
             warn_of_wide_sums(prediction, weights, len(data.values))
@@ -110,10 +120,7 @@ class Predictions:
         The columns are entity, feature (or target), mean, std, ci_lower and ci_upper (NaN for a
         method without intervals), and the entity's novelty and outside.
         """
-        if self._observed is None:
-            kind, wanted = "target", np.ones(self.mean.shape, dtype=bool)
-        else:
-            kind, wanted = "feature", np.isnan(self._observed)
+        kind, wanted = "target" if self._observed is None else "feature", self._inferred
         rows, columns = np.nonzero(wanted)
         spread = {
             name: getattr(self, name).to_numpy()[wanted] if self.has_intervals else np.nan
@@ -129,6 +136,24 @@ class Predictions:
                 "outside": self._novelty.is_outside[rows],
             }
         )
+
+    def explain(self, *, n_relatives: int = 5) -> Explanation:
+        """What the name and each attribute added to the rows of `to_frame`, and whom it leaned on.
+
+        Only the method "informed" can say.
+        """
+        if self._explainer is None:
+            raise OptionError(
+                "this method gives no explanation: use ", Option("method", "'informed'")
+            )
+        most = check_count(n_relatives, "n_relatives")
+        return self._explainer.explain(self._entities, self._columns, self._inferred, most)
+
+    @property
+    def _inferred(self) -> Bools:
+        if self._observed is None:
+            return np.ones(self.mean.shape, dtype=bool)
+        return np.isnan(self._observed)
 
     def __getstate__(self) -> dict[str, Any]:
         # Finding the novelty later would take the whole table along.

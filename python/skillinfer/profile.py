@@ -12,6 +12,7 @@ from typing import Any, Self, overload
 import numpy as np
 import pandas as pd
 
+from skillinfer._entities import OwnAttributes, new_entities, one_row, values_of
 from skillinfer._fits import Fits, HasFits, fits_of
 from skillinfer._novelty import Novelty
 from skillinfer._outside import entity_note
@@ -22,6 +23,7 @@ from skillinfer._table.labels import Labels, PerFeature
 from skillinfer._table.limits import check_cells, check_matrix
 from skillinfer._table.observations import Observation, merge
 from skillinfer._table.suspicions import warn_if_other_unit
+from skillinfer.explanation import Explanation
 from skillinfer.methods.draws import correlated_normals
 from skillinfer.methods.prediction import Prediction, joint_of
 from skillinfer.methods.registry import BUILT_IN, MethodLike
@@ -59,13 +61,20 @@ class Profile:
         noise: Floats,
         prior_mean: Floats | None,
         observations: Iterable[Observation] = (),
+        name: Hashable = None,
+        attributes: OwnAttributes = None,
     ) -> None:
         self._fits = fits_of(population)
         self._data, self._method = self._fits.data, self._fits.resolve(method)
         self._noise, self._prior_mean = noise, prior_mean
+        self._name, self._entity = name, None
+        if name is not None or attributes is not None:
+            self._entity = new_entities(self._data, self._method, *one_row(name, attributes))
+        #: Only those that the method reads.
+        self._attributes = values_of(self._entity, 0) or None
         self._model = self._fits.model(method)
         if prior_mean is not None:
-            self._model = Shifted(self._model, prior_mean)
+            self._model = Shifted(self._model, prior_mean, self._entity)
         self._record(tuple(observations))
 
     def observe(self, feature: Hashable, value: float, noise: float | None = None) -> Self:
@@ -144,6 +153,12 @@ class Profile:
         columns = ("mean", "std", "ci_lower", "ci_upper")
         numbers = {name: getattr(shown, name).to_numpy()[0, rows] for name in columns}
         return pd.DataFrame({"feature": features.flat.take(rows), **numbers})
+
+    def explain(self, *, targets: TargetsLike | None = None, n_relatives: int = 5) -> Explanation:
+        """As `Predictions.explain`, for the features not observed, or for `targets`."""
+        goals = None if targets is None else Targets.of(targets, self._data.features)
+        found = self._shown(targets=goals).explain(n_relatives=n_relatives)
+        return Explanation(found.sources.droplevel("entity"), found.relatives.droplevel("entity"))
 
     def most_uncertain(self, k: int = 5) -> pd.DataFrame:
         """The k rows of `predict` with the largest std. `suggest` also allows for redundancy."""
@@ -234,6 +249,8 @@ class Profile:
             observations=[(names[o.position], o.value, o.noise) for o in self._observations],
             noise=self._noise,
             prior_mean=self._prior_mean,
+            name=self._name,
+            attributes=self._attributes,
         )
         return profile_json.dump(stored, path)
 
@@ -253,17 +270,20 @@ class Profile:
             noise=stored.noise,
             prior_mean=stored.prior_mean,
             observations=[Observation.checked(fits.data, *each) for each in stored.observations],
+            name=stored.name,
+            attributes=stored.attributes,
         )
         profile._warn_if_outside(profile._row[0], profile._row_noise)
         return profile
 
     def __getstate__(self) -> dict[str, Any]:
-        kept = ("_method", "_noise", "_prior_mean", "_observations")
+        kept = ("_method", "_noise", "_prior_mean", "_observations", "_name", "_attributes")
         return {"_population": HasFits(self._fits)} | {name: vars(self)[name] for name in kept}
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         # The model is looked up again, since it may be of another revision.
         options = {name: attributes[f"_{name}"] for name in ("method", "noise", "prior_mean")}
+        options |= {name: attributes.get(f"_{name}") for name in ("name", "attributes")}
         population, observations = attributes["_population"], attributes["_observations"]
         Profile.__init__(self, population, observations=observations, **options)
 
@@ -307,7 +327,7 @@ class Profile:
     @property
     def _prediction(self) -> Prediction:
         if self._cached is None:
-            self._cached = self._model.predict(self._row, self._row_noise)
+            self._cached = self._model.predict(self._row, self._row_noise, self._entity)
         return self._cached
 
     def _shown(self, level: float = 0.95, targets: Targets | None = None) -> Predictions:

@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from skillinfer._entities import are_names
 from skillinfer._present.extras import require
 from skillinfer._support.arrays import Floats
+from skillinfer._support.errors import warn
 from skillinfer._table.bounds import BoundsLike, LevelsLike
 from skillinfer._table.dataset import Normalize
 from skillinfer._table.labels import PerFeature
-from skillinfer.methods.registry import MethodLike
+from skillinfer.methods.registry import MethodLike, resolve
 from skillinfer.population import Population
 
 if not TYPE_CHECKING:
@@ -30,6 +32,7 @@ class ProfileImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # 
 
     The options are those of `Population.from_dataframe` and `Population.predict`. Mappings are
     keyed by column name, or by position for an array. A column that was empty in `fit` becomes 0.
+    A method that reads labels takes them from a DataFrame's index.
 
     Attributes:
         population_: The fitted `Population`, which also gives intervals.
@@ -54,6 +57,11 @@ class ProfileImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # 
 
     def fit(self, X: ArrayLike | pd.DataFrame, y: object = None) -> Self:
         table = self._table(X, reset=True, ensure_min_samples=2)
+        names = self._names(X)
+        if names is not None and names.is_unique:
+            table = table.set_axis(names)
+        elif names is not None and resolve(self.method).is_built_in:
+            warn("The index repeats labels, so the imputer is fitted without names.")
         population = Population.from_dataframe(
             table, self.normalize, bounds=self.bounds, levels=self.levels
         )
@@ -65,10 +73,10 @@ class ProfileImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # 
         check_is_fitted(self)
         table = self._table(X, reset=False)
         values: Floats = table.to_numpy(copy=True)
-        rows = np.isnan(values).any(axis=1)
-        filled = self.population_.predict(
-            table.iloc[np.flatnonzero(rows)], noise=self.noise, method=self.method
-        ).filled
+        rows = np.flatnonzero(np.isnan(values).any(axis=1))
+        holey, names = table.iloc[rows], self._names(X)
+        holey = holey.reset_index(drop=True) if names is None else holey.set_axis(names[rows])
+        filled = self.population_.predict(holey, noise=self.noise, method=self.method).filled
         values[rows] = np.nan_to_num(filled.to_numpy())
         return values
 
@@ -76,6 +84,11 @@ class ProfileImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # 
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+    def _names(self, X: object) -> pd.Index[Any] | None:
+        if isinstance(X, pd.DataFrame) and are_names(X.index) and resolve(self.method).reads_labels:
+            return X.index
+        return None
 
     def _table(self, X: object, **options: Any) -> pd.DataFrame:
         values = validate_data(self, X, dtype=np.float64, ensure_all_finite="allow-nan", **options)

@@ -40,7 +40,7 @@ class Offset(Estimator):
 class Constant(Fitted):
     mean: np.ndarray
 
-    def predict(self, observed, noise):
+    def predict(self, observed, noise, entities=None):
         return GaussianPrediction(np.tile(self.mean, (len(observed), 1)), np.ones(len(noise)))
 
     def state(self):

@@ -17,6 +17,7 @@ from skillinfer._support.arrays import Bools, Floats, Ints, as_floats, frozen
 from skillinfer._support.checks import fault
 from skillinfer._support.errors import warn
 from skillinfer._support.threads import count_threads
+from skillinfer._table.attributes import Attributes
 from skillinfer._table.bounds import Bounds, BoundsLike, LevelsLike
 from skillinfer._table.columns import Columns
 from skillinfer._table.labels import Labels
@@ -186,6 +187,10 @@ class Dataset:
     @cached_property
     def frame(self) -> pd.DataFrame:
         return pd.DataFrame(self.values, self.entities.index, self.features.index, copy=False)
+
+    @cached_property
+    def described(self) -> Attributes:
+        return Attributes(self.attributes)
 
     def __getstate__(self) -> dict[str, Any]:
         # What is cached can be found again, perhaps by a better rule.

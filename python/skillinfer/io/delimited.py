@@ -18,7 +18,7 @@ from skillinfer._native import core
 from skillinfer._present.messages import Message, Option
 from skillinfer._support.errors import OptionError
 from skillinfer._table import limits
-from skillinfer.io.cells import decimal_shown, is_number, tidy, unguard_formula
+from skillinfer._table.cells import decimal_shown, is_number, tidy, unguard_formula
 from skillinfer.io.grid import Cells, Grid, is_filled, name_columns
 from skillinfer.io.layout import HEAD_ROWS, find_header, trim
 

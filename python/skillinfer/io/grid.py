@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from skillinfer._present.messages import Option
 from skillinfer._present.words import listed, unknown_label
 from skillinfer._support.errors import OptionError
-from skillinfer.io.cells import as_text, tidy
+from skillinfer._table.cells import as_text, tidy
 
 __all__: list[str] = []
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from skillinfer._present.messages import Option
 from skillinfer._present.words import listed
 from skillinfer._support.errors import OptionError
-from skillinfer.io.cells import as_text, is_number
+from skillinfer._table.cells import as_text, is_number
 from skillinfer.io.grid import Grid, is_filled
 from skillinfer.io.names import names_entities
 

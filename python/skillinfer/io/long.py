@@ -12,7 +12,7 @@ from skillinfer._present.messages import Message, Option
 from skillinfer._present.words import listed
 from skillinfer._support.errors import OptionError
 from skillinfer._table import limits
-from skillinfer.io.cells import as_text
+from skillinfer._table.cells import as_text
 from skillinfer.io.grid import Grid
 from skillinfer.io.names import names_summary
 from skillinfer.io.numeric import OR_MISSING, NaValues, Numbers

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from skillinfer._present.messages import Message, Option
 from skillinfer._support.errors import OptionError, warn
-from skillinfer.io import cells
+from skillinfer._table import cells
 from skillinfer.io.grid import Grid
 
 __all__: list[str] = []

@@ -8,7 +8,7 @@ import numpy as np
 
 from skillinfer._present.extras import require
 from skillinfer._table import limits
-from skillinfer.io.cells import tidy
+from skillinfer._table.cells import tidy
 from skillinfer.io.grid import Cells, Grid, name_columns
 
 __all__: list[str] = []

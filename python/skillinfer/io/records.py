@@ -16,7 +16,7 @@ import pandas as pd
 
 from skillinfer._present.words import listed, unknown_label
 from skillinfer._support.errors import warn
-from skillinfer.io.cells import to_number
+from skillinfer._table.cells import to_number
 from skillinfer.io.grid import Grid
 from skillinfer.io.labels import is_identifier
 from skillinfer.io.numeric import OR_MISSING_OR_TEXT, NaValues, Numbers

@@ -15,8 +15,8 @@ from skillinfer._present.messages import Message, Option
 from skillinfer._present.words import listed, unknown_label
 from skillinfer._support.errors import OptionError
 from skillinfer._table import limits
+from skillinfer._table.cells import as_text
 from skillinfer.io import names
-from skillinfer.io.cells import as_text
 from skillinfer.io.grid import Grid
 from skillinfer.io.labels import IndexCol, entity_index, read_labels
 from skillinfer.io.long import widen

@@ -6,7 +6,7 @@ import math
 from collections.abc import Hashable, Iterable
 
 from skillinfer._present.words import unknown_label
-from skillinfer.io.cells import tidy, to_number
+from skillinfer._table.cells import tidy, to_number
 
 __all__ = ["find_label", "find_labels", "parse_number"]
 

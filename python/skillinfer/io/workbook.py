@@ -17,7 +17,7 @@ from skillinfer._present.extras import require
 from skillinfer._present.messages import Message, Option
 from skillinfer._present.words import listed, unknown_label
 from skillinfer._table import limits
-from skillinfer.io.cells import as_text
+from skillinfer._table.cells import as_text
 from skillinfer.io.grid import Grid, name_columns
 from skillinfer.io.layout import HEAD_ROWS, find_header, trim
 

@@ -13,7 +13,7 @@ import pandas as pd
 
 from skillinfer._present.extras import require
 from skillinfer._support.atomic import atomic_write
-from skillinfer.io.cells import guard_formula
+from skillinfer._table.cells import guard_formula
 
 __all__ = ["write_table"]
 

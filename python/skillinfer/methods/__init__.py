@@ -2,6 +2,7 @@
 
 from skillinfer._table.columns import Columns
 from skillinfer.methods.adaptive import Adaptive
+from skillinfer.methods.informed import Informed
 from skillinfer.methods.kalman import Kalman
 from skillinfer.methods.knn import Knn
 from skillinfer.methods.prediction import CellScores, GaussianPrediction, Prediction
@@ -15,6 +16,7 @@ __all__ = [
     "Columns",
     "Context",
     "GaussianPrediction",
+    "Informed",
     "Kalman",
     "Knn",
     "Method",

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from skillinfer._native import core
 from skillinfer._support.arrays import Floats
@@ -66,7 +67,9 @@ class _Stack(Fitted):
     def state(self) -> dict[str, Floats]:
         return dict(self._state)
 
-    def predict(self, observed: Floats, noise: Floats) -> Prediction:
+    def predict(
+        self, observed: Floats, noise: Floats, entities: pd.DataFrame | None = None
+    ) -> Prediction:
         return _Forecast(self, observed, noise)
 
     def __reduce__(self) -> tuple[type[_Stack], tuple[Any, ...]]:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import copy
 import inspect
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
+import pandas as pd
 
 from skillinfer._support.arrays import Bools, Floats
 from skillinfer.methods.estimator import Estimator, Fitted
@@ -45,6 +47,14 @@ class Custom(Estimator):
     def label(self) -> str:
         return self.title
 
+    @property
+    def reads_labels(self) -> bool:  # type: ignore[override]
+        return self._takes_context
+
+    @property
+    def attributes_read(self) -> Sequence[Hashable] | None:
+        return None if self._takes_context else ()
+
     def identity(self) -> object:
         return self.template
 
@@ -63,6 +73,8 @@ class Custom(Estimator):
 
     def fit(self, rows: Floats, *, context: Context) -> Fitted:
         if self._takes_context:
+            features = None if context.features is None else context.features.copy(deep=True)
+            context = replace(context, entities=_own_copy(context.entities), features=features)
             model = copy.deepcopy(self.template).fit(rows, context=context)
             if not isinstance(model, Model):
                 raise ValueError(f"fit of method {self.title!r} must return a model with predict")
@@ -73,6 +85,14 @@ class Custom(Estimator):
         present = columns.count > 0  # imputers drop empty columns
         imputer.fit(((rows - offset) / scale)[:, present])
         return _Checked(self.title, _Imputer(imputer, present, offset, scale))
+
+
+def _own_copy(entities: pd.DataFrame | None) -> pd.DataFrame | None:
+    if entities is None:
+        return None
+    copied = entities.copy(deep=True)  # which still shares the labels
+    copied.index, copied.columns = (axis.copy(deep=True) for axis in entities.axes)
+    return copied
 
 
 @runtime_checkable
@@ -119,8 +139,20 @@ class _Checked(Fitted):
     name: str
     model: Any
 
-    def predict(self, observed: Floats, noise: Floats) -> Prediction:
-        result = self.model.predict(observed.copy(), noise.copy())
+    @cached_property
+    def takes_entities(self) -> bool:
+        """Only by that name: a model with **kwargs may hand them on to what cannot take it."""
+        try:
+            found = inspect.signature(self.model.predict).parameters.get("entities")
+        except (TypeError, ValueError):  # compiled code may have no signature
+            return False
+        return found is not None and found.kind in (found.POSITIONAL_OR_KEYWORD, found.KEYWORD_ONLY)
+
+    def predict(
+        self, observed: Floats, noise: Floats, entities: pd.DataFrame | None = None
+    ) -> Prediction:
+        told = {"entities": _own_copy(entities)} if self.takes_entities else {}
+        result = self.model.predict(observed.copy(), noise.copy(), **told)
         if not isinstance(result, Prediction):
             if not isinstance(getattr(result, "mean", None), np.ndarray):
                 result = Prediction(result)

@@ -11,6 +11,8 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar
 
+import pandas as pd
+
 from skillinfer._support.arrays import Floats
 from skillinfer.methods.prediction import Prediction
 from skillinfer.methods.protocol import Context
@@ -22,8 +24,15 @@ class Fitted(ABC):
     """It never changes, so threads may share it."""
 
     @abstractmethod
-    def predict(self, observed: Floats, noise: Floats) -> Prediction:
-        """As `Model.predict`."""
+    def predict(
+        self, observed: Floats, noise: Floats, entities: pd.DataFrame | None = None
+    ) -> Prediction:
+        """As `Model.predict`. `entities` is None unless the method `reads_labels`."""
+
+    @property
+    def takes_entities(self) -> bool:
+        """False if `entities` would get no further than `predict`."""
+        return True
 
     def state(self) -> dict[str, Floats]:
         """What `restore` needs beside the rows. Empty where fitting again costs nothing."""
@@ -51,6 +60,13 @@ class Estimator(ABC):
     is_robust: ClassVar[bool] = False
     #: Whether it adds up features as they are, so that their scales matter.
     pools_features: ClassVar[bool] = False
+    #: Whether its context and its `predict` are given the entities' names and attributes.
+    reads_labels: ClassVar[bool] = False
+
+    @property
+    def attributes_read(self) -> Sequence[Hashable] | None:
+        """Those that it is given, and that the table must have; None for all that there are."""
+        return ()
 
     @classmethod
     def revision_on(cls, n_rows: int, n_features: int) -> int:

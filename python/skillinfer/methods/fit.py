@@ -17,6 +17,7 @@ from skillinfer._table.dataset import Dataset
 from skillinfer.methods.estimator import Estimator, Fitted
 from skillinfer.methods.fingerprint import UNPICKLABLE
 from skillinfer.methods.protocol import context_for
+from skillinfer.methods.reading import attribute_notes, labels_for
 from skillinfer.storage.state import StoredFit
 
 __all__: list[str] = []
@@ -39,7 +40,7 @@ class Fit:
         """Fitted once, however many threads ask. A `quiet` caller reports its warnings itself."""
         with self._lock:
             if self.fitted is None:
-                self.fitted, notes = self._restore_or_fit()
+                self.fitted, notes = self._restore_or_fit(quiet)
                 if not quiet:
                     self._report(notes)
             return self.fitted
@@ -89,11 +90,12 @@ class Fit:
         if self.method.pools_features:
             self.data.warn_if_scales_differ()
 
-    def _restore_or_fit(self) -> tuple[Fitted, list[str]]:
+    def _restore_or_fit(self, quiet: bool) -> tuple[Fitted, list[str]]:
         method, data, stored = self.method, self.data, self.stored
         if method.needs_rows:
             data.require_rows(f"method {method.label!r}")
-        context = context_for(data, count_threads(self.threads), groups=self.groups, seed=self.seed)
+        threads, labels = count_threads(self.threads), labels_for(method, data, data.described)
+        context = context_for(data, threads, groups=self.groups, seed=self.seed, **labels)
         notes = []
         if stored is not None and stored.revision != self._revision and len(data.entities):
             notes.append(
@@ -103,5 +105,6 @@ class Fit:
             )
         elif stored is not None and stored.state:
             return method.restore(data.values, stored.state, context=context), notes
+        notes += [] if quiet else attribute_notes([method], data)
         fitted = method.fit(data.values, context=context)
         return fitted, [*notes, *fitted.warnings]

@@ -9,6 +9,7 @@ from skillinfer._support.arrays import Floats
 from skillinfer.methods.adaptive import Adaptive
 from skillinfer.methods.estimator import Estimator, Fitted
 from skillinfer.methods.protocol import Context
+from skillinfer.methods.reading import attribute_names
 
 __all__ = ["Informed"]
 
@@ -23,6 +24,14 @@ class Informed(Estimator):
     name = "informed"
     cross_validates = True
     is_robust = True
+    reads_labels = True
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "attributes", attribute_names(self.attributes))
+
+    @property
+    def attributes_read(self) -> Sequence[Hashable]:
+        return self.attributes
 
     def fit(self, rows: Floats, *, context: Context) -> Fitted:
         return Adaptive().fit(rows, context=context)

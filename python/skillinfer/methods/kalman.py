@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from skillinfer._native import core
 from skillinfer._support.arrays import Floats, frozen
@@ -99,7 +100,9 @@ class Gaussian(Fitted):
             "not final. Leaving out the features with the fewest values helps."
         ]
 
-    def predict(self, observed: Floats, noise: Floats) -> GaussianPrediction:
+    def predict(
+        self, observed: Floats, noise: Floats, entities: pd.DataFrame | None = None
+    ) -> GaussianPrediction:
         return _Posterior(self, observed, noise)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from skillinfer._native import core
 from skillinfer._support.arrays import Floats
@@ -42,7 +43,9 @@ class _Neighbours(Fitted):
     k: int
     context: Context
 
-    def predict(self, observed: Floats, noise: Floats) -> Prediction:
+    def predict(
+        self, observed: Floats, noise: Floats, entities: pd.DataFrame | None = None
+    ) -> Prediction:
         columns = self.context.columns
         weights = 1 / columns.range if self.context.normalize else np.ones(len(noise))
         return Prediction(

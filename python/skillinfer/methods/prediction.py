@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -10,13 +11,15 @@ from numpy.typing import ArrayLike
 
 from skillinfer._native import core
 from skillinfer._present.messages import Option
-from skillinfer._support.arrays import Bools, Floats
+from skillinfer._support.arrays import Bools, Floats, Ints
 from skillinfer._support.errors import OptionError
 from skillinfer.methods.covariance import Covariance, HasJoint
 
 __all__ = ["CellScores", "GaussianPrediction", "Prediction"]
 
 
+#: The source, beside the attributes, that an entity's label is.
+NAME = "name"
 _DECLARED_BY = {
     "has_spread": "std",
     "has_covariance": "covariance",
@@ -88,6 +91,24 @@ class Prediction:
         """The std of weighted sums of the features, entities × rows of `weights`."""
         stds = [std_of_sums(weights, joint_of(self, row)) for row in range(len(self.mean))]
         return np.reshape(stds, (len(self.mean), len(weights)))
+
+
+class Explains(ABC):
+    """A `Prediction` with a joint distribution that can say what its mean rests on."""
+
+    @abstractmethod
+    def contributions(self) -> dict[Hashable, Floats]:
+        """For `NAME` and each attribute used, how far the mean moves because that was given.
+
+        Entities × features, in the table's units, and 0 in the cells that were given.
+        """
+
+    @abstractmethod
+    def relatives(self, most: int) -> tuple[Ints, Floats]:
+        """The known rows leaned on, strongest first and −1 for none, and their weights.
+
+        Both are entities × `most`.
+        """
 
 
 class GaussianPrediction(Prediction):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from skillinfer._support.arrays import Floats
 from skillinfer.methods.estimator import Estimator, Fitted
@@ -29,7 +30,9 @@ class Prior(Estimator):
 class _Means(Fitted):
     context: Context
 
-    def predict(self, observed: Floats, noise: Floats) -> Prediction:
+    def predict(
+        self, observed: Floats, noise: Floats, entities: pd.DataFrame | None = None
+    ) -> Prediction:
         mean = self.context.columns.mean
         if self.context.hidden_only:
             return Prediction(np.broadcast_to(mean, observed.shape))

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
+import pandas as pd
+
 from skillinfer._support.arrays import Floats, Ints
 from skillinfer._table.columns import Columns
 from skillinfer._table.dataset import Dataset
@@ -32,6 +34,10 @@ class Context:
     covariance: str = "ledoit-wolf"
     #: True if only hidden cells will be read, so that a model may skip the observed ones.
     hidden_only: bool = False
+    #: A row for each training row: its label as the index, and its attributes as the columns.
+    entities: pd.DataFrame | None = None
+    #: The features' labels.
+    features: pd.Index[Any] | None = None
 
 
 def context_for(data: Dataset, threads: int, **changes: Any) -> Context:
@@ -52,7 +58,9 @@ class Model(Protocol):
     def predict(self, observed: Floats, noise: Floats) -> Prediction | Floats:
         """Predict every cell of a batch, entities × features with NaN where hidden.
 
-        `noise` is the standard deviation of each feature's observations.
+        `noise` is the standard deviation of each feature's observations. A model that also has a
+        parameter `entities` is given the batch's names (the index; None where there is none) and
+        whichever attributes are known, in a DataFrame; or None, if nothing is.
         """
 
 

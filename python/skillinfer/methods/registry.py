@@ -10,6 +10,7 @@ from skillinfer._support.checks import fault
 from skillinfer.methods.adaptive import Adaptive
 from skillinfer.methods.custom import Custom
 from skillinfer.methods.estimator import Estimator
+from skillinfer.methods.informed import Informed
 from skillinfer.methods.kalman import Kalman
 from skillinfer.methods.knn import Knn
 from skillinfer.methods.prior import Prior
@@ -22,7 +23,7 @@ MethodLike: TypeAlias = Any
 
 
 BUILT_IN: dict[str, type[Estimator]] = {
-    method.name: method for method in (Adaptive, Kalman, Knn, Prior)
+    method.name: method for method in (Adaptive, Informed, Kalman, Knn, Prior)
 }
 
 

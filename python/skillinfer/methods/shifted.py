@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-import numpy as np
+from collections.abc import Callable, Hashable
+from functools import partial
 
-from skillinfer._support.arrays import Floats
+import numpy as np
+import pandas as pd
+
+from skillinfer._support.arrays import Floats, Ints
 from skillinfer.methods.covariance import Covariance, HasJoint
 from skillinfer.methods.estimator import Fitted
-from skillinfer.methods.prediction import GaussianPrediction, Prediction, joint_of
+from skillinfer.methods.prediction import NAME, Explains, GaussianPrediction, Prediction, joint_of
 
 __all__: list[str] = []
 
@@ -15,21 +19,45 @@ __all__: list[str] = []
 class Shifted(Fitted):
     """The entity departs from `prior_mean` as the population's entities depart from theirs.
 
-    For a Gaussian model this is exactly the same covariance about the new mean.
+    For a Gaussian model this is exactly the same covariance about the new mean. It serves the one
+    `entity`, which starts from `prior_mean` whatever its name: a sibling must not count twice.
     """
 
-    def __init__(self, model: Fitted, prior_mean: Floats) -> None:
-        self._model = model
+    def __init__(
+        self, model: Fitted, prior_mean: Floats, entity: pd.DataFrame | None = None
+    ) -> None:
+        self._model, self._prior_mean = model, prior_mean
         unseen = np.full((1, len(prior_mean)), np.nan)
-        start = model.predict(unseen, np.zeros(len(prior_mean)))
+        start = model.predict(unseen, np.zeros(len(prior_mean)), entity)
         self._shift = np.nan_to_num(prior_mean - start.mean[0])
 
-    def predict(self, observed: Floats, noise: Floats) -> Prediction:
-        inner = self._model.predict(observed - self._shift, noise)
+    def predict(
+        self, observed: Floats, noise: Floats, entities: pd.DataFrame | None = None
+    ) -> Prediction:
+        inner = self._model.predict(observed - self._shift, noise, entities)
         mean = inner.mean + self._shift
+        if isinstance(inner, Explains):
+            return _Explained(mean, inner, partial(self._moved_by, mean, observed, noise, entities))
         if not inner.has_spread:
             return Prediction(mean)
         return _Moved(mean, inner) if inner.has_covariance else GaussianPrediction(mean, inner.std)
+
+    def _moved_by(
+        self,
+        mean: Floats,
+        observed: Floats,
+        noise: Floats,
+        entity: pd.DataFrame | None,
+        source: Hashable,
+    ) -> Floats:
+        """A source moves the shift too, so the model's own account of it does not hold here."""
+        if entity is None:
+            return np.zeros_like(mean)
+        without = entity.iloc[:, np.flatnonzero([name != source for name in entity.columns])]
+        if source == NAME:
+            without = without.set_axis(pd.Index([None], dtype=object))
+        other = Shifted(self._model, self._prior_mean, without).predict(observed, noise, without)
+        return np.where(np.isnan(observed), mean - other.mean, 0.0)
 
 
 class _Moved(GaussianPrediction, HasJoint):
@@ -39,3 +67,18 @@ class _Moved(GaussianPrediction, HasJoint):
 
     def joint(self, row: int) -> Covariance:
         return joint_of(self._inner, row)
+
+
+class _Explained(_Moved, Explains):
+    def __init__(
+        self, mean: Floats, inner: Prediction, moved_by: Callable[[Hashable], Floats]
+    ) -> None:
+        assert isinstance(inner, Explains)
+        super().__init__(mean, inner)
+        self._explains, self._moved_by = inner, moved_by
+
+    def contributions(self) -> dict[Hashable, Floats]:
+        return {source: self._moved_by(source) for source in self._explains.contributions()}
+
+    def relatives(self, most: int) -> tuple[Ints, Floats]:
+        return self._explains.relatives(most)

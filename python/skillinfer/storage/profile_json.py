@@ -34,6 +34,11 @@ def dump(profile: StoredProfile, path: str | os.PathLike[str] | None) -> str:
             ],
             "noise": profile.noise.tolist(),
             "prior_mean": None if prior_mean is None else [encode_value(v) for v in prior_mean],
+            "name": encode_value(profile.name),
+            "attributes": [
+                {"attribute": encode_value(attribute), "value": encode_value(value)}
+                for attribute, value in (profile.attributes or {}).items()
+            ],
             "population": base64.b64encode(model.getvalue()).decode(),
         }
     )
@@ -54,6 +59,11 @@ def load(source: str | os.PathLike[str]) -> StoredProfile:
         observations = [
             (decode_value(o["feature"]), o["value"], o["noise"]) for o in document["observations"]
         ]
+        label = decode_value(document.get("name"))
+        attributes = {
+            decode_value(each["attribute"]): decode_value(each["value"])
+            for each in document.get("attributes", ())
+        }
     population = model_file.read(model, name)
     features = population.data.features
     return StoredProfile(
@@ -62,4 +72,6 @@ def load(source: str | os.PathLike[str]) -> StoredProfile:
         observations=observations,
         noise=features.align_noise(noise, "noise"),
         prior_mean=None if start is None else features.align(start, "prior_mean"),
+        name=label,
+        attributes=attributes or None,
     )

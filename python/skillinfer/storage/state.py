@@ -48,3 +48,5 @@ class StoredProfile:
     observations: list[tuple[Hashable, float, float]]
     noise: Floats
     prior_mean: Floats | None
+    name: Hashable = None
+    attributes: Mapping[Hashable, Any] | None = None

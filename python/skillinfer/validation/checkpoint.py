@@ -17,6 +17,7 @@ from skillinfer._present.words import counted, joined, listed
 from skillinfer._support.atomic import atomic_write
 from skillinfer._support.errors import warn
 from skillinfer._support.versioned import JsonFormat, package_version
+from skillinfer.methods.reading import attributes_seen
 from skillinfer.validation.pieces import Job, Piece, revised_methods
 
 __all__: list[str] = []
@@ -51,7 +52,9 @@ class Checkpoint:
                 )
             _MANIFEST.write(manifest, {"revisions": job.revisions, "run": identity})
         with _MANIFEST.reading(manifest.read_bytes(), manifest) as stored:
-            changed = [key for key in identity if stored["run"].get(key) != identity[key]]
+            # A run that recorded no attributes is from when no method could read them.
+            run = {"attributes": identity.get("attributes")} | stored["run"]
+            changed = [key for key in identity if run.get(key) != identity[key]]
             self._first_revisions = self._revisions_in(stored)
         if changed:
             raise ValueError(
@@ -126,6 +129,11 @@ def _identity(job: Job) -> dict[str, Any]:
         "order_by or test": splits.blocks,
         **job.identity(),
     }
+    if (seen := attributes_seen(job.estimators, data)) is not None:
+        columns = [
+            (name, column.dtype == "category", column.tolist()) for name, column in seen.items()
+        ]
+        settings["attributes"] = repr(columns).encode()
     plain: dict[str, Any] = json.loads(json.dumps(settings, default=_digest))
     return plain
 

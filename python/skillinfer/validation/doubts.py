@@ -1,8 +1,8 @@
-"""What can make an evaluation's scores mislead: near twins, a few cells, an earlier revision."""
+"""What can make an evaluation's scores mislead: relatives, a few cells, an earlier revision."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ from skillinfer._table.columns import Columns
 from skillinfer._table.dataset import Dataset
 from skillinfer._table.twins import KEEP_TWINS_TOGETHER, MOST_ROWS_SEARCHED, close_relatives
 from skillinfer._table.wild import Cell, cells_text, wild_cells, without_cells
+from skillinfer.methods.estimator import Estimator
 from skillinfer.methods.kalman import EM_REVISION
 from skillinfer.methods.registry import BUILT_IN
 from skillinfer.population import Population
@@ -57,6 +58,18 @@ def count_near_twins(data: Dataset, splits: Splits) -> int | None:
             KEEP_TWINS_TOGETHER,
         )
     return count
+
+
+def warn_of_siblings(methods: Iterable[Estimator], options: SplitOptions) -> None:
+    readers = [method.name for method in methods if method.is_built_in and method.reads_labels]
+    if readers and options.get("groups") is None:
+        warn(
+            f"Much of what {readers[0]} gains comes from siblings in the table, such as other "
+            "sizes of one model. These scores flatter a new entity that has none; to test that "
+            "case, keep each family on one side with ",
+            Option("groups"),
+            ".",
+        )
 
 
 def ruling_cells(

@@ -15,6 +15,7 @@ from skillinfer._support.errors import warn
 from skillinfer._table.groups import Groups
 from skillinfer._table.labels import PerFeature
 from skillinfer._table.suspicions import warn_if_noise_drowns
+from skillinfer.methods.reading import attribute_notes
 from skillinfer.methods.registry import MethodLike
 from skillinfer.metrics import NEGATIVE_GAINS
 from skillinfer.population import Population
@@ -156,6 +157,8 @@ def _job(
         raise fault("observe", "must name at least one feature, and leave at least one hidden")
     noise = data.features.align_noise(obs_noise, "obs_noise")
     job = HeldOutJob(data, splits, fits.resolve_all(methods), fractions, fixed, noise, wants_cells)
+    for note in attribute_notes(job.estimators, data):
+        warn(note)
     data.warn_if_scales_differ()
     warn_if_noise_drowns(data, noise)
     return job

@@ -13,11 +13,13 @@ from skillinfer._native import core
 from skillinfer._support.arrays import Bools, Floats, Ints, frozen
 from skillinfer._support.progress import Tick
 from skillinfer._support.threads import raise_if_cancelled
+from skillinfer._table.attributes import Attributes
 from skillinfer._table.columns import Columns
 from skillinfer._table.dataset import Dataset
 from skillinfer.methods import Prediction
 from skillinfer.methods.estimator import Estimator
 from skillinfer.methods.protocol import context_for
+from skillinfer.methods.reading import labels_for, own_entities
 from skillinfer.metrics import METRICS, NOMINAL_COVERAGE, score_batch
 from skillinfer.validation.pieces import Piece, joined, revisions_of, split_facts, with_dependants
 from skillinfer.validation.splits import Purpose, Splits
@@ -49,6 +51,10 @@ class HeldOutJob:
     def revisions(self) -> dict[str, int]:
         return revisions_of(self.methods.values(), self.data, self.splits)
 
+    @property
+    def estimators(self) -> list[Estimator]:
+        return list(self.methods.values())
+
     def identity(self) -> dict[str, Any]:
         return {
             "function": "held_out_predictions" if self.wants_cells else "held_out_evaluation",
@@ -70,7 +76,11 @@ class HeldOutJob:
             seed=self.splits.method_seed(split),
             hidden_only=True,
         )
-        models = [method.fit(rows, context=context) for method in self.methods.values()]
+        methods, known = self.estimators, Attributes(self.data.attributes, train)
+        models = [
+            method.fit(rows, context=replace(context, **labels_for(method, self.data, known)))
+            for method in methods
+        ]
         noise = self.noise * columns.range if self.data.normalize else self.noise
         facts: dict[str, Any] = split_facts(self.data, train, test, columns) | {
             "n_skipped": 0,
@@ -82,10 +92,14 @@ class HeldOutJob:
         chunk = max(1, _CHUNK_CELLS // len(noise))
         for start in range(0, len(test), chunk):
             entities = test[start : start + chunk]
+            told = [own_entities(method, self.data, known, entities) for method in methods]
             for index, fraction in enumerate(self.fractions):
                 raise_if_cancelled()
                 case = self._reveal(split, entities, fraction, noise, columns, threads)
-                predictions = [model.predict(case.observed, noise) for model in models]
+                predictions = [
+                    model.predict(case.observed, noise, each)
+                    for model, each in zip(models, told, strict=True)
+                ]
                 if self.wants_cells:
                     part = self._cells(case, predictions, columns, threads)
                 else:

@@ -20,7 +20,7 @@ from skillinfer.evaluation import slice_errors
 from skillinfer.methods.registry import MethodLike
 from skillinfer.metrics import METRICS, NOMINAL_COVERAGE
 from skillinfer.population import Population
-from skillinfer.validation import procedure
+from skillinfer.validation import doubts, procedure
 from skillinfer.validation.conclusions import TRIVIAL, conclude
 from skillinfer.validation.coverage import Coverage, of_cells
 from skillinfer.validation.held_out import BASELINES, held_out_evaluation, held_out_predictions
@@ -71,6 +71,7 @@ def evaluate(
 
     with recording() as notes:
         results = held_out_evaluation(pop, methods=named, **options)
+        doubts.warn_of_siblings(named.values(), options)
         coverages = of_cells(results)
         scrutiny = Scrutiny.of(
             fits.data,

@@ -51,6 +51,10 @@ class Job(Protocol):
     def is_thread_safe(self) -> bool:
         """Whether splits may run side by side in one process."""
 
+    @property
+    def estimators(self) -> Sequence[Estimator]:
+        """The methods that predict."""
+
     def identity(self) -> dict[str, Any]:
         """The settings that the result depends on, beside the table and the splits."""
 

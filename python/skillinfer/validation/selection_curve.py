@@ -12,9 +12,11 @@ import pandas as pd
 from skillinfer._fits import fits_of
 from skillinfer._present.words import listed
 from skillinfer._support.checks import check_count
+from skillinfer._support.errors import warn
 from skillinfer._table.groups import Groups
 from skillinfer._table.labels import PerFeature
 from skillinfer._table.suspicions import warn_if_noise_drowns
+from skillinfer.methods.reading import attribute_notes
 from skillinfer.methods.registry import MethodLike
 from skillinfer.population import Population
 from skillinfer.selection import SelectionProblem
@@ -156,6 +158,8 @@ def run_curve(
         noise,
         scores_intervals,
     )
+    for note in attribute_notes(job.estimators, data):
+        warn(note)
     data.warn_if_scales_differ()
     warn_if_noise_drowns(data, noise)
 

@@ -19,7 +19,7 @@ from skillinfer._table.labels import PerFeature
 from skillinfer.population import Population
 from skillinfer.selection import Plan
 from skillinfer.targets import TargetsLike
-from skillinfer.validation import procedure
+from skillinfer.validation import doubts, procedure
 from skillinfer.validation.coverage import Coverage
 from skillinfer.validation.options import CurveOptions, SplitOptions, for_several_runs, overridden
 from skillinfer.validation.scrutiny import Scrutiny
@@ -89,6 +89,7 @@ def evaluate_selection(
         size = (k or len(fits.data.features)) if has_budget else len(plan.features)
         steps = size if every_step and not has_budget else [size]
         curve = selection_curve(pop, steps, _STRATEGIES, targets=targets, **options)
+        doubts.warn_of_siblings([method], options)
         agreement, coverages = None, []
         if targets is not None:
             found = target_agreement(pop, targets, [size], _CHOSEN, **unkept)

@@ -21,6 +21,7 @@ from skillinfer.methods import Prediction
 from skillinfer.methods.estimator import Estimator
 from skillinfer.methods.kalman import Kalman
 from skillinfer.methods.prediction import weighted_sums
+from skillinfer.methods.reading import own_entities
 from skillinfer.metrics import METRICS, NOMINAL_COVERAGE, score_batch
 from skillinfer.predictions import Predictions
 from skillinfer.selection import SelectionProblem
@@ -71,6 +72,10 @@ class SelectionJob:
         revisions = revisions_of([Kalman(), self.method], self.data, self.splits)
         return revisions | ({"select": selection.REVISION} if self.data.missing_share else {})
 
+    @property
+    def estimators(self) -> list[Estimator]:
+        return [self.method]
+
     def only(self, names: Collection[str]) -> SelectionJob:
         return self
 
@@ -106,7 +111,8 @@ class SelectionJob:
         fewest = self.problem.min_support * len(train) // len(self.data.entities)
         problem = replace(self.problem, min_support=fewest)
         problem = replace(problem, allowed=problem.useful(known))
-        simulation = Simulation(fits, self.method, problem, noise, answers, priorities)
+        entities = own_entities(self.method, self.data, known.described, test)
+        simulation = Simulation(fits, self.method, problem, noise, answers, priorities, entities)
         scorer = _Scorer(simulation, values)
         rows, chosen = [], []
         for index, strategy in enumerate(self.strategies.values()):

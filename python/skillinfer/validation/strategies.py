@@ -8,7 +8,9 @@ from functools import cached_property
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
+import pandas as pd
 
+from skillinfer._entities import values_of
 from skillinfer._fits import Fits, HasFits
 from skillinfer._present.words import listed
 from skillinfer._support.arrays import Bools, Floats, Ints
@@ -41,6 +43,8 @@ class Simulation:
     answers: Floats
     #: Positive random numbers, for the strategy that asks at random.
     priorities: Floats
+    #: Their names and attributes, for a method that reads them.
+    entities: pd.DataFrame | None = None
 
     @cached_property
     def _model(self) -> Fitted:
@@ -53,7 +57,7 @@ class Simulation:
         return np.asarray(allowed & ~np.isnan(self.answers))
 
     def predict(self, asked: Bools) -> Prediction:
-        return self._model.predict(self.observed(asked), self.noise)
+        return self._model.predict(self.observed(asked), self.noise, self.entities)
 
     def observed(self, asked: Bools) -> Floats:
         return np.where(asked, self.answers, np.nan)
@@ -68,6 +72,8 @@ class Simulation:
             noise=self.noise,
             prior_mean=None,
             observations=answers,
+            name=None if self.entities is None else self.entities.index[row],
+            attributes=values_of(self.entities, row) or None,
         )
 
     def spent(self, asked: Bools) -> Floats:

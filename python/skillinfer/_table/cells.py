@@ -6,9 +6,6 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-__all__: list[str] = []
-
-
 MISSING = frozenset(
     {"", "-", "--", "---", "–", "—", "−", ".", "?", "na", "n/a", "n.a.", "#n/a", "<na>"}
     | {"nan", "null", "none"}
