@@ -106,6 +106,9 @@ class _Column:
             texts = np.full(len(given), np.nan, dtype=object)
             texts[given.notna().to_numpy()] = np.fromiter(matched, object, len(matched))
             return pd.Series(texts, dtype=object)
+        if kind.dtype is np.float64 and given.dtype.kind in "iuf":
+            numbers = given.to_numpy(np.float64, na_value=np.nan)
+            return pd.Series(np.where(np.isfinite(numbers), numbers, np.nan))
         codes, distinct = _distinct(given)
         values = [None if _is_missing(cell) else kind.read(cell) for cell in distinct]
         for cell, value in zip(distinct, values, strict=True):
@@ -141,19 +144,24 @@ def _kind_of(column: pd.Series[Any]) -> _Kind | None:
     """None for text, and for whatever else is only equal or not."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return None
+    if column.dtype.kind in "iuf":
+        return _numbers(".")
     present = [cell for cell in _distinct(column)[1] if not _is_missing(cell)]
     texts = [cell for cell in present if isinstance(cell, str)]
     if not present or any(_CODE.fullmatch(text) for text in texts):
         return None
-    mark = cells.decimal_shown(texts) or "."
     kinds = [
-        _Kind("a number", np.float64, partial(_number, mark=mark)),
+        _numbers(cells.decimal_shown(texts) or "."),
         _Kind("true or false", "boolean", _truth),
         _Kind("a date such as 2024-05-16", "datetime64[us]", _date),
     ]
     if all(isinstance(cell, bool | np.bool_) for cell in present):
         return kinds[1]
     return next((k for k in kinds if all(k.read(cell) is not None for cell in present)), None)
+
+
+def _numbers(mark: str) -> _Kind:
+    return _Kind("a number", np.float64, partial(_number, mark=mark))
 
 
 def _is_missing(cell: object) -> bool:

@@ -10,7 +10,7 @@ from typer.core import TyperCommand
 
 from skillinfer.cli.options import COMMANDS
 from skillinfer.cli.running import execute, guarded
-from skillinfer.cli.shared_options import Common
+from skillinfer.cli.shared_options import INFORMED, Common
 
 __all__: list[str] = []
 
@@ -54,7 +54,14 @@ def _root(
 
 
 class _SectionedCommand(TyperCommand):
-    """Plain help, with the shared options under headings of their own."""
+    """Plain help, with the shared options under headings of their own; --use sets a default."""
+
+    def invoke(self, ctx: Any) -> Any:
+        # Only here can a --method that was typed be told from the default.
+        source = ctx.get_parameter_source("method")
+        if ctx.params.get("use") and source is not None and source.name == "DEFAULT":
+            ctx.params["method"] = INFORMED
+        return super().invoke(ctx)
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         sections: dict[str, list[tuple[str, str]]] = {"Arguments": [], "Options": []}

@@ -14,9 +14,10 @@ from skillinfer import Population, datasets, io, validation
 from skillinfer._present.words import listed, table_size
 from skillinfer.cli.messages import flag_of
 from skillinfer.cli.notes import note
-from skillinfer.cli.parsing import by_feature, method_of, split_names
+from skillinfer.cli.parsing import by_feature, method_of, method_texts, split_names
 from skillinfer.cli.reading import cell_options, layout_options
-from skillinfer.cli.shared_options import Fitting, Reading, Texts
+from skillinfer.cli.shared_options import DEFAULT_METHOD, INFORMED, Fitting, Reading, Texts, Using
+from skillinfer.cli.using import columns_to_use, told_to_use
 
 __all__: list[str] = []
 
@@ -79,7 +80,7 @@ def read(
     """A file's table or a ready-made population, as asked; `bounds` and `levels`; costs."""
     pop = _ready_made(options.table)
     if pop is None:
-        table = io.read_table(options.table, **layout_options(options), **cell_options(options))
+        table = io.read_table(options.table, **_layout(options), **cell_options(options))
         features, attributes = list[Hashable](table.values.columns), table.attributes
     else:
         features, entities = _narrowed(pop, options)
@@ -108,6 +109,23 @@ def read(
     return pop, declared, costs
 
 
+def _layout(options: Reading) -> dict[str, Any]:
+    """The columns that a method is to use are attributes, though they may hold numbers."""
+    layout = layout_options(options)
+    if not isinstance(options, Using):
+        return layout
+    typed = vars(options)
+    methods = [typed["method"]] if "method" in typed else method_texts(typed["methods"])
+    if not columns_to_use(options.use, methods, ()):
+        return layout
+    dialect = {name: typed[name] for name in ("sheet", "header_row", "decimal", "encoding")}
+    present = io.read_column_names(options.table, sep=cell_options(options)["sep"], **dialect)
+    used = columns_to_use(options.use, methods, present)
+    if options.attributes is None:
+        io.find_labels(used, present, kind="column")
+    return layout | {"text": [*layout.get("text", ()), *(n for n in used if n in present)]}
+
+
 def groups_of(options: Fitting, pop: Population) -> str | pd.Series[int] | None:
     if options.groups is not None and options.group_twins:
         raise ValueError("give --groups or --group-twins, not both")
@@ -121,11 +139,19 @@ def groups_of(options: Fitting, pop: Population) -> str | pd.Series[int] | None:
     return options.groups
 
 
+def chosen_method(text: str, options: Using, pop: Population) -> Any:
+    return told_to_use({text: method_of(text)}, options, pop)[text]
+
+
 def fitted(
-    pop: Population, options: Fitting, *, method: str, seed: int | None
+    pop: Population, options: Using, *, method: str, seed: int | None
 ) -> tuple[Population, Any]:
     """The population, and the method to call it with. A saved fit stands unless a flag asks."""
-    chosen, groups = method_of(method), groups_of(options, pop)
+    chosen, groups = chosen_method(method, options, pop), groups_of(options, pop)
+    if options.use and chosen == pop.methods.get(INFORMED):
+        chosen = INFORMED
+    if chosen == DEFAULT_METHOD and INFORMED in pop.methods and chosen not in pop.methods:
+        note(f"This model holds {INFORMED}, which only --method {INFORMED} uses.")
     if isinstance(chosen, str) and (held := pop.methods.get(chosen)) and held.settings:
         note(f"This model's {chosen} is {held.label}.")
     may_be_saved = isinstance(chosen, str) and io.is_model_file(options.table)

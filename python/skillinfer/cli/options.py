@@ -11,8 +11,8 @@ from skillinfer.cli.shared_options import (
     Choosing,
     Common,
     Dialect,
+    EntityName,
     FitSeed,
-    Fitting,
     HoldingOut,
     Inferring,
     Method,
@@ -24,6 +24,7 @@ from skillinfer.cli.shared_options import (
     TableName,
     TargetNames,
     Texts,
+    Using,
     option,
 )
 
@@ -75,12 +76,16 @@ class Predict(Inferring):
     """Infer a new entity's other features, with intervals."""
 
     values: Annotated[
-        Texts, typer.Argument(metavar="[NAME=VALUE]...", help="What was measured.")
+        Texts, typer.Argument(metavar="[NAME=VALUE]...", help="What was measured, and attributes.")
     ] = None
+    name: EntityName = None
     new: Annotated[Path | None, option("FILE", "A table of new entities, in place of pairs.")] = (
         None
     )
     targets: TargetNames = None
+    explain: Annotated[
+        bool, option(None, "Show what each source added, and the entities leaned on.", "--explain")
+    ] = False
     output: Annotated[
         Path | None, option("FILE", "Write a row for each prediction and its interval.", *_OUTPUT)
     ] = None
@@ -97,7 +102,7 @@ class Complete(Inferring):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Fit(Fitting):
+class Fit(Using):
     """Save a model, to use in place of the table."""
 
     output: Annotated[Path, option("MODEL", "The file to write.", *_OUTPUT)]
@@ -125,6 +130,10 @@ class Interview(Choosing, Inferring):
     Answer with a number, skip, undo or quit. Every answer is saved, and the same command resumes.
     """
 
+    values: Annotated[
+        Texts, typer.Argument(metavar="[ATTRIBUTE=VALUE]...", help="The entity's attributes.")
+    ] = None
+    name: EntityName = None
     until: Annotated[
         float | None, option("SHARE", "Stop when at most this share of the variance is left.")
     ] = None

@@ -77,6 +77,10 @@ def choosing_options(
 
 
 def methods_of(given: Texts) -> dict[str, Any]:
+    return {text: method_of(text) for text in method_texts(given)}
+
+
+def method_texts(given: Texts) -> list[str]:
     """Between the commas that no brackets enclose."""
     texts: list[str] = []
     for part in (part for text in given or () for part in text.split(",")):
@@ -84,7 +88,7 @@ def methods_of(given: Texts) -> dict[str, Any]:
             texts[-1] += f",{part}"
         else:
             texts.append(part.strip())
-    return {text: method_of(text) for text in texts}
+    return texts
 
 
 def method_of(text: str) -> Any:

@@ -10,6 +10,8 @@ __all__: list[str] = []
 
 
 DEFAULT_METHOD = "adaptive"
+#: The default in its place with --use.
+INFORMED = "informed"
 
 Texts = list[str] | None
 
@@ -42,11 +44,14 @@ TableName = Annotated[
     ),
 ]
 Method = Annotated[
-    str, option("NAME", "Such as adaptive, kalman, knn(k=5), or module:Name for your own.")
+    str, option("NAME", "Such as adaptive, informed, knn(k=5), or module:Name for your own.")
 ]
 Noise = Annotated[
     float | None,
     option("STD", "A measurement's error; by default 5% of each feature's standard deviation."),
+]
+EntityName = Annotated[
+    str | None, option("LABEL", "The new entity's name, for informed.", "--name")
 ]
 Report = Annotated[Path | None, option("FILE.html", "Write a self-contained page.")]
 Seed = Annotated[int, option("N", "Fixes every random draw.")]
@@ -134,7 +139,16 @@ class Fitting(Reading):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Inferring(Fitting):
+class Using(Fitting):
+    """What a method may read beside the scores."""
+
+    use: Annotated[
+        Texts, _fitting("COLUMNS", "Attributes to predict from; the method is then informed.")
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inferring(Using):
     """How features are predicted."""
 
     method: Method = DEFAULT_METHOD
@@ -176,7 +190,7 @@ class Splitting(Fitting):
 
 
 @dataclass(frozen=True, kw_only=True)
-class HoldingOut(Splitting):
+class HoldingOut(Splitting, Using):
     """What an evaluation adds to that, and where its splits run."""
 
     report: Report = None

@@ -3,7 +3,12 @@
 from skillinfer._support.atomic import atomic_write
 from skillinfer._table import limits as limits
 from skillinfer._table.mixed_units import suspicious_cells
-from skillinfer.io.companions import read_attributes, read_new_entities
+from skillinfer.io.companions import (
+    read_attributes,
+    read_column_names,
+    read_new_entities,
+    read_new_table,
+)
 from skillinfer.io.records import FeatureFacts, read_features, read_records, read_targets
 from skillinfer.io.runs import read_results, write_batch
 from skillinfer.io.table import ReadOptions, Table, read_table
@@ -21,8 +26,10 @@ __all__ = [
     "is_model_file",
     "parse_number",
     "read_attributes",
+    "read_column_names",
     "read_features",
     "read_new_entities",
+    "read_new_table",
     "read_records",
     "read_results",
     "read_table",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import Any, Protocol, Unpack
 
 import pandas as pd
@@ -12,9 +12,9 @@ from skillinfer._present.words import entities, listed
 from skillinfer._support.errors import warn
 from skillinfer.io.records import read_records
 from skillinfer.io.sources import read_grid
-from skillinfer.io.table import ReadOptions, as_names, read_table
+from skillinfer.io.table import ReadOptions, Table, as_names, read_table
 
-__all__ = ["read_attributes", "read_new_entities"]
+__all__ = ["read_attributes", "read_column_names", "read_new_entities", "read_new_table"]
 
 
 _OF_TEXT = ("sep", "decimal", "encoding")
@@ -29,6 +29,11 @@ class _Known(Protocol):
 
     @property
     def attributes(self) -> pd.DataFrame: ...
+
+
+def read_column_names(path: str | os.PathLike[str], **options: Any) -> list[str]:
+    """A file's columns. `options` are `read_table`'s sheet, header_row, sep, decimal, encoding."""
+    return list(read_grid(path, **options).columns)
 
 
 def read_attributes(path: str | os.PathLike[str], attributes: pd.DataFrame) -> pd.DataFrame:
@@ -63,18 +68,32 @@ def read_new_entities(
     holds here too, a long layout holds if this file has those columns, and what it left out is
     left out.
     """
+    return read_new_table(path, pop, **options).values
+
+
+def read_new_table(
+    path: str | os.PathLike[str],
+    pop: _Known,
+    *,
+    attributes: Iterable[Hashable] = (),
+    **options: Unpack[ReadOptions],
+) -> Table:
+    """As `read_new_entities`, with those of these `attributes` that the file has."""
     given: dict[str, Any] = dict(options)
+    wanted = {str(name): name for name in attributes}
     reading = {name: given[name] for name in _OF_TEXT if name in given}
     present = list(read_grid(path, **reading).columns)
-    features, attributes = {str(name): name for name in pop.feature_names}, pop.attributes
+    features, known = {str(name): name for name in pop.feature_names}, pop.attributes
     if given.get("long") and set(given["long"]) <= set(present):
         reading |= {name: given[name] for name in _OF_LONG if name in given}
     else:
-        others = [*as_names(given.get("exclude")), *attributes.columns]
+        others = [*as_names(given.get("exclude")), *map(str, known.columns)]
         reading["keep"] = [name for name in present if name in features]
         reading["text"] = [name for name in present if name in others and name not in features]
-        if attributes.index.name in present:
-            reading["index_col"] = attributes.index.name
+        if known.index.name in present:
+            reading["index_col"] = known.index.name
+        elif wanted and all(name in features or name in wanted for name in present):
+            reading["index_col"] = False
     new = read_table(path, na_values=given.get("na_values"), **reading)
     for note in new.left_out:
         warn(f"{path}: ", note)
@@ -83,4 +102,8 @@ def read_new_entities(
     values = new.values
     if given.get("columns") is not None:
         values = values[[name for name in values.columns if name in features]]
-    return values.rename(columns=features)
+    described = new.attributes
+    if described.index.name in wanted:  # it was taken for the labels
+        described = described.assign(**{str(described.index.name): described.index})
+    described = described[[name for name in wanted if name in described.columns]]
+    return Table(values.rename(columns=features), described.rename(columns=wanted), new.left_out)

@@ -14,8 +14,13 @@ from skillinfer.cli.notes import notes_so_far
 from skillinfer.cli.options import Evaluate
 from skillinfer.cli.output import Result
 from skillinfer.cli.parsing import features_of, methods_of, split_names
+from skillinfer.cli.shared_options import INFORMED
+from skillinfer.cli.using import told_to_use
 
 __all__: list[str] = []
+
+
+_WITH_USE = [INFORMED, "adaptive", "kalman", "knn"]
 
 
 def run(options: Evaluate) -> Result:
@@ -23,8 +28,8 @@ def run(options: Evaluate) -> Result:
     source = load(options)
     pop = source.pop
     wanted = _revealed(options, pop)
-    if methods := methods_of(options.methods):
-        wanted["methods"] = methods
+    if methods := methods_of(options.methods or (_WITH_USE if options.use else None)):
+        wanted["methods"] = told_to_use(methods, options, pop)
     attributes = {str(name): name for name in pop.attributes.columns}
     by = [attributes.get(name, name) for name in split_names(options.by, attributes)]
     with split_settings(options, pop) as settings:

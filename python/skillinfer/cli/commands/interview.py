@@ -26,7 +26,8 @@ from skillinfer.cli.options import Interview as Options
 from skillinfer.cli.output import Result, records, show
 from skillinfer.cli.parsing import choosing_options
 from skillinfer.cli.terminal import say
-from skillinfer.io import parse_number, write_table
+from skillinfer.cli.using import note_unread_name, split_pairs
+from skillinfer.io import find_labels, parse_number, write_table
 
 __all__: list[str] = []
 
@@ -40,13 +41,20 @@ def run(options: Options) -> Result:
     check_destinations(replace(options, state=state), options.output)
     source = load(options)
     wanted = choosing_options(options, source.pop, source.costs)
+    attributes, others = split_pairs(options.values, source.pop)
+    names = (pair.partition("=")[0] for pair in others)
+    if find_labels(names, source.pop.attributes.columns, kind="attribute"):
+        raise ValueError(f"{others[0]!r} is not ATTRIBUTE=VALUE: leave out the spaces")
     pop, method = fitted(source.pop, options, method=options.method, seed=options.seed)
+    note_unread_name(options.name, method)
     interview = Interview(
         pop,
         k=options.k,
         until=options.until,
         method=method,
         noise=options.noise,
+        name=options.name,
+        attributes=attributes or None,
         level=options.level,
         state=state,
         **wanted,

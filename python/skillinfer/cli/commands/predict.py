@@ -6,41 +6,57 @@ from collections.abc import Hashable
 
 import pandas as pd
 
-from skillinfer import Population
+from skillinfer import Explanation, Population, Predictions
 from skillinfer._present.blocks import Block
 from skillinfer._present.words import counted, entities
 from skillinfer.cli.destinations import check_destinations
 from skillinfer.cli.intervals import listing, novelty_facts, rows_of
-from skillinfer.cli.loading import fitted, load
+from skillinfer.cli.loading import chosen_method, fitted, load
 from skillinfer.cli.options import Predict
 from skillinfer.cli.output import Result, records
 from skillinfer.cli.parsing import targets_of
 from skillinfer.cli.reading import cell_options, layout_options
-from skillinfer.io import find_labels, parse_number, read_new_entities, write_table
+from skillinfer.cli.using import attributes_read, note_unread_name, split_pairs
+from skillinfer.io import find_labels, parse_number, read_new_table, write_table
 
 __all__: list[str] = []
 
 
 def run(options: Predict) -> Result:
-    if bool(options.values) == (options.new is not None):
+    if options.name is not None and options.new is not None:
+        raise ValueError("--name is for one entity; those of --new FILE are named by its labels")
+    if bool(options.values or options.name) == (options.new is not None):
         raise ValueError("give the measured values either as NAME=VALUE or in --new FILE")
     check_destinations(options, options.output)
     source = load(options)
     targets = targets_of(options.targets, source.pop)
     facts = source.facts | {"method": options.method, "level": options.level}
     if options.new is None:
-        facts["observed"] = observed = _measured(options.values or [], source.pop)
+        described, pairs = split_pairs(options.values, source.pop)
+        facts["observed"] = observed = _measured(pairs, source.pop)
         # This also refuses a faulty value before the long work.
         facts |= novelty_facts(source.pop.profile(noise=options.noise).observe_many(observed))
         columns = pd.Index(list(observed), tupleize_cols=False)
-        new = pd.DataFrame([list(observed.values())], columns=columns)
-        given = ", ".join(f"{name} = {value:g}" for name, value in observed.items())
+        index = None if options.name is None else [options.name]
+        new = pd.DataFrame([list(observed.values())], index, columns)
+        attributes = pd.DataFrame([described], new.index)
+        parts = [f"{name} = {value:g}" for name, value in observed.items()]
+        parts += [f"{name} = {value}" for name, value in described.items() if value]
+        given = ", ".join(parts + [f"the name {name}" for name in index or ()])
     else:
         reading = layout_options(options) | cell_options(options)
-        new = read_new_entities(options.new, source.pop, **reading)
+        chosen = chosen_method(options.method, options, source.pop)
+        use = attributes_read(chosen, options, source.pop)
+        table = read_new_table(options.new, source.pop, attributes=use, **reading)
+        new, attributes = table.values, table.attributes
         given = f"{counted(int(new.count().sum()), 'value')} of {entities(len(new))}"
     pop, method = fitted(source.pop, options, method=options.method, seed=options.seed)
-    predictions = pop.predict(new, options.level, options.noise, method, targets=targets)
+    note_unread_name(options.name, method)
+    known = None if attributes.columns.empty else attributes
+    predictions = pop.predict(
+        new, options.level, options.noise, method, targets=targets, attributes=known
+    )
+    explanation = _explained(predictions, is_one=options.new is None) if options.explain else None
     cells = rows_of(predictions, options.method)
     if options.new is None:
         cells = cells.drop(columns="entity")
@@ -52,18 +68,28 @@ def run(options: Predict) -> Result:
     elif not options.json:
         shown = listing(cells, options.level, "--output")
         blocks += shown if len(cells) else ["Every feature was given."]
+    if explanation is not None and options.json:
+        facts["explanation"] = explanation.to_dict()
+    elif explanation is not None:
+        blocks += explanation.blocks()
     if options.new is None:
         cells = cells.drop(columns=["novelty", "outside"])
     return Result(blocks, facts | {"predictions": records(cells) if options.json else None})
 
 
+def _explained(predictions: Predictions, *, is_one: bool) -> Explanation:
+    found = predictions.explain()
+    if not is_one:
+        return found
+    return Explanation(found.sources.droplevel("entity"), found.relatives.droplevel("entity"))
+
+
 def _measured(pairs: list[str], pop: Population) -> dict[Hashable, float]:
     measured: dict[Hashable, float] = {}
-    for pair in pairs:
-        if "=" not in pair:
-            raise ValueError(f"{pair!r} is not NAME=VALUE; put a name with spaces in quotes")
     parts = [pair.rpartition("=") for pair in pairs]
-    features = find_labels((name for name, _, _ in parts), pop.feature_names)
+    names = [name for name, _, _ in parts]
+    find_labels(names, [*pop.feature_names, *pop.attributes.columns])  # to suggest either
+    features = find_labels(names, pop.feature_names)
     for feature, (name, _, value) in zip(features, parts, strict=True):
         if feature in measured:
             raise ValueError(f"{name!r} is given twice")
