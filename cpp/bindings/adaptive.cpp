@@ -1,3 +1,5 @@
+#include "adaptive.hpp"
+
 #include "adaptive/forecast.hpp"
 #include "adaptive/outliers.hpp"
 #include "low_rank.hpp"
@@ -8,7 +10,6 @@ namespace {
 
 using adaptive::Forecast;
 using adaptive::Model;
-using DeclaredLevels = std::vector<std::vector<double>>;
 
 py::tuple learn(const Array& rows, const Array& columns, const Array& lower, const Array& upper,
                 const DeclaredLevels& levels, bool is_wide, const IndexArray& groups,
@@ -16,11 +17,8 @@ py::tuple learn(const Array& rows, const Array& columns, const Array& lower, con
   const ColumnSummary summary = to_summary(columns, matrix(rows));
   const adaptive::Table table{matrix(rows), summary, vector(lower), vector(upper), levels, is_wide};
   const auto numbers = vector(groups);
-  adaptive::State state =
-      run(threads, [&](const auto& e) { return adaptive::learn(table, numbers, seed, e); });
-  return py::make_tuple(to_array(std::move(state.plain)), to_array(std::move(state.warped)),
-                        to_array(std::move(state.calibration)), to_array(std::move(state.shape)),
-                        to_array(std::move(state.twin_calibration)));
+  return to_arrays(
+      run(threads, [&](const auto& e) { return adaptive::learn(table, numbers, seed, e); }));
 }
 
 std::unique_ptr<Model> restore(const Array& rows, const Array& columns, const Array& lower,

@@ -85,6 +85,7 @@ void register_adaptive(py::module_& module);
 void register_assessment(py::module_& module);
 void register_tables(py::module_& module);
 void register_gaussian(py::module_& module);
+void register_informed(py::module_& module);
 void register_low_rank(py::module_& module);
 void register_scores(py::module_& module);
 void register_search(py::module_& module);

@@ -38,5 +38,6 @@ PYBIND11_MODULE(SKILLINFER_MODULE, module) {
   register_scores(module);
   register_search(module);
   register_adaptive(module);
+  register_informed(module);
   register_assessment(module);
 }

@@ -4,6 +4,7 @@
 
 #include "adaptive/given.hpp"
 #include "adaptive/hidden.hpp"
+#include "adaptive/learning.hpp"
 #include "adaptive/marginal.hpp"
 #include "support/parallel.hpp"
 #include "support/require.hpp"
@@ -23,16 +24,8 @@ Estimate estimate_constant(double value, const Levels& levels) {
 
 State learn(const Table& table, std::span<const std::int64_t> groups, std::uint64_t seed,
             const Execution& execution) {
-  require(groups.empty() || groups.size() == table.rows.rows, "groups needs a number for each row");
   const Scale scale(table, execution);
-  const RowMatrix rows = scale.read_training(table.rows);
-  State state = scale.size() > 0 ? fit_gaussians(scale, rows, execution) : State{};
-  // Only the search for twins reads the filled rows.
-  const RowMatrix filled =
-      groups.empty() && rows.hasNaN() ? fill_holes(scale, rows, state, execution) : RowMatrix();
-  calibrate(run_trials(scale, rows, filled.size() > 0 ? filled : rows, groups, seed, execution),
-            state);
-  return state;
+  return learn_from_trials(scale, scale.read_training(table.rows), {groups, seed}, execution).state;
 }
 
 struct Model::Parts {
@@ -47,15 +40,16 @@ struct Model::Parts {
       constants.push_back(estimate_constant(table.summary.mean[c], scale.levels()[c]));
   }
 
-  /// Calls use(row, query, execution) for each row of the batch, once its query has searched.
+  /// Calls use(row, query, execution) for each row of the batch, once its query has searched. Each
+  /// thread has its own copy of `use`.
   template <class Use>
   void for_each_query(ConstMatrix observed, std::span<const double> noise,
-                      const Execution& execution, Use use) const {
+                      const Execution& execution, const Use& use) const {
     const RowArray scaled_noise = scale.read_noise(noise);
     const std::size_t per_block = queries_per_block(training);
     run_tasks((observed.rows + per_block - 1) / per_block, execution, [&]() -> Task {
-      return [&, scratch = std::vector<Query>(per_block)](std::size_t block,
-                                                          const Execution& inner) mutable {
+      return [&, own = use, scratch = std::vector<Query>(per_block)](
+                 std::size_t block, const Execution& inner) mutable {
         const std::size_t first = block * per_block;
         const auto queries = std::span(scratch).first(std::min(per_block, observed.rows - first));
         for (std::size_t q = 0; q < queries.size(); ++q) {
@@ -63,7 +57,7 @@ struct Model::Parts {
           queries[q].start(training, row, scaled_noise, inner);
         }
         search(training, queries, inner);
-        for (std::size_t q = 0; q < queries.size(); ++q) use(first + q, queries[q], inner);
+        for (std::size_t q = 0; q < queries.size(); ++q) own(first + q, queries[q], inner);
       };
     });
   }
@@ -124,16 +118,20 @@ Model::~Model() = default;
 
 std::span<const Levels> Model::levels() const { return parts_->scale.levels(); }
 
+const TrainingSet& Model::training() const { return parts_->training; }
+
 std::span<const double> Model::shape() const { return parts_->shape; }
 
 void Model::predict(ConstMatrix observed, std::span<const double> noise, Matrix mean, Matrix scale,
-                    const Execution& execution) const {
+                    const Execution& execution, const Revision& revision) const {
   require(observed.cols == levels().size() && noise.size() == observed.cols &&
               same_shape(observed, mean) && same_shape(observed, scale),
           "the batch and its results need a column for each feature");
   parts_->for_each_query(
-      observed, noise, execution, [&](std::size_t i, Query& query, const Execution& inner) {
-        const HiddenCells hidden = parts_->finish(query, inner);
+      observed, noise, execution,
+      [&, revise = revision](std::size_t i, Query& query, const Execution& inner) {
+        HiddenCells hidden = parts_->finish(query, inner);
+        if (revise) revise(i, query, hidden, inner);
         parts_->write(query, hidden, observed.row(i), noise, mean.row(i), scale.row(i));
       });
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -40,6 +41,13 @@ struct State {
 State learn(const Table& table, std::span<const std::int64_t> groups, std::uint64_t seed,
             const Execution& execution);
 
+class Query;
+struct HiddenCells;
+struct TrainingSet;
+
+/// Changes the hidden cells of one row of a batch. Each thread calls a copy of its own.
+using Revision = std::function<void(std::size_t row, const Query&, HiddenCells&, const Execution&)>;
+
 class Model {
  public:
   Model(const Table& table, const State& state, const Execution& execution);
@@ -49,7 +57,7 @@ class Model {
 
   /// Writes each cell's mean, and the standard deviation of its continuous distribution.
   void predict(ConstMatrix observed, std::span<const double> noise, Matrix mean, Matrix scale,
-               const Execution& execution) const;
+               const Execution& execution, const Revision& revision = {}) const;
 
   /// Writes the correlations of one row's errors, unless the table is wide.
   void correlation(std::span<const double> row, std::span<const double> noise, Matrix correlation,
@@ -65,6 +73,7 @@ class Model {
   void combined_std(ConstMatrix observed, std::span<const double> noise, ConstMatrix std,
                     ConstMatrix weights, Matrix result, const Execution& execution) const;
 
+  [[nodiscard]] const TrainingSet& training() const;
   [[nodiscard]] std::span<const Levels> levels() const;
   [[nodiscard]] std::span<const double> shape() const;
 

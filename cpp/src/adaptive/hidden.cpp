@@ -47,7 +47,8 @@ double wide_common_share(const Blend& blend, double n_observed, double exposure)
 HiddenCells estimate_hidden(const TrainingSet& training, const Query& query, const Blend& blend,
                             double std_per_half_width) {
   const Index size = training.scale.size();
-  HiddenCells cells{RowArray::Zero(size), RowArray::Zero(size), RowMatrix::Zero(2, size)};
+  HiddenCells cells{RowArray::Zero(size), RowArray::Zero(size), RowArray::Zero(size),
+                    RowMatrix::Zero(2, size)};
   std::vector<bool> is_informed(static_cast<std::size_t>(size));
   for (const Index j : query.observed()) is_informed.begin()[training.overlap.block(j)] = true;
   // A heavy-tailed shape needs a larger std to reach as far as a Gaussian's 90% interval.
@@ -78,6 +79,7 @@ HiddenCells estimate_hidden(const TrainingSet& training, const Query& query, con
       cells.mean[j] = prior_mean[j];
       cells.std[j] =
           for_tails * std::sqrt(prior_variance * (1.0 + 2.0 / count + small_sample_share(count)));
+      cells.calibrated[j] = cells.std[j] * cells.std[j];
       continue;
     }
     BasePredictions base = query.base_predictions(j);
@@ -89,6 +91,7 @@ HiddenCells estimate_hidden(const TrainingSet& training, const Query& query, con
         calibrated * edge_share + prior_variance * (distance_share + few_rows_share);
     const double along_trend = trend_error * slopes[j];
     cells.mean[j] = blend.stack.mean(base);
+    cells.calibrated[j] = calibrated;
     cells.std[j] = std::sqrt(calibrated + added + along_trend * along_trend);
     const double common =
         is_wide ? wide_share * (calibrated + (1.0 - farness) * added) + farness * added
@@ -105,6 +108,7 @@ HiddenCells mix(const HiddenCells& first, const HiddenCells& second, double chan
   const RowArray variance =
       (1.0 - chance) * (first.std.square() + chance * gap.square()) + chance * second.std.square();
   return {first.mean + chance * gap, variance.sqrt(),
+          (1.0 - chance) * first.calibrated + chance * second.calibrated,
           (1.0 - chance) * first.loadings + chance * second.loadings};
 }
 

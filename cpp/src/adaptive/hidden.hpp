@@ -11,6 +11,7 @@ namespace skillinfer::adaptive {
 struct HiddenCells {
   RowArray mean;
   RowArray std;
+  RowArray calibrated;  ///< the part of the variance that was not added for leaving the table
   /// Each error's correlation with two that are shared: one that is common to all features, and one
   /// along the trend.
   RowMatrix loadings;

@@ -95,8 +95,12 @@ struct Request {
 
 class InnerValidation {
  public:
-  InnerValidation(const Scale& scale, const RowMatrix& rows, std::uint64_t seed)
-      : scale_(scale), rows_(rows), order_(content_order(rows)), seed_(seed) {}
+  InnerValidation(const Scale& scale, const RowMatrix& rows, const TrialPlan& plan)
+      : scale_(scale),
+        rows_(rows),
+        order_(content_order(rows)),
+        seed_(plan.seed),
+        keeps_settings_(plan.keeps_settings) {}
 
   /// Fills the anchors' trials from the `tested` rows, and drops those that score nothing. The
   /// anchors' counts are for a row with the `usual` number of real cells.
@@ -134,7 +138,9 @@ class InnerValidation {
     if (training_rows.size() < 3 || requests.empty()) return;
     const RowMatrix known = rows_(training_rows, kAll);
     const ColumnSummary summary = summarize_columns(view_of(known), execution);
-    TrainingSet training(scale_, known, fit_gaussians(scale_, known, execution), execution);
+    const auto fold = std::make_shared<Fold>(
+        Fold{training_rows, {scale_, known, fit_gaussians(scale_, known, execution), execution}});
+    TrainingSet& training = fold->training;
     training.overlap.stand_for(rows_.rows());
     const std::size_t per_block = queries_per_block(training);
     run_tasks((requests.size() + per_block - 1) / per_block, execution, [&]() -> Task {
@@ -144,7 +150,7 @@ class InnerValidation {
         const std::size_t count = std::min(per_block, rest.size());
         std::array<std::vector<Index>, kQueriesPerBlock> hidden;
         for (std::size_t q = 0; q < count; ++q)
-          hidden[q] = start_trial(rest[q], training, queries[q], inner);
+          hidden[q] = start_trial(rest[q], fold, queries[q], inner);
         search(training, std::span(queries).first(count), inner);
         for (std::size_t q = 0; q < count; ++q)
           finish_trial(rest[q], hidden[q], summary, queries[q], inner);
@@ -153,8 +159,8 @@ class InnerValidation {
   }
 
   /// Starts the query on random noisy cells of the row, and returns others to score.
-  std::vector<Index> start_trial(const Request& request, const TrainingSet& training, Query& query,
-                                 const Execution& execution) const {
+  std::vector<Index> start_trial(const Request& request, const std::shared_ptr<const Fold>& fold,
+                                 Query& query, const Execution& execution) const {
     std::vector<Index> cells;
     std::copy_if(order_.begin(), order_.end(), std::back_inserter(cells),
                  [&](Index j) { return !std::isnan(rows_(request.row, j)); });
@@ -170,7 +176,11 @@ class InnerValidation {
       std::swap(cells[random.below(cells.size())], cells.back());
       cells.pop_back();
     }
-    query.start(training, observed, RowArray::Constant(rows_.cols(), noise), execution);
+    query.start(fold->training, observed, RowArray::Constant(rows_.cols(), noise), execution);
+    if (keeps_settings_) {
+      request.result->setting = {
+          fold, request.row, observed, noise, query.extrapolation().exposure, query.overshoot()};
+    }
     return cells;
   }
 
@@ -186,7 +196,7 @@ class InnerValidation {
     for (const Index j : hidden) {
       if (!varies(j)) continue;
       const double range = summary.max.begin()[j] - summary.min.begin()[j];
-      trial.cells.push_back({query.base_predictions(j), rows_(request.row, j), range,
+      trial.cells.push_back({query.base_predictions(j), j, rows_(request.row, j), range,
                              scale_.is_discrete(j), scale_.is_binary(j)});
     }
     if (!covariance) return;
@@ -209,11 +219,11 @@ class InnerValidation {
   const RowMatrix& rows_;
   std::vector<Index> order_;
   std::uint64_t seed_;
+  bool keeps_settings_;
 };
 
 Trials try_features(const Scale& scale, const RowMatrix& rows, const RowMatrix& filled,
-                    std::span<const std::int64_t> groups, std::uint64_t seed,
-                    const Execution& execution) {
+                    const TrialPlan& plan, const Execution& execution) {
   std::vector<Index> usable;
   std::vector<double> sizes;
   for (Index i = 0; i < rows.rows(); ++i) {
@@ -221,7 +231,7 @@ Trials try_features(const Scale& scale, const RowMatrix& rows, const RowMatrix& 
     usable.push_back(i);
     sizes.push_back(real_cells(rows, i));
   }
-  if (usable.empty()) return {{{1.0, 0.0, {}}}, {}};
+  if (usable.empty()) return {{{1.0, 0.0, {}}}, {}, {}};
   std::sort(sizes.begin(), sizes.end());
   const double usual = sizes[sizes.size() / 2];
 
@@ -231,15 +241,15 @@ Trials try_features(const Scale& scale, const RowMatrix& rows, const RowMatrix& 
 
   const auto n_usable = static_cast<double>(usable.size());
   const Folds folds = make_folds(scale, filled, std::move(usable), kRowsPerTrial * per_anchor,
-                                 groups, seed, execution);
-  const InnerValidation validation(scale, rows, seed);
+                                 plan.groups, plan.seed, execution);
+  const InnerValidation validation(scale, rows, plan);
   const auto run = [&](std::span<const std::size_t> fold_of_row, double n_rows) {
     std::vector<Anchor> results = anchors;
     validation.run(results, usual, folds.tested, fold_of_row, execution);
     for (Anchor& anchor : results) anchor.n_rows = n_rows;
     return results;
   };
-  Trials trials{run(folds.of_row, n_usable * folds.distinct_share), {}};
+  Trials trials{run(folds.of_row, n_usable * folds.distinct_share), {}, {}};
   if (folds.distinct_share < kFewTwins) trials.with_twins = run(folds.splitting_twins, n_usable);
   return trials;
 }
@@ -247,12 +257,13 @@ Trials try_features(const Scale& scale, const RowMatrix& rows, const RowMatrix& 
 }  // namespace
 
 Trials run_trials(const Scale& scale, const RowMatrix& rows, const RowMatrix& filled,
-                  std::span<const std::int64_t> groups, std::uint64_t seed,
-                  const Execution& execution) {
-  if (!scale.is_wide()) return try_features(scale, rows, filled, groups, seed, execution);
+                  const TrialPlan& plan, const Execution& execution) {
+  if (!scale.is_wide()) return try_features(scale, rows, filled, plan, execution);
   const std::vector<Index> sample = sample_features(rows);
-  return try_features(scale.among(sample), rows(kAll, sample), filled(kAll, sample), groups, seed,
-                      execution);
+  auto sampled = std::make_unique<const Scale>(scale.among(sample));
+  Trials trials = try_features(*sampled, rows(kAll, sample), filled(kAll, sample), plan, execution);
+  trials.sampled = std::move(sampled);
+  return trials;
 }
 
 }  // namespace skillinfer::adaptive

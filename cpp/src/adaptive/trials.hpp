@@ -1,8 +1,10 @@
 // Inner validation: the predictors tried on training rows that they were not fitted on.
 #pragma once
 
+#include <memory>
+
 #include "adaptive/base_predictions.hpp"
-#include "adaptive/scale.hpp"
+#include "adaptive/training_set.hpp"
 
 namespace skillinfer::adaptive {
 
@@ -12,6 +14,7 @@ inline constexpr double kHighNoise = 0.1;
 
 struct TrialCell {
   BasePredictions base;
+  Index feature;
   double truth;
   double range;  ///< of the feature in the fold's training rows
   bool is_discrete;
@@ -25,11 +28,28 @@ struct TrialTotal {
   double correlation = 0.0;  ///< the mean one between the cells' errors, as the query expects it
 };
 
+/// The rows that some trials were fitted on.
+struct Fold {
+  std::vector<Index> rows;
+  TrainingSet training;
+};
+
+/// What it takes to put a trial to another predictor.
+struct TrialSetting {
+  std::shared_ptr<const Fold> fold;
+  Index row = 0;
+  RowArray observed;  ///< NaN where hidden
+  double noise = 0.0;
+  double exposure = 0.0;
+  double overshoot = 0.0;
+};
+
 /// One entity.
 struct Trial {
   std::vector<TrialCell> cells;  ///< a sample of the hidden ones
   TrialTotal total;
   LogDistances distances;
+  TrialSetting setting;  ///< empty unless the plan keeps it
 };
 
 /// The trials with about this many observed features. Errors are calibrated at each such count.
@@ -43,11 +63,18 @@ struct Trials {
   std::vector<Anchor> anchors;
   /// The same trials with each row's twins left in the table. Empty unless twins are common.
   std::vector<Anchor> with_twins;
+  /// For a wide table, the scale of the sample of features that the folds and the cells refer to.
+  std::unique_ptr<const Scale> sampled;
+};
+
+struct TrialPlan {
+  std::span<const std::int64_t> groups;  ///< a number for each row, or empty
+  std::uint64_t seed = 0;
+  bool keeps_settings = false;
 };
 
 /// `filled` holds the same rows with their holes filled.
 Trials run_trials(const Scale& scale, const RowMatrix& rows, const RowMatrix& filled,
-                  std::span<const std::int64_t> groups, std::uint64_t seed,
-                  const Execution& execution);
+                  const TrialPlan& plan, const Execution& execution);
 
 }  // namespace skillinfer::adaptive

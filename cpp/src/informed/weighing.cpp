@@ -1,0 +1,159 @@
+#include "informed/weighing.hpp"
+
+#include <map>
+
+#include "support/constants.hpp"
+#include "support/draws.hpp"
+
+namespace skillinfer::informed {
+namespace {
+
+constexpr std::size_t kSampledTrials = 320;
+// A source that says nothing passes about once in a hundred.
+constexpr double kLeastStatistic = 2.33;
+constexpr double kWeightStep = 3.0;
+// In the baseline's variances. Errors far below it are all as good.
+constexpr double kLossFloor = 0.1;
+constexpr double kTestedTrust = 0.5;
+
+class Weighing {
+ public:
+  Weighing(Retrials& trials, const Sources& sources, bool is_sparse, const Execution& execution)
+      : trials_(trials),
+        execution_(execution),
+        is_sparse_(is_sparse),
+        weights_(sources.size() + 1) {
+    const std::size_t size = trials.all().size();
+    const std::size_t count = std::min(size, kSampledTrials);
+    for (std::size_t k = 0; k < count; ++k) chosen_.push_back(k * size / count);
+    for (const std::size_t t : chosen_) strangers_.push_back(stranger_to(t));
+    if (is_sparse) trials.krige({}, execution);
+    loss_ = least_loss(std::vector<Evidence>(count));
+  }
+
+  [[nodiscard]] const std::vector<double>& weights() const { return weights_; }
+
+  void try_source(std::size_t source) {
+    const double others = as_eigen(weights_).maxCoeff();
+    std::vector<double> weights = weights_;
+    weights[source] = others > 0.0 ? others : 1.0;
+    const std::vector<Evidence> own = run(weights);
+    const auto swap = [&](std::size_t k, Entity& entity) {
+      entity[source] = trials_.all()[strangers_[k]].entity[source];
+    };
+    if (!is_better(own, trials_.run(chosen_, weights, swap, execution_))) return;
+    const double loss = least_loss(own);
+    keep_if_lower(weights, loss);
+    if (others == 0.0) return;
+    weights[source] = others / kWeightStep;
+    const double lighter = least_loss(run(weights));
+    keep_if_lower(weights, lighter);
+    if (lighter <= loss) return;
+    weights[source] = others * kWeightStep;
+    keep_if_lower(weights, least_loss(run(weights)));
+  }
+
+  /// Here the stranger's value is the same labels in another order.
+  void try_feature_labels(const FloatMatrix& features, std::uint64_t seed) {
+    const bool by_cells_present = weights_[weights_.size() - 2] > 0.0;
+    if (features.size() > 0) {
+      std::vector<double> weights = weights_;
+      weights.back() = 1.0;
+      std::vector<std::int64_t> order(static_cast<std::size_t>(features.rows()));
+      draw_permutation({seed}, order);
+      const FloatMatrix shuffled = features(order, order);
+      trials_.krige({&shuffled, by_cells_present}, execution_);
+      const std::vector<Evidence> control = run(weights);
+      trials_.krige({&features, by_cells_present}, execution_);
+      const std::vector<Evidence> own = run(weights);
+      if (is_better(own, control)) keep_if_lower(weights, least_loss(own));
+    }
+    if (weights_.back() == 0.0) trials_.krige({nullptr, by_cells_present}, execution_);
+  }
+
+ private:
+  /// The next trial of that anchor and fold on another cluster; itself if there is none.
+  [[nodiscard]] std::size_t stranger_to(std::size_t t) const {
+    const std::span<const Retrial> all = trials_.all();
+    for (std::size_t step = 1; step < all.size(); ++step) {
+      const Retrial& other = all[(t + step) % all.size()];
+      if (other.anchor == all[t].anchor && other.fold == all[t].fold &&
+          other.cluster != all[t].cluster)
+        return (t + step) % all.size();
+    }
+    return t;
+  }
+
+  [[nodiscard]] std::vector<Evidence> run(std::span<const double> weights) const {
+    return trials_.run(chosen_, weights, {}, execution_);
+  }
+
+  /// The logarithm keeps one wild entity from deciding.
+  [[nodiscard]] double loss_of(std::size_t k, const Evidence& evidence, double trust) const {
+    const Retrial& trial = trials_.all()[chosen_[k]];
+    RowArray errors = trial.errors;
+    if (evidence.exists)
+      errors -=
+          trust * trial.reach * (is_sparse_ ? 0.5 : 1.0) * evidence.corrections.colwise().sum();
+    return std::log((errors.square() / trial.baseline.variance).mean() + kLossFloor);
+  }
+
+  [[nodiscard]] double least_loss(const std::vector<Evidence>& evidence) const {
+    double least = kInfinity;
+    for (const double trust : {0.15, 0.3, 0.6, 1.0}) {
+      double loss = 0.0;
+      for (std::size_t k = 0; k < evidence.size(); ++k) loss += loss_of(k, evidence[k], trust);
+      least = std::min(least, loss);
+    }
+    return least;
+  }
+
+  /// A paired t test on the clusters' mean gains, with Student's quantile to first order.
+  [[nodiscard]] bool is_better(const std::vector<Evidence>& own,
+                               const std::vector<Evidence>& control) const {
+    std::map<std::int64_t, std::pair<double, double>> clusters;
+    for (std::size_t k = 0; k < own.size(); ++k) {
+      const double gain = loss_of(k, control[k], kTestedTrust) - loss_of(k, own[k], kTestedTrust);
+      if (gain == 0.0) continue;
+      auto& [sum, count] = clusters[trials_.all()[chosen_[k]].cluster];
+      sum += gain;
+      ++count;
+    }
+    if (clusters.size() < 3) return false;
+    std::vector<double> means;
+    for (const auto& [cluster, gains] : clusters) means.push_back(gains.first / gains.second);
+    const auto gains = as_eigen(means);
+    const auto degrees = static_cast<double>(gains.size() - 1);
+    const double error = std::sqrt((gains - gains.mean()).square().mean() / degrees);
+    return gains.mean() > kLeastStatistic * (1.0 + 2.0 / degrees) * error;
+  }
+
+  void keep_if_lower(const std::vector<double>& weights, double loss) {
+    if (loss >= loss_) return;
+    weights_ = weights;
+    loss_ = loss;
+  }
+
+  Retrials& trials_;
+  const Execution& execution_;
+  bool is_sparse_;
+  std::vector<std::size_t> chosen_;
+  std::vector<std::size_t> strangers_;
+  std::vector<double> weights_;
+  double loss_ = 0.0;
+};
+
+}  // namespace
+
+std::vector<double> weigh_sources(Retrials& trials, const Sources& sources, bool is_sparse,
+                                  const FloatMatrix& features, std::uint64_t seed,
+                                  const Execution& execution) {
+  Weighing weighing(trials, sources, is_sparse, execution);
+  for (std::size_t source = 0; source < sources.size(); ++source) {
+    if (sources.has(source)) weighing.try_source(source);
+  }
+  if (is_sparse) weighing.try_feature_labels(features, seed);
+  return weighing.weights();
+}
+
+}  // namespace skillinfer::informed
