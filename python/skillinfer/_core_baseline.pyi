@@ -124,6 +124,42 @@ def learn_adaptive(
     /,
 ) -> tuple[Floats, Floats, Floats, Floats, Floats]: ...
 
+#: The names, then each attribute.
+_Columns = Sequence[Sequence[bytes] | Sequence[float]]
+
+def learn_informed(
+    table: Floats,
+    summary: Floats,
+    lower: Floats,
+    upper: Floats,
+    levels: Sequence[Floats],
+    is_wide: bool,
+    entities: _Columns,
+    features: Sequence[bytes],
+    groups: Ints,
+    seed: int,
+    threads: int,
+    /,
+) -> tuple[Sequence[Floats], Floats, Floats]: ...
+
+class InformedModel:
+    def __init__(
+        self,
+        base: AdaptiveModel,
+        entities: _Columns,
+        features: Sequence[bytes],
+        weights: Floats,
+        trust: Floats,
+        threads: int,
+        /,
+    ) -> None: ...
+    def predict(
+        self, observed: Floats, noise: Floats, entities: _Columns, threads: int, /
+    ) -> tuple[Floats, Floats]: ...
+    def relatives(
+        self, observed: Floats, noise: Floats, entities: _Columns, most: int, threads: int, /
+    ) -> tuple[Floats, Floats]: ...
+
 class Assessor:
     def __init__(
         self,

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from skillinfer._native import core
-from skillinfer._support.arrays import Floats
+from skillinfer._support.arrays import Floats, Ints
 from skillinfer.methods.covariance import Covariance, HasJoint, LowRank, as_matrix
 from skillinfer.methods.estimator import Estimator, Fitted
 from skillinfer.methods.prediction import CellScores, Prediction
@@ -44,22 +44,20 @@ class Adaptive(Estimator):
         return _WIDE_REVISION if core.is_wide(n_rows, n_features) else cls.revision
 
     def fit(self, rows: Floats, *, context: Context) -> Fitted:
-        groups = np.empty(0, dtype=np.int64) if context.groups is None else context.groups
-        is_wide, table = core.is_wide(*rows.shape), _table(rows, context)
-        arrays = core.learn_adaptive(*table, is_wide, groups, context.seed, context.threads)
-        names = _WIDE_STATE if is_wide else _STATE
-        return _Stack(rows, dict(zip(names, arrays, strict=True)), context)
+        is_wide, table = core.is_wide(*rows.shape), table_of(rows, context)
+        arrays = core.learn_adaptive(*table, is_wide, *folds_of(context), context.threads)
+        return Stack(rows, state_of(arrays, is_wide), context)
 
     def restore(self, rows: Floats, state: Mapping[str, Floats], *, context: Context) -> Fitted:
-        return _Stack(rows, state, context)
+        return Stack(rows, state, context)
 
 
-class _Stack(Fitted):
+class Stack(Fitted):
     def __init__(self, rows: Floats, state: Mapping[str, Floats], context: Context) -> None:
         self._rows, self._state, self.context = rows, dict(state), context
         # Not by the shape: pickled predictions may hold revision 2's fit to a wide table.
         self.is_wide = _WIDE_STATE[0] in state
-        table = _table(rows, context)
+        table = table_of(rows, context)
         arrays = [state[name] for name in (_WIDE_STATE if self.is_wide else _STATE)]
         self.native = core.AdaptiveModel(*table, self.is_wide, arrays, context.threads)
         self.is_discrete = self.native.is_discrete()
@@ -70,26 +68,37 @@ class _Stack(Fitted):
     def predict(
         self, observed: Floats, noise: Floats, entities: pd.DataFrame | None = None
     ) -> Prediction:
-        return _Forecast(self, observed, noise)
+        return Forecast(
+            self, observed, noise, *self.native.predict(observed, noise, self.context.threads)
+        )
 
-    def __reduce__(self) -> tuple[type[_Stack], tuple[Any, ...]]:
-        return _Stack, (self._rows, self._state, self.context)
+    def __reduce__(self) -> tuple[type[Stack], tuple[Any, ...]]:
+        return Stack, (self._rows, self._state, self.context)
 
 
-def _table(
+def table_of(
     rows: Floats, context: Context
 ) -> tuple[Floats, Floats, Floats, Floats, Sequence[Floats]]:
     return rows, context.columns.summary, context.lower, context.upper, context.levels
 
 
-class _Forecast(Prediction, HasJoint):
+def folds_of(context: Context) -> tuple[Ints, int]:
+    return np.empty(0, dtype=np.int64) if context.groups is None else context.groups, context.seed
+
+
+def state_of(arrays: Sequence[Floats], is_wide: bool) -> dict[str, Floats]:
+    return dict(zip(_WIDE_STATE if is_wide else _STATE, arrays, strict=True))
+
+
+class Forecast(Prediction, HasJoint):
     """A heavy-tailed density for a continuous cell; masses on the levels for a discrete one."""
 
     has_spread = has_covariance = True
 
-    def __init__(self, model: _Stack, observed: Floats, noise: Floats) -> None:
+    def __init__(
+        self, model: Stack, observed: Floats, noise: Floats, mean: Floats, scale: Floats
+    ) -> None:
         self._model, self._noise, self._threads = model, noise, model.context.threads
-        mean, scale = model.native.predict(observed, noise, self._threads)
         super().__init__(mean)
         self._cells = [observed, mean, scale]
         self.is_mass = model.is_discrete
@@ -124,3 +133,7 @@ class _Forecast(Prediction, HasJoint):
 
     def _spread_out(self, values: float | Floats) -> Floats:
         return np.broadcast_to(values, np.broadcast_shapes(np.shape(values), self.mean.shape))
+
+
+# Pickles know them by these names.
+_Stack, _Forecast = Stack, Forecast

@@ -20,6 +20,8 @@ __all__ = ["CellScores", "GaussianPrediction", "Prediction"]
 
 #: The source, beside the attributes, that an entity's label is.
 NAME = "name"
+#: The sources that a sparse table adds.
+CELLS_PRESENT, FEATURE_NAMES = "cells present", "feature names"
 _DECLARED_BY = {
     "has_spread": "std",
     "has_covariance": "covariance",
@@ -98,7 +100,7 @@ class Explains(ABC):
 
     @abstractmethod
     def contributions(self) -> dict[Hashable, Floats]:
-        """For `NAME` and each attribute used, how far the mean moves because that was given.
+        """For `NAME`, each attribute and any other source, how far it moves the mean.
 
         Entities × features, in the table's units, and 0 in the cells that were given.
         """

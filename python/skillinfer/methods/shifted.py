@@ -11,7 +11,15 @@ import pandas as pd
 from skillinfer._support.arrays import Floats, Ints
 from skillinfer.methods.covariance import Covariance, HasJoint
 from skillinfer.methods.estimator import Fitted
-from skillinfer.methods.prediction import NAME, Explains, GaussianPrediction, Prediction, joint_of
+from skillinfer.methods.prediction import (
+    CELLS_PRESENT,
+    FEATURE_NAMES,
+    NAME,
+    Explains,
+    GaussianPrediction,
+    Prediction,
+    joint_of,
+)
 
 __all__: list[str] = []
 
@@ -78,7 +86,11 @@ class _Explained(_Moved, Explains):
         self._explains, self._moved_by = inner, moved_by
 
     def contributions(self) -> dict[Hashable, Floats]:
-        return {source: self._moved_by(source) for source in self._explains.contributions()}
+        # These two say nothing before a value is observed, and so leave the shift alone.
+        return {
+            source: moves if source in (CELLS_PRESENT, FEATURE_NAMES) else self._moved_by(source)
+            for source, moves in self._explains.contributions().items()
+        }
 
     def relatives(self, most: int) -> tuple[Ints, Floats]:
         return self._explains.relatives(most)
