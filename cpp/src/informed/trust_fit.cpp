@@ -65,8 +65,7 @@ void fit_blend(std::span<const Case> cases, Trust& trust) {
       const double kinship = trust.kinship(each.evidence);
       for (Index c = 0; c < squares.size(); ++c) {
         const Eigen::Vector2d corrections = each.trial.reach * each.evidence.corrections.col(c);
-        Eigen::Vector4d terms;
-        terms << (1.0 - kinship) * corrections, kinship * corrections;
+        const Eigen::Vector4d terms((1.0 - kinship) * corrections[0], (1.0 - kinship) * corrections[1], kinship * corrections[0], kinship * corrections[1]);
         gram += relevance[c] * terms * terms.transpose();
         moments += relevance[c] * each.trial.errors[c] * terms;
       }
