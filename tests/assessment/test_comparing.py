@@ -22,7 +22,9 @@ def test_the_best_is_found_with_most_runs_spent_on_the_contenders(few, centre):
         favour.append(results["n_measured"][[means.idxmax(), means.idxmin()]].tolist())
     of_best, of_worst = np.mean(favour, axis=0)
     assert of_best > 3 * of_worst
-    assert np.mean(losses) < 0.02  # the gap from one entity to the next; its standard error is 0.004
+    assert (
+        np.mean(losses) < 0.02
+    )  # the gap from one entity to the next; its standard error is 0.004
     assert np.mean(covered) >= 0.88
     assert np.mean(np.equal(losses, 0)) > np.mean(chances) - 0.2
 

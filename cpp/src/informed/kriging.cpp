@@ -13,9 +13,10 @@ using adaptive::Observation;
 using adaptive::TrainingSet;
 
 constexpr double kSparseShare = 0.2;
-constexpr double kTogetherShare = 0.3;
+constexpr double kLabelShare = 0.5;
+constexpr double kTogetherShare = 0.6;
 constexpr double kResidualClip = 1.5;
-constexpr double kLevelVariance = 0.7;
+constexpr double kLevelVariance = 0.3;
 constexpr double kLikenessVariance = 1.3;
 constexpr double kResidualNoise = 0.3;
 constexpr std::size_t kRowsPerFeature = 24;
@@ -133,7 +134,7 @@ Kriging::Kriging(const TrainingSet& training, FeatureLikeness likeness, const Ex
   const ImputedTable& table = training.warped();
   if (likeness.by_label != nullptr || likeness.by_cells_present) {
     RowMatrix alike = RowMatrix::Zero(table.rows.cols(), table.rows.cols());
-    if (likeness.by_label != nullptr) alike = likeness.by_label->cast<double>();
+    if (likeness.by_label != nullptr) alike = kLabelShare * likeness.by_label->cast<double>();
     if (likeness.by_cells_present) alike += kTogetherShare * seen_together(training, execution);
     const Eigen::VectorXd errors = usual_errors(training, execution).transpose();
     revised_.covariance += errors.asDiagonal() * alike * errors.asDiagonal();

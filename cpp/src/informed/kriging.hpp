@@ -5,7 +5,7 @@
 // more of v, their usual errors. Each real cell's residual from the rest of its row is standardised
 // and clipped. For each wanted feature, those of the relatives that have it are kriged with
 //
-//   (0.7 + 1.3 s) exp(−(gap in level)² / 2)
+//   (0.3 + 1.3 s) exp(−(gap in level)² / 2)
 //
 // and a noise of 0.3, and added to the query's posterior under Σ′.
 #pragma once
@@ -23,8 +23,8 @@ bool is_sparse(const adaptive::Scale& scale, double share_of_holes);
 
 /// What F is made of.
 struct FeatureLikeness {
-  const FloatMatrix* by_label = nullptr;
-  /// Adds 0.3 × the squared cosine of the sets of rows that have the features.
+  const FloatMatrix* by_label = nullptr;  ///< adds half of this
+  /// Adds 0.6 × the squared cosine of the sets of rows that have the features.
   bool by_cells_present = false;
 };
 

@@ -31,6 +31,7 @@ class Retrials {
 
   /// From now on, the folds are kriged too.
   void krige(FeatureLikeness likeness, const Execution& execution);
+  [[nodiscard]] bool is_kriged() const { return !known_.empty() && known_.front().kriging; }
 
   /// The evidence in the `chosen` trials. `alter(k, entity)` may change what the k-th is told.
   [[nodiscard]] std::vector<Evidence> run(std::span<const std::size_t> chosen,

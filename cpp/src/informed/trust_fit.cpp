@@ -41,8 +41,9 @@ RowArray errors_under(const Trust& trust, const Case& each) {
   return each.trial.errors - each.trial.reach * trust.shift(each.evidence);
 }
 
-/// Reweighted least squares, with each weight between 0 and the most.
-void fit_blend(std::span<const Case> cases, Trust& trust) {
+/// Reweighted least squares, with each weight between 0 and the most. In a sparse table, errors are
+/// relative to the baseline's: else those of its thinnest features would decide.
+void fit_blend(std::span<const Case> cases, bool is_sparse, Trust& trust) {
   std::vector<std::int64_t> clusters;
   double floor = 1e-18;
   for (const Case& each : cases) {
@@ -60,12 +61,15 @@ void fit_blend(std::span<const Case> cases, Trust& trust) {
     for (const Case& each : cases) {
       const RowArray squares = errors_under(trust, each).square();
       const RowArray own = kOwnErrorShare * each.trial.is_continuous;
-      const RowArray relevance = (own * squares + (1.0 - own) * squares.mean() + floor).rsqrt() /
-                                 static_cast<double>(squares.size());
+      RowArray relevance = (own * squares + (1.0 - own) * squares.mean() + floor).rsqrt() /
+                           static_cast<double>(squares.size());
+      if (is_sparse) relevance *= (each.trial.baseline.variance + floor).rsqrt();
       const double kinship = trust.kinship(each.evidence);
       for (Index c = 0; c < squares.size(); ++c) {
         const Eigen::Vector2d corrections = each.trial.reach * each.evidence.corrections.col(c);
-        const Eigen::Vector4d terms((1.0 - kinship) * corrections[0], (1.0 - kinship) * corrections[1], kinship * corrections[0], kinship * corrections[1]);
+        const Eigen::Vector4d terms((1.0 - kinship) * corrections[0],
+                                    (1.0 - kinship) * corrections[1], kinship * corrections[0],
+                                    kinship * corrections[1]);
         gram += relevance[c] * terms * terms.transpose();
         moments += relevance[c] * each.trial.errors[c] * terms;
       }
@@ -155,7 +159,7 @@ bool fit_widths(std::span<const Case> cases, double reach_in_stds, Trust& trust)
   return true;
 }
 
-Trust fit_anchor(std::span<const Case> cases, double reach_in_stds) {
+Trust fit_anchor(std::span<const Case> cases, bool is_sparse, double reach_in_stds) {
   if (cases.size() < kLeastTrials) return {};
   std::vector<double> likenesses;
   likenesses.reserve(cases.size());
@@ -164,7 +168,7 @@ Trust fit_anchor(std::span<const Case> cases, double reach_in_stds) {
               order_statistic(likenesses, kMostLikenessShare)};
   // Where all trials are about as alike, as in categories, their differences are rounding.
   trust.most_likeness = std::max(trust.most_likeness, trust.least_likeness + 0.1);
-  fit_blend(cases, trust);
+  fit_blend(cases, is_sparse, trust);
   return fit_widths(cases, reach_in_stds, trust) ? trust : Trust{};
 }
 
@@ -191,7 +195,7 @@ std::vector<double> fit_trust(const Retrials& trials, std::span<const double> we
       const Retrial& trial = trials.all()[k];
       if (trial.anchor == anchor && evidence[k].exists) cases.push_back({trial, evidence[k]});
     }
-    pack(trials.counts()[anchor], fit_anchor(cases, reach_in_stds), packed);
+    pack(trials.counts()[anchor], fit_anchor(cases, trials.is_kriged(), reach_in_stds), packed);
   }
   return packed;
 }

@@ -9,6 +9,8 @@ namespace skillinfer::informed {
 namespace {
 
 constexpr std::size_t kSampledTrials = 320;
+// Alike features help only where many are observed, and by little in any one trial.
+constexpr std::size_t kFeatureTrials = 800;
 // A source that says nothing passes about once in a hundred.
 constexpr double kLeastStatistic = 2.33;
 constexpr double kWeightStep = 3.0;
@@ -23,23 +25,30 @@ class Weighing {
         execution_(execution),
         is_sparse_(is_sparse),
         weights_(sources.size() + 1) {
-    const std::size_t size = trials.all().size();
-    const std::size_t count = std::min(size, kSampledTrials);
-    for (std::size_t k = 0; k < count; ++k) chosen_.push_back(k * size / count);
-    for (const std::size_t t : chosen_) strangers_.push_back(stranger_to(t));
     if (is_sparse) trials.krige({}, execution);
-    loss_ = least_loss(std::vector<Evidence>(count));
+  }
+
+  /// The tests that follow use so many trials, evenly spread over this anchor and those after it.
+  void sample(std::size_t first_anchor, std::size_t most) {
+    const std::span<const Retrial> all = trials_.all();
+    const auto first = static_cast<std::size_t>(std::count_if(
+        all.begin(), all.end(), [&](const Retrial& trial) { return trial.anchor < first_anchor; }));
+    const std::size_t size = all.size() - first;
+    const std::size_t count = std::min(size, most);
+    chosen_.clear();
+    for (std::size_t k = 0; k < count; ++k) chosen_.push_back(first + k * size / count);
+    loss_ = least_loss(run(weights_));
   }
 
   [[nodiscard]] const std::vector<double>& weights() const { return weights_; }
 
   void try_source(std::size_t source) {
-    const double others = as_eigen(weights_).maxCoeff();
+    const double others = std::min(as_eigen(weights_).maxCoeff(), 1.0);
     std::vector<double> weights = weights_;
     weights[source] = others > 0.0 ? others : 1.0;
     const std::vector<Evidence> own = run(weights);
     const auto swap = [&](std::size_t k, Entity& entity) {
-      entity[source] = trials_.all()[strangers_[k]].entity[source];
+      entity[source] = trials_.all()[stranger_to(chosen_[k])].entity[source];
     };
     if (!is_better(own, trials_.run(chosen_, weights, swap, execution_))) return;
     const double loss = least_loss(own);
@@ -51,6 +60,14 @@ class Weighing {
     if (lighter <= loss) return;
     weights[source] = others * kWeightStep;
     keep_if_lower(weights, least_loss(run(weights)));
+  }
+
+  void try_cells_present() {
+    std::vector<double> weights = weights_;
+    weights[weights.size() - 2] = 1.0 / kWeightStep;
+    trials_.krige({nullptr, true}, execution_);
+    keep_if_lower(weights, least_loss(run(weights)));
+    if (weights_ != weights) trials_.krige({}, execution_);
   }
 
   /// Here the stranger's value is the same labels in another order.
@@ -88,13 +105,13 @@ class Weighing {
     return trials_.run(chosen_, weights, {}, execution_);
   }
 
-  /// The logarithm keeps one wild entity from deciding.
+  /// Of the kriging where there is one, and else of the process. The logarithm keeps one wild
+  /// entity from deciding.
   [[nodiscard]] double loss_of(std::size_t k, const Evidence& evidence, double trust) const {
     const Retrial& trial = trials_.all()[chosen_[k]];
     RowArray errors = trial.errors;
     if (evidence.exists)
-      errors -=
-          trust * trial.reach * (is_sparse_ ? 0.5 : 1.0) * evidence.corrections.colwise().sum();
+      errors -= trust * trial.reach * evidence.corrections.row(is_sparse_ ? 1 : 0);
     return std::log((errors.square() / trial.baseline.variance).mean() + kLossFloor);
   }
 
@@ -138,7 +155,6 @@ class Weighing {
   const Execution& execution_;
   bool is_sparse_;
   std::vector<std::size_t> chosen_;
-  std::vector<std::size_t> strangers_;
   std::vector<double> weights_;
   double loss_ = 0.0;
 };
@@ -149,10 +165,15 @@ std::vector<double> weigh_sources(Retrials& trials, const Sources& sources, bool
                                   const FloatMatrix& features, std::uint64_t seed,
                                   const Execution& execution) {
   Weighing weighing(trials, sources, is_sparse, execution);
-  for (std::size_t source = 0; source < sources.size(); ++source) {
+  weighing.sample(0, kSampledTrials);
+  for (std::size_t source = 0; source < sources.cells_present(); ++source) {
     if (sources.has(source)) weighing.try_source(source);
   }
-  if (is_sparse) weighing.try_feature_labels(features, seed);
+  if (is_sparse) {
+    weighing.sample(trials.counts().size() - 1, kFeatureTrials);
+    weighing.try_cells_present();
+    weighing.try_feature_labels(features, seed);
+  }
   return weighing.weights();
 }
 
