@@ -74,18 +74,18 @@ def errors(options: Options) -> Iterator[Row]:
 def attributes(options: Options) -> Iterator[Row]:
     for name in filter(ATTRIBUTES.get, options.tables):
         pop = load(options.data, name)
-        methods = {"adaptive": "adaptive", "informed": Informed(attributes=ATTRIBUTES[name])}
+        methods = {"adaptive": "adaptive", "told": Informed(attributes=ATTRIBUTES[name])}
         for groups in dict.fromkeys([None, TABLES[name]]):
             usual, four = (
                 evaluate(pop, options, share, methods=methods, groups=groups)
                 for share in (0.3, 4.2 / len(pop.feature_names))
             )
-            figures = {"30%": ratio(usual), "four": ratio(four)}
+            figures = {"30%": ratio(usual, method="told"), "four": ratio(four, method="told")}
             yield {
                 "table": name,
                 "groups": groups,
                 **figures,
-                "coverage": usual["calibration_coverage"]["informed"],
+                "coverage": usual["calibration_coverage"]["told"],
             }
 
 

@@ -23,8 +23,8 @@ _MOST_PRINTED = 20
 class Explanation(Displayed):
     """Made by `explain`. A profile's has no level "entity"."""
 
-    #: By entity and feature (or target), a column for "name" and for each attribute used: how far
-    #: the mean moves because that was given, in the table's units.
+    #: By entity and feature (or target), a column for "name" and for each other source: how far
+    #: the mean moves because of it, in the table's units.
     sources: pd.DataFrame
     #: By entity and relative, the `weight` of the known entities leaned on, strongest first.
     relatives: pd.DataFrame

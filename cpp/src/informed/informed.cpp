@@ -14,6 +14,9 @@ namespace {
 
 // Evidence may widen an interval this far. The adaptive method answers for wilder values.
 constexpr double kMostLogRatio = 2.0;
+// With nothing observed, no value can expose a false likeness. Below this kinship, intervals then
+// narrow by only a part of what the trials suggest.
+constexpr double kSureKinship = 0.5;
 
 Known all_known(const adaptive::TrainingSet& training, const Labels& labels,
                 std::span<const double> weights, const Execution& execution) {
@@ -63,6 +66,7 @@ struct Model::Parts {
     Baseline baseline;
     Evidence evidence;
     Trust trust;
+    bool is_unobserved = false;
     double share = 0.0;
   };
 
@@ -88,7 +92,8 @@ struct Model::Parts {
     Verdict verdict{
         {{hidden.begin(), hidden.end()}, cells.mean(hidden), cells.calibrated(hidden) + 1e-18},
         {},
-        trust_for(state.trust, query.n_observed())};
+        trust_for(state.trust, query.n_observed()),
+        query.n_observed() == 0};
     consultation.run(known, sources, state.weights,
                      sources.describe(batch.entities, row, query.observed()), observation,
                      verdict.baseline, verdict.evidence, execution);
@@ -98,10 +103,14 @@ struct Model::Parts {
 
   /// Only the calibrated part of the variance changes: what was added for the table's edge stays.
   void revise(const Verdict& verdict, adaptive::HiddenCells& cells) const {
-    const auto& [baseline, evidence, trust, share] = verdict;
+    const auto& [baseline, evidence, trust, is_unobserved, share] = verdict;
     if (share == 0.0) return;
     const RowArray shift = share * trust.shift(evidence);
-    const RowArray ratios = (2.0 * trust.log_ratio(evidence, baseline).min(kMostLogRatio)).exp();
+    RowArray log_ratios = trust.log_ratio(evidence, baseline).min(kMostLogRatio);
+    if (is_unobserved)
+      log_ratios =
+          log_ratios.max(std::min(trust.kinship(evidence) / kSureKinship, 1.0) * log_ratios);
+    const RowArray ratios = (2.0 * log_ratios).exp();
     for (Index c = 0; c < shift.size(); ++c) {
       const Index j = baseline.features.begin()[c];
       cells.mean[j] += shift[c];
@@ -158,7 +167,7 @@ void Model::relatives(const Batch& batch, Matrix rows, Matrix weights,
       [&, consultation = Consultation()](std::size_t row, const adaptive::Query& query,
                                          adaptive::HiddenCells& cells,
                                          const Execution& inner) mutable {
-        const auto [baseline, evidence, trust, share] =
+        const auto [baseline, evidence, trust, is_unobserved, share] =
             parts_->judge(batch, row, query, cells, consultation, inner);
         if (share == 0.0) return;
         auto found = consultation.leaned_on(share * trust.blend(evidence));

@@ -21,7 +21,10 @@ constexpr double kDoubtfulEntities = 3.0;
 constexpr double kOwnErrorShare = 0.3;
 constexpr double kLeastErrorShare = 0.02;
 constexpr double kWidthRidge = 0.02;  // for each cell
-constexpr double kCoverage = 0.9;
+// An inner fold lacks a fifth of every family, so this share of the trials is about 90% of queries.
+constexpr double kCoverage = 0.89;
+// Kriging rests less on the closest relatives.
+constexpr double kSparseCoverage = 0.9;
 // Trials at the edge, where the revision fades, do not set its widths.
 constexpr double kLeastReach = 0.5;
 
@@ -112,8 +115,8 @@ std::pair<WidthTerms, RowArray> width_cells(std::span<const Case> cases, const T
 }
 
 /// E|error| = exp(slopes · terms) by Fisher scoring. Then the constant and the kinship's slope are
-/// moved until strangers and siblings are each covered 90% of the time.
-bool fit_widths(std::span<const Case> cases, double reach_in_stds, Trust& trust) {
+/// moved until strangers and siblings are each covered as often as wanted.
+bool fit_widths(std::span<const Case> cases, double reach_in_stds, double coverage, Trust& trust) {
   using Slopes = Eigen::Matrix<double, kWidthTerms, 1>;
   const auto [terms, errors] = width_cells(cases, trust, reach_in_stds);
   if (errors.size() < static_cast<Index>(kLeastTrials)) return false;
@@ -148,11 +151,10 @@ bool fit_widths(std::span<const Case> cases, double reach_in_stds, Trust& trust)
     const double run = centres[1] / static_cast<double>(halves[1].size()) -
                        centres[0] / static_cast<double>(halves[0].size());
     slopes[1] +=
-        std::log(order_statistic(halves[1], kCoverage) / order_statistic(halves[0], kCoverage)) /
-        run;
+        std::log(order_statistic(halves[1], coverage) / order_statistic(halves[0], coverage)) / run;
   }
   const RowArray rest = left();
-  slopes[0] += std::log(order_statistic({rest.begin(), rest.end()}, kCoverage));
+  slopes[0] += std::log(order_statistic({rest.begin(), rest.end()}, coverage));
   trust.slopes = slopes;
   const RowArray logs = slopes.transpose().lazyProduct(inputs);
   trust.least_log_ratio = std::min(order_statistic({logs.begin(), logs.end()}, 0.01), 0.0);
@@ -169,7 +171,8 @@ Trust fit_anchor(std::span<const Case> cases, bool is_sparse, double reach_in_st
   // Where all trials are about as alike, as in categories, their differences are rounding.
   trust.most_likeness = std::max(trust.most_likeness, trust.least_likeness + 0.1);
   fit_blend(cases, is_sparse, trust);
-  return fit_widths(cases, reach_in_stds, trust) ? trust : Trust{};
+  const double coverage = is_sparse ? kSparseCoverage : kCoverage;
+  return fit_widths(cases, reach_in_stds, coverage, trust) ? trust : Trust{};
 }
 
 }  // namespace
