@@ -28,9 +28,7 @@ Known all_known(const adaptive::TrainingSet& training, const Labels& labels,
       is_sparse(training.scale, holes / static_cast<double>(training.plain.rows.size()))) {
     const FloatMatrix features =
         weights.back() > 0.0 ? compare_features(labels.features, training.scale) : FloatMatrix();
-    const FeatureLikeness likeness{features.size() > 0 ? &features : nullptr,
-                                   weights[weights.size() - 2] > 0.0};
-    known.kriging.emplace(training, likeness, execution);
+    known.kriging.emplace(training, FeatureLikeness::weighed(features, weights), execution);
   }
   return known;
 }

@@ -129,12 +129,21 @@ bool is_sparse(const adaptive::Scale& scale, double share_of_holes) {
   return !scale.is_wide() && share_of_holes >= kSparseShare;
 }
 
-Kriging::Kriging(const TrainingSet& training, FeatureLikeness likeness, const Execution& execution)
+FeatureLikeness FeatureLikeness::weighed(const FloatMatrix& labels,
+                                         std::span<const double> weights) {
+  FeatureLikeness likeness{.by_cells_present = weights[weights.size() - 2] > 0.0};
+  if (weights.back() > 0.0)
+    likeness.by_label = kLabelShare * weights.back() * labels.cast<double>();
+  return likeness;
+}
+
+Kriging::Kriging(const TrainingSet& training, const FeatureLikeness& likeness,
+                 const Execution& execution)
     : training_(training), revised_{training.warped().mean, training.warped().covariance, {}} {
   const ImputedTable& table = training.warped();
-  if (likeness.by_label != nullptr || likeness.by_cells_present) {
+  if (likeness.by_label.size() > 0 || likeness.by_cells_present) {
     RowMatrix alike = RowMatrix::Zero(table.rows.cols(), table.rows.cols());
-    if (likeness.by_label != nullptr) alike = kLabelShare * likeness.by_label->cast<double>();
+    if (likeness.by_label.size() > 0) alike = likeness.by_label;
     if (likeness.by_cells_present) alike += kTogetherShare * seen_together(training, execution);
     const Eigen::VectorXd errors = usual_errors(training, execution).transpose();
     revised_.covariance += errors.asDiagonal() * alike * errors.asDiagonal();

@@ -23,7 +23,10 @@ bool is_sparse(const adaptive::Scale& scale, double share_of_holes);
 
 /// What F is made of.
 struct FeatureLikeness {
-  const FloatMatrix* by_label = nullptr;  ///< adds half of this
+  /// As a State's weights ask. `labels` is what `compare_features` gave.
+  static FeatureLikeness weighed(const FloatMatrix& labels, std::span<const double> weights);
+
+  RowMatrix by_label{};  ///< half of the labels' weighted similarities, or empty
   /// Adds 0.6 × the squared cosine of the sets of rows that have the features.
   bool by_cells_present = false;
 };
@@ -37,7 +40,7 @@ struct KrigingPrediction {
 
 class Kriging {
  public:
-  Kriging(const adaptive::TrainingSet& training, FeatureLikeness likeness,
+  Kriging(const adaptive::TrainingSet& training, const FeatureLikeness& likeness,
           const Execution& execution);
 
   /// `cholesky` is scratch.

@@ -121,7 +121,7 @@ Retrials::Retrials(const adaptive::Learnt& learnt, const Sources& sources,
   }
 }
 
-void Retrials::krige(FeatureLikeness likeness, const Execution& execution) {
+void Retrials::krige(const FeatureLikeness& likeness, const Execution& execution) {
   for (Known& known : known_) known.kriging.emplace(known.reference.training, likeness, execution);
 }
 

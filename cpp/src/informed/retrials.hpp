@@ -30,7 +30,7 @@ class Retrials {
   [[nodiscard]] std::span<const double> counts() const { return counts_; }
 
   /// From now on, the folds are kriged too.
-  void krige(FeatureLikeness likeness, const Execution& execution);
+  void krige(const FeatureLikeness& likeness, const Execution& execution);
   [[nodiscard]] bool is_kriged() const { return !known_.empty() && known_.front().kriging; }
 
   /// The evidence in the `chosen` trials. `alter(k, entity)` may change what the k-th is told.

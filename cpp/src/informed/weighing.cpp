@@ -65,27 +65,32 @@ class Weighing {
   void try_cells_present() {
     std::vector<double> weights = weights_;
     weights[weights.size() - 2] = 1.0 / kWeightStep;
-    trials_.krige({nullptr, true}, execution_);
+    trials_.krige({.by_cells_present = true}, execution_);
     keep_if_lower(weights, least_loss(run(weights)));
     if (weights_ != weights) trials_.krige({}, execution_);
   }
 
   /// Here the stranger's value is the same labels in another order.
   void try_feature_labels(const FloatMatrix& features, std::uint64_t seed) {
-    const bool by_cells_present = weights_[weights_.size() - 2] > 0.0;
-    if (features.size() > 0) {
-      std::vector<double> weights = weights_;
-      weights.back() = 1.0;
-      std::vector<std::int64_t> order(static_cast<std::size_t>(features.rows()));
-      draw_permutation({seed}, order);
-      const FloatMatrix shuffled = features(order, order);
-      trials_.krige({&shuffled, by_cells_present}, execution_);
-      const std::vector<Evidence> control = run(weights);
-      trials_.krige({&features, by_cells_present}, execution_);
-      const std::vector<Evidence> own = run(weights);
-      if (is_better(own, control)) keep_if_lower(weights, least_loss(own));
+    if (features.size() == 0) return;
+    std::vector<double> weights = weights_;
+    const auto run_with = [&](const FloatMatrix& labels, double weight) {
+      weights.back() = weight;
+      trials_.krige(FeatureLikeness::weighed(labels, weights), execution_);
+      return run(weights);
+    };
+    std::vector<std::int64_t> order(static_cast<std::size_t>(features.rows()));
+    draw_permutation({seed}, order);
+    const std::vector<Evidence> control = run_with(features(order, order), 1.0);
+    const std::vector<Evidence> own = run_with(features, 1.0);
+    if (is_better(own, control)) {
+      keep_if_lower(weights, least_loss(own));
+      const double next = weights_.back() > 0.0 ? kWeightStep : 1.0 / kWeightStep;
+      const double loss = least_loss(run_with(features, next));
+      keep_if_lower(weights, loss);
     }
-    if (weights_.back() == 0.0) trials_.krige({nullptr, by_cells_present}, execution_);
+    if (weights != weights_)
+      trials_.krige(FeatureLikeness::weighed(features, weights_), execution_);
   }
 
  private:
