@@ -32,18 +32,25 @@ Texts names(std::size_t count) {
   return result;
 }
 
-double cosine(const std::string& a, const std::string& b, const Texts& known) {
-  std::set<std::string> distinct(known.begin(), known.end());
-  distinct.erase("");
-  std::map<std::uint64_t, double> counts;
-  for (const std::string& text : distinct) {
-    for (const std::uint64_t token : tokens_of(text)) ++counts[token];
+/// Among the distinct texts.
+struct TokenCounts {
+  explicit TokenCounts(const Texts& known) {
+    for (const std::string& text : std::set<std::string>(known.begin(), known.end())) {
+      texts += text.empty() ? 0.0 : 1.0;
+      for (const std::uint64_t token : tokens_of(text)) ++holders[token];
+    }
   }
+
+  double texts = 0.0;
+  std::map<std::uint64_t, double> holders;
+};
+
+double cosine(const std::string& a, const std::string& b, const TokenCounts& counts) {
   const auto product = [&](const Tokens& left, const Tokens& right) {
     double sum = 0.0;
     for (const std::uint64_t token : left) {
-      const double rarity =
-          std::log(static_cast<double>(distinct.size() + 1) / (1 + counts[token]));
+      const double holders = counts.holders.contains(token) ? counts.holders.at(token) : 0.0;
+      const double rarity = std::log((1.0 + counts.texts) / (1.0 + holders));
       if (right.contains(token)) sum += std::pow(1.0 + rarity, 0.6);
     }
     return sum;
@@ -54,18 +61,19 @@ double cosine(const std::string& a, const std::string& b, const Texts& known) {
   return product(left, right) / std::sqrt(product(left, left) * product(right, right));
 }
 
-void similarities_are_the_weighted_mean_of_cosines_and_ranks() {
-  Texts known = names(40);
+void similarities_are_the_weighted_mean_of_cosines_and_ranks(std::size_t n_rows) {
+  Texts known = names(n_rows);
   known[3] = known[4];
   known[5].clear();
   std::vector<double> sizes;
   for (std::size_t i = 0; i < known.size(); ++i) sizes.push_back(std::exp(static_cast<double>(i)));
   const std::vector<Column> columns{known, sizes};
   const std::vector weights{3.0, 1.0, 0.0};
+  const TokenCounts counts(known);
   const Sources sources(columns, weights, 0, {}, {});
   const auto expected = [&](const std::string& name, Index place, Index row) {
-    const double gap = static_cast<double>(std::abs(place - row)) / 40.0;
-    return 0.75 * cosine(name, known.begin()[row], known) + 0.25 * std::exp(-gap / 0.3);
+    const double gap = static_cast<double>(std::abs(place - row)) / static_cast<double>(n_rows);
+    return 0.75 * cosine(name, known.begin()[row], counts) + 0.25 * std::exp(-gap / 0.3);
   };
 
   SourceScratch scratch;
@@ -173,7 +181,8 @@ void a_fit_finds_the_families(double holes) {
 }  // namespace
 
 int main() {
-  similarities_are_the_weighted_mean_of_cosines_and_ranks();
+  similarities_are_the_weighted_mean_of_cosines_and_ranks(40);
+  similarities_are_the_weighted_mean_of_cosines_and_ranks(600);
   ids_differ_only_in_their_digits();
   a_fit_finds_the_families(0.0);
   a_fit_finds_the_families(0.3);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 namespace skillinfer::informed {
@@ -10,6 +11,8 @@ namespace {
 constexpr double kRarityPower = 0.3;
 // Running through a flag for every value is faster than following a list of over one in so many.
 constexpr std::size_t kFlagsPerHolder = 12;
+// Up to so many values, the cosines of all pairs are kept.
+constexpr std::size_t kMostTabledValues = 512;
 
 }  // namespace
 
@@ -33,6 +36,12 @@ TokenSource::TokenSource(std::vector<std::uint32_t> value_of_row, std::size_t n_
   }
   starts_.push_back(tokens_.size());
   index_by_token();
+  if (n_values > kMostTabledValues) return;
+  std::vector<std::uint32_t> all(n_values + 1);
+  std::iota(all.begin(), all.end(), 0U);
+  cosines_.setZero(std::ssize(all), std::ssize(all));
+  SourceScratch scratch;
+  add_cosines(all, 1.0F, cosines_, scratch);
 }
 
 bool TokenSource::is_common(const Holders& holders) const {
@@ -113,14 +122,29 @@ void TokenSource::add_similarities(const Description& description, float weight,
   for (Index i = 0; i < totals.size(); ++i) totals[i] += sums[value_of_row_.begin()[i]];
 }
 
-// Each token that these rows have gets a line with its share of each of their unit vectors. A row's
-// similarities are the sum of its tokens' lines.
 void TokenSource::add_pairs(std::span<const Index> rows, float weight, FloatMatrix& totals,
                             SourceScratch& scratch) const {
+  std::vector<std::uint32_t> values;
+  values.reserve(rows.size());
+  for (const Index row : rows) values.push_back(value_of_row_.begin()[row]);
+  if (cosines_.size() == 0) {
+    add_cosines(values, weight, totals, scratch);
+    return;
+  }
+  for (Index a = 0; a < totals.rows(); ++a) {
+    const float* line = cosines_.row(values.begin()[a]).data();
+    for (Index b = 0; b < totals.cols(); ++b) totals(a, b) += weight * line[values.begin()[b]];
+  }
+}
+
+// Each token that these values have gets a line with its share of each of their unit vectors. A
+// value's cosines are the sum of its tokens' lines.
+void TokenSource::add_cosines(std::span<const std::uint32_t> values, float weight,
+                              FloatMatrix& totals, SourceScratch& scratch) const {
   auto& [sums, slot_of_token, met, incidence] = scratch;
   slot_of_token.resize(std::max(slot_of_token.size(), holders_.size()));
-  const auto value_at = [&](Index a) { return value_of_row_.begin()[rows.begin()[a]]; };
-  const Index count = std::ssize(rows);
+  const auto value_at = [&](Index a) { return values.begin()[a]; };
+  const Index count = std::ssize(values);
   met.clear();
   for (Index a = 0; a < count; ++a) {
     for (const std::uint32_t token : tokens_of(value_at(a))) {

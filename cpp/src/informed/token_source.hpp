@@ -40,6 +40,8 @@ class TokenSource final : public Source {
     return std::span(tokens_).subspan(starts_[value], starts_[value + 1] - starts_[value]);
   }
   void index_by_token();
+  void add_cosines(std::span<const std::uint32_t> values, float weight, FloatMatrix& totals,
+                   SourceScratch& scratch) const;
 
   std::vector<std::uint32_t> value_of_row_;
   std::unordered_map<std::uint64_t, std::uint32_t> vocabulary_;
@@ -49,6 +51,7 @@ class TokenSource final : public Source {
   std::vector<Holders> holders_;
   std::vector<std::uint32_t> lists_;
   std::vector<std::uint8_t> flags_;
+  FloatMatrix cosines_;  // of each two values, if those are few
 };
 
 }  // namespace skillinfer::informed
