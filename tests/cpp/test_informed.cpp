@@ -66,6 +66,7 @@ void similarities_are_the_weighted_mean_of_cosines_and_ranks(std::size_t n_rows)
   known[3] = known[4];
   known[5].clear();
   std::vector<double> sizes;
+  sizes.reserve(n_rows);
   for (std::size_t i = 0; i < known.size(); ++i) sizes.push_back(std::exp(static_cast<double>(i)));
   const std::vector<Column> columns{known, sizes};
   const std::vector weights{3.0, 1.0, 0.0};

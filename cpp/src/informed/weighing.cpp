@@ -143,6 +143,7 @@ class Weighing {
     }
     if (clusters.size() < 3) return false;
     std::vector<double> means;
+    means.reserve(clusters.size());
     for (const auto& [cluster, gains] : clusters) means.push_back(gains.first / gains.second);
     const auto gains = as_eigen(means);
     const auto degrees = static_cast<double>(gains.size() - 1);
