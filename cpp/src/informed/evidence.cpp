@@ -30,6 +30,7 @@ void Consultation::run(const Known& known, const Sources& sources, std::span<con
   run_process(training, relatives, observation, wanted, cholesky_, process_, execution);
   evidence.exists = true;
   evidence.likeness = relatives.likeness();
+  evidence.namesakes = relatives.namesakes;
   evidence.log_surprise = process_.log_surprise;
   evidence.variance = process_.variance;
   evidence.corrections.setZero(kCorrections, std::ssize(wanted));

@@ -24,6 +24,7 @@ struct Evidence {
   bool exists = false;
   double likeness = 0.0;
   double log_surprise = 0.0;
+  Namesakes namesakes;
   /// What each would add to the baseline's mean, were it trusted wholly.
   Eigen::Array<double, kCorrections, Eigen::Dynamic> corrections;
   RowArray variance;    ///< the process's

@@ -95,7 +95,9 @@ struct Model::Parts {
     consultation.run(known, sources, state.weights,
                      sources.describe(batch.entities, row, query.observed()), observation,
                      verdict.baseline, verdict.evidence, execution);
-    if (verdict.evidence.exists) verdict.share = reach * verdict.trust.vouched(verdict.evidence);
+    if (verdict.evidence.exists)
+      verdict.share =
+          reach * verdict.trust.vouched(verdict.evidence) * verdict.trust.genuine(verdict.evidence);
     return verdict;
   }
 

@@ -144,7 +144,11 @@ Kriging::Kriging(const TrainingSet& training, const FeatureLikeness& likeness,
   if (likeness.by_label.size() > 0 || likeness.by_cells_present) {
     RowMatrix alike = RowMatrix::Zero(table.rows.cols(), table.rows.cols());
     if (likeness.by_label.size() > 0) alike = likeness.by_label;
-    if (likeness.by_cells_present) alike += kTogetherShare * seen_together(training, execution);
+    if (likeness.by_cells_present) {
+      const RowMatrix together = kTogetherShare * seen_together(training, execution);
+      const auto order = likeness.cells_order;
+      alike += order.empty() ? together : RowMatrix(together(order, order));
+    }
     const Eigen::VectorXd errors = usual_errors(training, execution).transpose();
     revised_.covariance += errors.asDiagonal() * alike * errors.asDiagonal();
   }

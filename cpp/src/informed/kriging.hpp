@@ -29,6 +29,7 @@ struct FeatureLikeness {
   RowMatrix by_label{};  ///< half of the labels' weighted similarities, or empty
   /// Adds 0.6 × the squared cosine of the sets of rows that have the features.
   bool by_cells_present = false;
+  std::span<const std::int64_t> cells_order{};  ///< if not empty, permutes that term
 };
 
 struct KrigingPrediction {

@@ -9,6 +9,7 @@ using adaptive::Observation;
 using adaptive::TrainingSet;
 
 constexpr Index kAlikeRows = kProcessRows * 3 / 4;
+constexpr std::size_t kNamesakes = 4;
 constexpr double kJitter = 1e-3;
 // Where no row is similar, the nearest come first.
 constexpr double kLeastSimilarity = 1e-3;
@@ -34,6 +35,7 @@ void RelativeSearch::rank_rows(const Reference& reference, const Observation& ob
   const RowArray metric = distance_weights(training, observation);
   const Indices hidden = observation.split.hidden();
   const Index n_rows = std::ssize(reference.rows);
+  distances_.resize(n_rows);
   for (Index first = 0; first < n_rows; first += TrainingSet::kTileRows) {
     const auto lanes = [&](const AlignedVector<double>& tiles, Index feature) {
       return Eigen::Map<const Lanes>(tiles.data() + first * training.scale.size() +
@@ -52,19 +54,37 @@ void RelativeSearch::rank_rows(const Reference& reference, const Observation& ob
     // The first terms of exp(2d) serve as well as the whole.
     const Lanes unlike =
         (1.0 + 2.0 * distances * (1.0 + distances)) / (similarities + kLeastSimilarity);
-    if (distances.minCoeff() >= near_.bound() && unlike.minCoeff() >= alike_.bound()) continue;
+    // Among equally similar rows, as in a category, the nearest come first.
+    const Lanes unnamed = 1e-6 * distances.min(10.0) - similarities;
+    if (distances.minCoeff() >= near_.bound() && unlike.minCoeff() >= alike_.bound() &&
+        unnamed.minCoeff() >= named_.bound())
+      continue;
     for (Index r = 0; r < count; ++r) {
       const bool is_near = distances[r] < near_.bound();
       const bool is_alike = unlike[r] < alike_.bound();
-      if (!is_near && !is_alike) continue;
+      const bool is_named = unnamed[r] < named_.bound();
+      if (!is_near && !is_alike && !is_named) continue;
       // Such a row, as the query's own is when a table is completed, has only guesses to offer.
       if (std::none_of(hidden.begin(), hidden.end(),
                        [&](Index j) { return training.is_real(first + r, j); }))
         continue;
+      distances_[first + r] = distances[r];
+      if (is_named) named_.add({unnamed[r], static_cast<std::size_t>(first + r)});
       if (is_near) near_.add({distances[r], static_cast<std::size_t>(first + r)});
       if (is_alike) alike_.add({unlike[r], static_cast<std::size_t>(first + r)});
     }
   }
+}
+
+void RelativeSearch::measure_namesakes(const Reference& reference) {
+  const adaptive::Neighbours named = named_.sorted();
+  Namesakes& found = relatives_.namesakes = {};
+  if (named.empty()) return;
+  const Index first = adaptive::row_of(named.front());
+  found = {similarities_[reference.rows.begin()[first]], distances_[first], distances_[first],
+           near_.sorted().front().squared_distance};
+  for (const Neighbour& each : named)
+    found.nearest = std::min(found.nearest, distances_[adaptive::row_of(each)]);
 }
 
 void RelativeSearch::take(adaptive::Neighbours candidates, Index up_to) {
@@ -82,7 +102,9 @@ const Relatives& RelativeSearch::find(const Reference& reference, const Sources&
   sources.similarities(entity, weights, similarities_, scratch_);
   alike_.reset(static_cast<std::size_t>(most > kProcessRows ? most : kAlikeRows));
   near_.reset(kProcessRows);
+  named_.reset(kNamesakes);
   rank_rows(reference, observation);
+  measure_namesakes(reference);
   const adaptive::Neighbours alike = alike_.sorted();
   relatives_.rows.clear();
   take(alike, kAlikeRows);

@@ -9,10 +9,19 @@ namespace skillinfer::informed {
 /// The Gaussian process reads this many of the relatives, from the first.
 inline constexpr Index kProcessRows = 32;
 
+/// How far the observed values lie from the few rows that are most similar, wherever those lie.
+struct Namesakes {
+  double likeness = 0.0;        ///< the highest similarity
+  double first = 0.0;           ///< d from that row
+  double nearest = 0.0;         ///< the least d from any of the few
+  double nearest_of_all = 0.0;  ///< the least d from any row
+};
+
 struct Relatives {
   std::vector<Index> rows;  ///< of the training set
   /// Among them, with the new entity as one more row and column at the end.
   RowMatrix similarities;
+  Namesakes namesakes{};
 
   [[nodiscard]] Index size() const { return std::ssize(rows); }
   /// The new entity's highest similarity.
@@ -44,6 +53,7 @@ class RelativeSearch {
 
  private:
   void rank_rows(const Reference& reference, const adaptive::Observation& observation);
+  void measure_namesakes(const Reference& reference);
   void take(adaptive::Neighbours candidates, Index up_to);
 
   SourceScratch scratch_;
@@ -51,6 +61,8 @@ class RelativeSearch {
   FloatMatrix pairs_;
   adaptive::Shortlist alike_;
   adaptive::Shortlist near_;
+  adaptive::Shortlist named_;
+  Eigen::ArrayXd distances_;
   Relatives relatives_;
 };
 

@@ -80,6 +80,7 @@ Retrials::Retrials(const adaptive::Learnt& learnt, const Sources& sources,
         static_cast<std::size_t>(std::find(folds_.begin(), folds_.end(), fold) - folds_.begin());
     if (place == folds_.size()) {
       folds_.push_back(fold);
+      n_features_ = static_cast<std::size_t>(fold->training.scale.size());
       known_.push_back({{fold->training, fold->rows}, {}});
       priors.push_back(unobserved(fold->training, learnt.state, std_per_half_width, execution));
     }
@@ -119,6 +120,16 @@ Retrials::Retrials(const adaptive::Learnt& learnt, const Sources& sources,
     retrial.errors -= baseline.mean;
     trials_.push_back(std::move(retrial));
   }
+}
+
+const Retrial& Retrials::stranger_to(std::size_t t) const {
+  const Retrial& own = trials_[t];
+  for (std::size_t step = 1; step < trials_.size(); ++step) {
+    const Retrial& other = trials_[(t + step) % trials_.size()];
+    if (other.anchor == own.anchor && other.fold == own.fold && other.cluster != own.cluster)
+      return other;
+  }
+  return own;
 }
 
 void Retrials::krige(const FeatureLikeness& likeness, const Execution& execution) {

@@ -29,6 +29,10 @@ class Retrials {
   /// Of observed features, at each anchor.
   [[nodiscard]] std::span<const double> counts() const { return counts_; }
 
+  [[nodiscard]] std::size_t n_features() const { return n_features_; }
+  /// The next trial of that one's anchor and fold on another cluster; itself if there is none.
+  [[nodiscard]] const Retrial& stranger_to(std::size_t t) const;
+
   /// From now on, the folds are kriged too.
   void krige(const FeatureLikeness& likeness, const Execution& execution);
   [[nodiscard]] bool is_kriged() const { return !known_.empty() && known_.front().kriging; }
@@ -41,6 +45,7 @@ class Retrials {
 
  private:
   const Sources& sources_;
+  std::size_t n_features_ = 0;
   std::vector<std::shared_ptr<const adaptive::Fold>> folds_;
   std::vector<Known> known_;
   std::vector<double> counts_;

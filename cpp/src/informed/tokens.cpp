@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t kMostBytes = 256;
 constexpr std::size_t kRunLength = 4;
-constexpr double kShareOfIds = 0.9;
+constexpr double kShareOfIds = 0.8;
 
 enum TokenKind : std::uint8_t { kWhole = 1, kWord, kRun, kBoundary };
 
@@ -72,9 +72,11 @@ void split_into_tokens(std::string_view text, std::vector<std::uint64_t>& tokens
 
 bool are_ids(std::span<const std::string> labels) {
   std::unordered_map<std::string, std::size_t> counts;
+  std::unordered_map<std::size_t, std::size_t> codes_by_length;
   std::size_t most = 0;
   for (std::string label : labels) {
-    std::erase_if(label, is_digit);
+    const std::size_t length = label.size();
+    if (std::erase_if(label, is_digit) > 0) most = std::max(most, ++codes_by_length[length]);
     most = std::max(most, ++counts[label]);
   }
   return static_cast<double>(most) >= kShareOfIds * static_cast<double>(labels.size());

@@ -14,8 +14,9 @@ namespace skillinfer::informed {
 /// is a run of letters, or a number with its decimals and a one-letter unit, such as "1.5b".
 void split_into_tokens(std::string_view text, std::vector<std::uint64_t>& tokens);
 
-/// Whether nine in ten of the labels are the same but for their digits. Such labels tell a row's
-/// place, which gives its scores away in a sorted table and says nothing of a new entity.
+/// Whether four in five of the labels are the same but for their digits, or are codes: of one
+/// length, and with a digit. Such labels may tell a row's place, which gives its scores away in a
+/// sorted table and says nothing of a new entity.
 bool are_ids(std::span<const std::string> labels);
 
 }  // namespace skillinfer::informed

@@ -13,7 +13,8 @@ constexpr double kOutsideOvershoot = 0.5;
 // Nothing is vouched for at this share of the trials' least likeness.
 constexpr double kStrangerShare = 0.6;
 
-constexpr Index kPackedSize = 4 + 2 * kCorrections + kWidthTerms;
+constexpr Index kPackedSize =
+    4 + 2 * kCorrections + kWidthTerms + ImpostorSlopes::RowsAtCompileTime;
 using Packed = Eigen::Array<double, kPackedSize, 1>;
 
 /// 0 up to `low`, 1 from `high` on.
@@ -38,6 +39,10 @@ double Trust::kinship(const Evidence& evidence) const {
 
 double Trust::vouched(const Evidence& evidence) const {
   return ramp(evidence.likeness, kStrangerShare * least_likeness, least_likeness);
+}
+
+double Trust::genuine(const Evidence& evidence) const {
+  return 1.0 - impostor_chance(impostor_slopes, evidence.namesakes);
 }
 
 Eigen::Array2d Trust::blend(const Evidence& evidence) const {
@@ -69,7 +74,7 @@ RowArray Trust::log_ratio(const Evidence& evidence, const Baseline& baseline) co
 void pack(double count, const Trust& trust, std::vector<double>& packed) {
   Packed row;
   row << count, trust.least_likeness, trust.most_likeness, trust.least_log_ratio,
-      trust.for_strangers, trust.for_siblings, trust.slopes;
+      trust.for_strangers, trust.for_siblings, trust.slopes, trust.impostor_slopes;
   packed.insert(packed.end(), row.begin(), row.end());
 }
 
@@ -88,8 +93,9 @@ Trust trust_for(std::span<const double> packed, std::size_t n_observed) {
           row[2],
           row.segment<kCorrections>(4),
           row.segment<kCorrections>(4 + kCorrections),
-          row.tail<kWidthTerms>(),
-          row[3]};
+          row.segment<kWidthTerms>(4 + 2 * kCorrections),
+          row[3],
+          row.tail<ImpostorSlopes::RowsAtCompileTime>()};
 }
 
 }  // namespace skillinfer::informed

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "informed/evidence.hpp"
+#include "informed/impostor.hpp"
 
 namespace skillinfer::informed {
 
@@ -25,11 +26,14 @@ struct Trust {
   Eigen::Array2d for_siblings = Eigen::Array2d::Zero();
   Eigen::Array<double, kWidthTerms, 1> slopes = Eigen::Array<double, kWidthTerms, 1>::Zero();
   double least_log_ratio = 0.0;  ///< no width is narrowed further than the trials' were
+  ImpostorSlopes impostor_slopes = no_impostors();
 
   /// 0 at the least likeness and below, 1 at the most and above.
   [[nodiscard]] double kinship(const Evidence& evidence) const;
   /// 1 down to the least likeness. Below, the trials do not vouch for the revision, and it fades.
   [[nodiscard]] double vouched(const Evidence& evidence) const;
+  /// The chance that the labels are the entity's own. The revision counts by that much.
+  [[nodiscard]] double genuine(const Evidence& evidence) const;
   [[nodiscard]] Eigen::Array2d blend(const Evidence& evidence) const;
   [[nodiscard]] RowArray shift(const Evidence& evidence) const;
   [[nodiscard]] WidthTerms width_terms(const Evidence& evidence, const Baseline& baseline) const;

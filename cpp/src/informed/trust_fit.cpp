@@ -12,6 +12,7 @@ namespace {
 // A new entity may lack some of its sources, so in one of this many trials each goes at even odds.
 constexpr std::size_t kTrialsPerOmission = 5;
 constexpr std::size_t kLeastTrials = 30;
+constexpr std::size_t kImpostorTrials = 120;  // at each anchor
 constexpr double kLeastLikenessShare = 0.02;
 constexpr double kMostLikenessShare = 0.9;
 constexpr double kMostWeight = 1.2;
@@ -31,6 +32,7 @@ constexpr double kLeastReach = 0.5;
 struct Case {
   const Retrial& trial;
   const Evidence& evidence;
+  double reach;  // the trial's, times the chance that it is genuine
 };
 
 double order_statistic(std::vector<double> values, double share) {
@@ -41,7 +43,7 @@ double order_statistic(std::vector<double> values, double share) {
 }
 
 RowArray errors_under(const Trust& trust, const Case& each) {
-  return each.trial.errors - each.trial.reach * trust.shift(each.evidence);
+  return each.trial.errors - each.reach * trust.shift(each.evidence);
 }
 
 /// Reweighted least squares, with each weight between 0 and the most. In a sparse table, errors are
@@ -69,7 +71,7 @@ void fit_blend(std::span<const Case> cases, bool is_sparse, Trust& trust) {
       if (is_sparse) relevance *= (each.trial.baseline.variance + floor).rsqrt();
       const double kinship = trust.kinship(each.evidence);
       for (Index c = 0; c < squares.size(); ++c) {
-        const Eigen::Vector2d corrections = each.trial.reach * each.evidence.corrections.col(c);
+        const Eigen::Vector2d corrections = each.reach * each.evidence.corrections.col(c);
         const Eigen::Vector4d terms((1.0 - kinship) * corrections[0],
                                     (1.0 - kinship) * corrections[1], kinship * corrections[0],
                                     kinship * corrections[1]);
@@ -100,7 +102,7 @@ std::pair<WidthTerms, RowArray> width_cells(std::span<const Case> cases, const T
   RowArray errors(most);
   Index count = 0;
   for (const Case& each : cases) {
-    if (each.trial.reach < kLeastReach) continue;
+    if (each.reach < kLeastReach) continue;
     const WidthTerms own = trust.width_terms(each.evidence, each.trial.baseline);
     const RowArray sizes =
         errors_under(trust, each).abs() * each.trial.baseline.variance.rsqrt() / reach_in_stds;
@@ -175,6 +177,27 @@ Trust fit_anchor(std::span<const Case> cases, bool is_sparse, double reach_in_st
   return fit_widths(cases, reach_in_stds, coverage, trust) ? trust : Trust{};
 }
 
+/// From the `own` trials of one anchor, some of which are run again with a stranger's labels.
+ImpostorSlopes fit_impostors(const Retrials& trials, std::span<const std::size_t> own,
+                             std::span<const Evidence> evidence, std::span<const double> weights,
+                             const Execution& execution) {
+  const std::size_t n_labels = weights.size() - 2;
+  if (as_eigen(weights.first(n_labels)).sum() == 0.0) return no_impostors();
+  std::vector<std::size_t> chosen(std::min(own.size(), kImpostorTrials));
+  for (std::size_t k = 0; k < chosen.size(); ++k) chosen[k] = own[k * own.size() / chosen.size()];
+  const auto swap = [&](std::size_t k, Entity& entity) {
+    std::copy_n(trials.stranger_to(chosen[k]).entity.begin(), n_labels, entity.begin());
+  };
+  std::vector<Namesakes> genuine;
+  genuine.reserve(own.size());
+  for (const std::size_t k : own) genuine.push_back(evidence[k].namesakes);
+  std::vector<Namesakes> impostors;
+  for (const Evidence& each : trials.run(chosen, weights, swap, execution)) {
+    if (each.exists) impostors.push_back(each.namesakes);
+  }
+  return fit_impostor_slopes(genuine, impostors);
+}
+
 }  // namespace
 
 std::vector<double> fit_trust(const Retrials& trials, std::span<const double> weights,
@@ -193,12 +216,21 @@ std::vector<double> fit_trust(const Retrials& trials, std::span<const double> we
   const std::vector<Evidence> evidence = trials.run(all, weights, omit, execution);
   std::vector<double> packed;
   for (std::size_t anchor = 0; anchor < trials.counts().size(); ++anchor) {
+    std::vector<std::size_t> own;
+    std::copy_if(all.begin(), all.end(), std::back_inserter(own), [&](std::size_t k) {
+      return trials.all()[k].anchor == anchor && evidence[k].exists;
+    });
+    const ImpostorSlopes slopes =
+        anchor > 0 ? fit_impostors(trials, own, evidence, weights, execution) : no_impostors();
     std::vector<Case> cases;
-    for (const std::size_t k : all) {
+    for (const std::size_t k : own) {
       const Retrial& trial = trials.all()[k];
-      if (trial.anchor == anchor && evidence[k].exists) cases.push_back({trial, evidence[k]});
+      const double genuine = 1.0 - impostor_chance(slopes, evidence[k].namesakes);
+      cases.push_back({trial, evidence[k], trial.reach * genuine});
     }
-    pack(trials.counts()[anchor], fit_anchor(cases, trials.is_kriged(), reach_in_stds), packed);
+    Trust trust = fit_anchor(cases, trials.is_kriged(), reach_in_stds);
+    trust.impostor_slopes = slopes;
+    pack(trials.counts()[anchor], trust, packed);
   }
   return packed;
 }

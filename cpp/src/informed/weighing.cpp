@@ -47,10 +47,7 @@ class Weighing {
     std::vector<double> weights = weights_;
     weights[source] = others > 0.0 ? others : 1.0;
     const std::vector<Evidence> own = run(weights);
-    const auto swap = [&](std::size_t k, Entity& entity) {
-      entity[source] = trials_.all()[stranger_to(chosen_[k])].entity[source];
-    };
-    if (!is_better(own, trials_.run(chosen_, weights, swap, execution_))) return;
+    if (!is_better(own, run_swapped(weights, source))) return;
     const double loss = least_loss(own);
     keep_if_lower(weights, loss);
     if (others == 0.0) return;
@@ -62,16 +59,20 @@ class Weighing {
     keep_if_lower(weights, least_loss(run(weights)));
   }
 
-  void try_cells_present() {
+  /// The control has the features in another `order` too.
+  void try_cells_present(std::span<const std::int64_t> order) {
     std::vector<double> weights = weights_;
     weights[weights.size() - 2] = 1.0 / kWeightStep;
+    trials_.krige({.by_cells_present = true, .cells_order = order}, execution_);
+    const std::vector<Evidence> control = run_swapped(weights, weights.size() - 2);
     trials_.krige({.by_cells_present = true}, execution_);
-    keep_if_lower(weights, least_loss(run(weights)));
+    const std::vector<Evidence> own = run(weights);
+    if (is_better(own, control)) keep_if_lower(weights, least_loss(own));
     if (weights_ != weights) trials_.krige({}, execution_);
   }
 
-  /// Here the stranger's value is the same labels in another order.
-  void try_feature_labels(const FloatMatrix& features, std::uint64_t seed) {
+  /// The control has the same labels in another `order`.
+  void try_feature_labels(const FloatMatrix& features, std::span<const std::int64_t> order) {
     if (features.size() == 0) return;
     std::vector<double> weights = weights_;
     const auto run_with = [&](const FloatMatrix& labels, double weight) {
@@ -79,8 +80,6 @@ class Weighing {
       trials_.krige(FeatureLikeness::weighed(labels, weights), execution_);
       return run(weights);
     };
-    std::vector<std::int64_t> order(static_cast<std::size_t>(features.rows()));
-    draw_permutation({seed}, order);
     const std::vector<Evidence> control = run_with(features(order, order), 1.0);
     const std::vector<Evidence> own = run_with(features, 1.0);
     if (is_better(own, control)) {
@@ -94,20 +93,16 @@ class Weighing {
   }
 
  private:
-  /// The next trial of that anchor and fold on another cluster; itself if there is none.
-  [[nodiscard]] std::size_t stranger_to(std::size_t t) const {
-    const std::span<const Retrial> all = trials_.all();
-    for (std::size_t step = 1; step < all.size(); ++step) {
-      const Retrial& other = all[(t + step) % all.size()];
-      if (other.anchor == all[t].anchor && other.fold == all[t].fold &&
-          other.cluster != all[t].cluster)
-        return (t + step) % all.size();
-    }
-    return t;
-  }
-
   [[nodiscard]] std::vector<Evidence> run(std::span<const double> weights) const {
     return trials_.run(chosen_, weights, {}, execution_);
+  }
+
+  [[nodiscard]] std::vector<Evidence> run_swapped(std::span<const double> weights,
+                                                  std::size_t source) const {
+    const auto swap = [&](std::size_t k, Entity& entity) {
+      entity[source] = trials_.stranger_to(chosen_[k]).entity[source];
+    };
+    return trials_.run(chosen_, weights, swap, execution_);
   }
 
   /// Of the kriging where there is one, and else of the process. The logarithm keeps one wild
@@ -177,8 +172,10 @@ std::vector<double> weigh_sources(Retrials& trials, const Sources& sources, bool
   }
   if (is_sparse) {
     weighing.sample(trials.counts().size() - 1, kFeatureTrials);
-    weighing.try_cells_present();
-    weighing.try_feature_labels(features, seed);
+    std::vector<std::int64_t> order(trials.n_features());
+    draw_permutation({seed}, order);
+    weighing.try_cells_present(order);
+    weighing.try_feature_labels(features, order);
   }
   return weighing.weights();
 }

@@ -3,8 +3,6 @@
 // 1. An entity's own value serves better than that of another held-out entity, beyond chance. If
 //    the source says nothing of the scores, the two are exchangeable.
 // 2. With its best weight, it lowers the error that the sources before it left.
-//
-// The cells present are no label that could be arbitrary, and take only the second.
 #pragma once
 
 #include "informed/retrials.hpp"
