@@ -2,22 +2,25 @@
 // values lie from its namesakes'.
 #pragma once
 
-#include "informed/relatives.hpp"
+#include "informed/evidence.hpp"
 
 namespace skillinfer::informed {
 
-/// Of a logistic regression on a constant, the likeness, the logs of the three distances, and the
-/// likeness times the log of the nearest namesake's.
-using ImpostorSlopes = Eigen::Array<double, 6, 1>;
+/// A constant, the likeness, the logs of the namesakes' three distances, the likeness times the
+/// second of those, and the process's surprise.
+inline constexpr Index kImpostorTerms = 7;
+using ImpostorTerms = Eigen::Matrix<double, kImpostorTerms, 1>;
+using ImpostorSlopes = Eigen::Array<double, kImpostorTerms, 1>;
+
+ImpostorTerms impostor_terms(const Evidence& evidence);
 
 /// Slopes that suspect nobody.
 ImpostorSlopes no_impostors();
 
-/// Tells trials with their own labels from trials with another entity's. One query in twenty is
-/// taken to be of the second kind.
-ImpostorSlopes fit_impostor_slopes(std::span<const Namesakes> genuine,
-                                   std::span<const Namesakes> impostors);
+/// A logistic regression that tells trials with their own labels from trials with another entity's.
+ImpostorSlopes fit_impostor_slopes(std::span<const ImpostorTerms> genuine,
+                                   std::span<const ImpostorTerms> impostors);
 
-double impostor_chance(const ImpostorSlopes& slopes, const Namesakes& namesakes);
+double impostor_chance(const ImpostorSlopes& slopes, const ImpostorTerms& terms);
 
 }  // namespace skillinfer::informed

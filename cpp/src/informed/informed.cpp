@@ -101,11 +101,12 @@ struct Model::Parts {
     return verdict;
   }
 
-  /// Only the calibrated part of the variance changes: what was added for the table's edge stays.
+  /// To the moments of a mixture, in which the revised prediction has the verdict's share. Only the
+  /// calibrated part of the variance changes: what was added for the table's edge stays.
   void revise(const Verdict& verdict, adaptive::HiddenCells& cells) const {
     const auto& [baseline, evidence, trust, is_unobserved, share] = verdict;
     if (share == 0.0) return;
-    const RowArray shift = share * trust.shift(evidence);
+    const RowArray shift = trust.shift(evidence);
     RowArray log_ratios = trust.log_ratio(evidence, baseline).min(kMostLogRatio);
     if (is_unobserved)
       log_ratios =
@@ -113,9 +114,10 @@ struct Model::Parts {
     const RowArray ratios = (2.0 * log_ratios).exp();
     for (Index c = 0; c < shift.size(); ++c) {
       const Index j = baseline.features.begin()[c];
-      cells.mean[j] += shift[c];
-      cells.std[j] =
-          std::sqrt(cells.std[j] * cells.std[j] + share * (ratios[c] - 1.0) * cells.calibrated[j]);
+      const double added =
+          (ratios[c] - 1.0) * cells.calibrated[j] + (1.0 - share) * shift[c] * shift[c];
+      cells.mean[j] += share * shift[c];
+      cells.std[j] = std::sqrt(cells.std[j] * cells.std[j] + share * added);
     }
     const adaptive::Scale& scale = base.training().scale;
     cells.mean = scale.clip(cells.mean);

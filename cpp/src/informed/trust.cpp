@@ -13,8 +13,7 @@ constexpr double kOutsideOvershoot = 0.5;
 // Nothing is vouched for at this share of the trials' least likeness.
 constexpr double kStrangerShare = 0.6;
 
-constexpr Index kPackedSize =
-    4 + 2 * kCorrections + kWidthTerms + ImpostorSlopes::RowsAtCompileTime;
+constexpr Index kPackedSize = 4 + 2 * kCorrections + kWidthTerms + kImpostorTerms;
 using Packed = Eigen::Array<double, kPackedSize, 1>;
 
 /// 0 up to `low`, 1 from `high` on.
@@ -42,7 +41,7 @@ double Trust::vouched(const Evidence& evidence) const {
 }
 
 double Trust::genuine(const Evidence& evidence) const {
-  return 1.0 - impostor_chance(impostor_slopes, evidence.namesakes);
+  return 1.0 - impostor_chance(impostor_slopes, impostor_terms(evidence));
 }
 
 Eigen::Array2d Trust::blend(const Evidence& evidence) const {
@@ -95,7 +94,7 @@ Trust trust_for(std::span<const double> packed, std::size_t n_observed) {
           row.segment<kCorrections>(4 + kCorrections),
           row.segment<kWidthTerms>(4 + 2 * kCorrections),
           row[3],
-          row.tail<ImpostorSlopes::RowsAtCompileTime>()};
+          row.tail<kImpostorTerms>()};
 }
 
 }  // namespace skillinfer::informed

@@ -26,8 +26,10 @@ constexpr double kWidthRidge = 0.02;  // for each cell
 constexpr double kCoverage = 0.89;
 // Kriging rests less on the closest relatives.
 constexpr double kSparseCoverage = 0.9;
-// Trials at the edge, where the revision fades, do not set its widths.
+// Trials in which the revision fades do not set its widths.
 constexpr double kLeastReach = 0.5;
+// The revision's own interval is kept from vanishing where the baseline's share alone would cover.
+constexpr double kLeastNeededShare = 0.5;
 
 struct Case {
   const Retrial& trial;
@@ -90,37 +92,46 @@ void fit_blend(std::span<const Case> cases, bool is_sparse, Trust& trust) {
   }
 }
 
-/// The cells' width terms, and their errors over the baseline's half widths.
-std::pair<WidthTerms, RowArray> width_cells(std::span<const Case> cases, const Trust& trust,
-                                            double reach_in_stds) {
+struct WidthCells {
+  WidthTerms terms;
+  RowArray errors;  // over the baseline's half widths
+  RowArray needed;  // the ratio of widths with which the mixture's interval just covers
+};
+
+WidthCells width_cells(std::span<const Case> cases, const Trust& trust, double reach_in_stds) {
   const bool only_binary = std::all_of(cases.begin(), cases.end(), [](const Case& each) {
     return each.trial.is_binary.minCoeff() > 0.0;
   });
   Index most = 0;
   for (const Case& each : cases) most += each.trial.errors.size();
-  WidthTerms terms(kWidthTerms, most);
-  RowArray errors(most);
+  WidthCells cells{WidthTerms(kWidthTerms, most), RowArray(most), RowArray(most)};
   Index count = 0;
   for (const Case& each : cases) {
     if (each.reach < kLeastReach) continue;
     const WidthTerms own = trust.width_terms(each.evidence, each.trial.baseline);
+    const RowArray precisions = each.trial.baseline.variance.inverse();
     const RowArray sizes =
-        errors_under(trust, each).abs() * each.trial.baseline.variance.rsqrt() / reach_in_stds;
+        errors_under(trust, each).abs() * precisions.sqrt() / reach_in_stds + 1e-9;
+    // error² = 1 + reach (ratio² − 1 + (1 − reach) shift²)
+    const RowArray squares = 1.0 + (sizes.square() - 1.0) / each.reach -
+                             (1.0 - each.reach) * trust.shift(each.evidence).square() * precisions;
     for (Index c = 0; c < sizes.size(); ++c) {
       if (each.trial.is_binary[c] > 0.0 && !only_binary)
         continue;  // its mean fixes its distribution
-      terms.col(count) = own.col(c);
-      errors[count++] = sizes[c] + 1e-9;
+      cells.terms.col(count) = own.col(c);
+      cells.errors[count] = sizes[c];
+      cells.needed[count++] =
+          std::max(std::sqrt(std::max(squares[c], 0.0)), kLeastNeededShare * sizes[c]);
     }
   }
-  return {terms.leftCols(count), errors.head(count)};
+  return {cells.terms.leftCols(count), cells.errors.head(count), cells.needed.head(count)};
 }
 
 /// E|error| = exp(slopes · terms) by Fisher scoring. Then the constant and the kinship's slope are
 /// moved until strangers and siblings are each covered as often as wanted.
 bool fit_widths(std::span<const Case> cases, double reach_in_stds, double coverage, Trust& trust) {
   using Slopes = Eigen::Matrix<double, kWidthTerms, 1>;
-  const auto [terms, errors] = width_cells(cases, trust, reach_in_stds);
+  const auto [terms, errors, needed] = width_cells(cases, trust, reach_in_stds);
   if (errors.size() < static_cast<Index>(kLeastTrials)) return false;
   const auto inputs = terms.matrix();
   Slopes ridge = Slopes::Constant(kWidthRidge * static_cast<double>(errors.size()));
@@ -130,16 +141,16 @@ bool fit_widths(std::span<const Case> cases, double reach_in_stds, double covera
   information.diagonal() += ridge;
   const auto solver = information.llt();
   Slopes slopes = Slopes::Unit(0) * std::log(errors.mean());
-  const auto left = [&, &sizes = errors] {
+  const auto left = [&](const RowArray& sizes) {
     const RowArray logs = slopes.transpose().lazyProduct(inputs);
     return RowArray(sizes * (-logs).exp());
   };
   for (int round = 0; round < 8; ++round) {
-    const Eigen::VectorXd misses = left().min(6.0).transpose() - 1.0;
+    const Eigen::VectorXd misses = left(errors).min(6.0).transpose() - 1.0;
     slopes += solver.solve(inputs * misses - ridge.cwiseProduct(slopes));
   }
 
-  const RowArray ratios = left();
+  const RowArray ratios = left(needed);
   const RowArray kinships = terms.row(1);
   const double middle = kinships.mean();
   std::array<std::vector<double>, 2> halves;
@@ -155,7 +166,7 @@ bool fit_widths(std::span<const Case> cases, double reach_in_stds, double covera
     slopes[1] +=
         std::log(order_statistic(halves[1], coverage) / order_statistic(halves[0], coverage)) / run;
   }
-  const RowArray rest = left();
+  const RowArray rest = left(needed);
   slopes[0] += std::log(order_statistic({rest.begin(), rest.end()}, coverage));
   trust.slopes = slopes;
   const RowArray logs = slopes.transpose().lazyProduct(inputs);
@@ -188,12 +199,12 @@ ImpostorSlopes fit_impostors(const Retrials& trials, std::span<const std::size_t
   const auto swap = [&](std::size_t k, Entity& entity) {
     std::copy_n(trials.stranger_to(chosen[k]).entity.begin(), n_labels, entity.begin());
   };
-  std::vector<Namesakes> genuine;
+  std::vector<ImpostorTerms> genuine;
   genuine.reserve(own.size());
-  for (const std::size_t k : own) genuine.push_back(evidence[k].namesakes);
-  std::vector<Namesakes> impostors;
+  for (const std::size_t k : own) genuine.push_back(impostor_terms(evidence[k]));
+  std::vector<ImpostorTerms> impostors;
   for (const Evidence& each : trials.run(chosen, weights, swap, execution)) {
-    if (each.exists) impostors.push_back(each.namesakes);
+    if (each.exists) impostors.push_back(impostor_terms(each));
   }
   return fit_impostor_slopes(genuine, impostors);
 }
@@ -225,7 +236,7 @@ std::vector<double> fit_trust(const Retrials& trials, std::span<const double> we
     std::vector<Case> cases;
     for (const std::size_t k : own) {
       const Retrial& trial = trials.all()[k];
-      const double genuine = 1.0 - impostor_chance(slopes, evidence[k].namesakes);
+      const double genuine = 1.0 - impostor_chance(slopes, impostor_terms(evidence[k]));
       cases.push_back({trial, evidence[k], trial.reach * genuine});
     }
     Trust trust = fit_anchor(cases, trials.is_kriged(), reach_in_stds);
