@@ -12,6 +12,7 @@ import multiprocessing
 import resource
 import time
 from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -145,6 +146,30 @@ def siblings(options: Options) -> Iterator[Row]:
             }
 
 
+def wrong_names(options: Options) -> Iterator[Row]:
+    """A random fifth of the rows is tested under each other's names."""
+    for name in filter(TABLES.get, options.tables):
+        table, found = load(options.data, name).matrix, []
+        for seed in range(options.seed, options.seed + options.splits):
+            rng = np.random.default_rng(seed)
+            test = table.sample(frac=0.2, random_state=rng)
+            known = Population.from_dataframe(table.drop(test.index), True)
+            test = test.set_axis(rng.permutation(test.index))
+            order = rng.random(test.shape).argsort(axis=1)
+            for method, count in product(PAIR, (0, 1, 4)):
+                shown = known.predict(test.where(order < count), 0.9, method=method)
+                is_hidden = order >= count
+                misses = ((shown.mean - test) / table.std()).to_numpy()[is_hidden]
+                covered = ((shown.ci_lower <= test) & (test <= shown.ci_upper)).to_numpy()[
+                    is_hidden
+                ]
+                found.append((count, method, np.sqrt(np.nanmean(misses**2)), covered.mean()))
+        rows = pd.DataFrame(found, columns=["count", "method", "rmse", "coverage"])
+        for count, some in rows.groupby("count"):
+            means = some.groupby("method").mean()
+            yield {"table": name, "observed": count, "rmse": ratio(means), **means["coverage"]}
+
+
 def beyond(options: Options) -> Iterator[Row]:
     """The strongest fifth, from the rest."""
     for name in filter(TABLES.get, options.tables):
@@ -240,7 +265,16 @@ def long_tables(options: Options) -> Iterator[Row]:
 
 PARTS = {
     part.__name__: part
-    for part in (errors, attributes, siblings, beyond, published_folds, times, long_tables)
+    for part in (
+        errors,
+        attributes,
+        siblings,
+        wrong_names,
+        beyond,
+        published_folds,
+        times,
+        long_tables,
+    )
 }
 
 

@@ -2,7 +2,9 @@
 
 import json
 import pickle
+import warnings
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 
 import numpy as np
@@ -305,3 +307,46 @@ def test_an_evaluation_speaks_of_siblings_and_of_derived_attributes(pop, about, 
         assert sum("'total' looks derived" in note for note in found.notes) == 1
     with pytest.warns(DataWarning, match="looks derived"):
         pop.fit(method)
+
+
+@pytest.mark.filterwarnings("ignore::skillinfer.DataWarning")
+def test_groups_that_leave_most_rows_alone_are_no_families(pop, calls):
+    scored = validation.evaluate(pop, methods=["informed"], n_splits=2, groups=[0, *range(39)])
+    assert any("siblings" in note for note in scored.notes)
+
+
+def test_an_attribute_outside_the_tables_range(pop, new, calls):
+    with pytest.warns(DataWarning, match="'size' is outside the table's 0 to 39 for 1 entity"):
+        pop.predict(new, method=SIZED, attributes=sizes([7, 7e9], new.index))
+    dated = Informed(attributes="day")
+    with pytest.warns(DataWarning, match="2024-05-01 to 2024-05-20 .* 2042-05-01"):
+        pop.profile(method=dated, attributes={"day": "2042-05-01"})
+    with warnings.catch_warnings(action="error"):
+        pop.profile(method=dated, attributes={"day": "2024-05-25"})
+        pop.predict(new.iloc[:0], method=SIZED)
+    with pytest.raises(ValueError, match="must be a number"):
+        pop.profile(method=SIZED, attributes={"size": 10**400})
+
+
+def test_durations_periods_and_ambiguous_dates(pop, calls):
+    columns = {
+        "took": pd.to_timedelta(np.arange(40), "min"),
+        "month": pd.period_range("2020-01", periods=40, freq="M"),
+        "day": [f"{1 + i % 12}/05/2024" for i in range(40)],
+    }
+    with pytest.warns(DataWarning, match="'day' is read as text, not as dates"):
+        pop.replace(attributes=pd.DataFrame(columns, NAMES)).fit(Informed(attributes=list(columns)))
+    assert calls.fitted[-1].entities.iloc[2, :2].tolist() == [120, pd.Timestamp("2020-03-01")]
+
+
+def test_an_interview_does_not_resume_anothers_answers(pop, calls, tmp_path):
+    start = partial(Interview, pop, method="informed", state=tmp_path / "state.json")
+    start(name="a").answer(0.1)
+    assert len(start(name="a").answers) == 1
+    with pytest.raises(ValueError, match="belongs to 'a', not to 'b'"):
+        start(name="b")
+
+
+def test_the_imputer_refuses_attributes(pop):
+    with pytest.raises(ValueError, match="takes no attributes"):
+        ProfileImputer(method=SIZED).fit(pop.matrix)

@@ -95,6 +95,12 @@ def warn_if_ignored(fits: Fits, chosen: MethodLike, given: Iterable[Hashable] | 
         warn(f"The method {method.label} ignores the given {listed(names)}: {remedy}.")
 
 
+def warn_if_out_of_range(data: Dataset, method: Estimator, entities: pd.DataFrame | None) -> None:
+    if entities is not None and method.is_built_in:
+        for note in data.described.range_notes(entities):
+            warn(note)
+
+
 def warn_if_lacking(method: Estimator, entities: pd.DataFrame | None) -> None:
     """If no entity of a batch has an attribute that the method was told to use."""
     columns = () if entities is None else entities.items()

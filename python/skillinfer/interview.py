@@ -99,11 +99,12 @@ class Interview:
             min_support=min_support,
             targets=targets,
         )
+        self._name = name
         self._state = None if state is None else Path(state).expanduser()
         #: In the order given. A skipped feature has the value None.
         self._steps: dict[Hashable, float | None] = {}
         if self._state is not None and self._state.exists():
-            stored = interview_json.load(self._data.features, self._state)
+            stored = interview_json.load(self._data.features, name, self._state)
             self._steps = {each: self._checked(each, value) for each, value in stored.items()}
         self._is_stopped = False
 
@@ -182,7 +183,7 @@ class Interview:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the answers and skips, for `state` to resume from."""
-        interview_json.save(self._steps, self._data.features, Path(path))
+        interview_json.save(self._steps, self._data.features, self._name, Path(path))
 
     def profile(self) -> Profile:
         """A profile that has observed the answers."""
@@ -235,7 +236,7 @@ class Interview:
 
     def _keep(self, steps: dict[Hashable, float | None]) -> None:
         if self._state is not None:
-            interview_json.save(steps, self._data.features, self._state)
+            interview_json.save(steps, self._data.features, self._name, self._state)
         self._steps = steps
 
     def _limit_reached(self) -> str | None:

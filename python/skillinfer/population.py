@@ -11,7 +11,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from skillinfer._entities import OwnAttributes, new_entities, warn_if_ignored, warn_if_lacking
+from skillinfer._entities import (
+    OwnAttributes,
+    new_entities,
+    one_row,
+    warn_if_ignored,
+    warn_if_lacking,
+    warn_if_out_of_range,
+)
 from skillinfer._fits import Fits, HasFits
 from skillinfer._outside import batch_note
 from skillinfer._present.words import listed
@@ -330,7 +337,12 @@ class Population(HasFits):
         profile = Profile(
             self, method=method, noise=noises, prior_mean=start, name=name, attributes=attributes
         )
-        warn_if_ignored(self._fits, method, None if attributes is None else attributes.keys())
+        if attributes is not None:
+            data, estimator = self._fits.data, self._fits.resolve(method)
+            warn_if_ignored(self._fits, method, attributes.keys())
+            warn_if_out_of_range(
+                data, estimator, new_entities(data, estimator, *one_row(name, attributes))
+            )
         return profile
 
     def predict(
@@ -357,10 +369,13 @@ class Population(HasFits):
         observed, extremes = lay_out(frame, data.features, data.bounds, "frame")
         warn_if_other_unit(data, *extremes)
         noises = self._fits.noise(noise, method)
-        new = new_entities(data, self._fits.resolve(method), frame.index, attributes)
+        estimator = self._fits.resolve(method)
+        new = new_entities(data, estimator, frame.index, attributes)
         shown = self._predictions(frozen(observed), frame.index, new, level, noises, method, goals)
         warn_if_ignored(self._fits, method, None if attributes is None else attributes.columns)
-        warn_if_lacking(self._fits.resolve(method), new)
+        if len(frame):
+            warn_if_lacking(estimator, new)
+        warn_if_out_of_range(data, estimator, new)
         if note := batch_note(self._fits.novelty, observed, noises, frame.index, extremes):
             warn(note)
         return shown

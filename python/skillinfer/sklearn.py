@@ -57,6 +57,8 @@ class ProfileImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # 
 
     def fit(self, X: ArrayLike | pd.DataFrame, y: object = None) -> Self:
         table = self._table(X, reset=True, ensure_min_samples=2)
+        if resolve(self.method).attributes_read:
+            raise ValueError("the imputer takes no attributes: make them columns of X")
         names = self._names(X)
         if names is not None and names.is_unique:
             table = table.set_axis(names)

@@ -97,3 +97,16 @@ def test_explain(cli, calls):
     assert all(word in cli(line).stdout for word in ("moves the mean", "m3"))
     shown = cli("predict sized.csv --use size --new sized.csv --explain").stdout
     assert "the first 20 of 120" in shown
+
+
+def test_a_new_file_may_hold_no_scores(cli, calls):
+    Path("new.csv").write_text("model;size\nNA;1,5\ny;\n")
+    assert len(cli.json("predict sized.csv --use size --new new.csv")["predictions"]) == 16
+    assert calls.told[-1]["size"].dropna().to_dict() == {"NA": 1.5}
+    Path("new.csv").write_text("model\nx\ny\n")
+    cli("predict sized.csv --text size --method informed --new new.csv")
+    assert list(calls.told[-1].index) == ["x", "y"]
+
+
+def test_an_unread_name_is_not_credited(cli):
+    assert "the name" not in cli("predict sized.csv a=60 --method kalman --name x").stdout

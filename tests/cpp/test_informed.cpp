@@ -96,9 +96,11 @@ void similarities_are_the_weighted_mean_of_cosines_and_ranks(std::size_t n_rows)
   }
 }
 
-void ids_differ_only_in_their_digits() {
+void ids_are_counters_or_codes() {
   CHECK(are_ids(Texts{"row 1", "row 2", "row 30"}));
-  CHECK(!are_ids(Texts{"gpt-2", "gpt-3", "opt-3"}));
+  CHECK(are_ids(Texts{"id0a", "id1f", "id20"}));
+  CHECK(!are_ids(Texts{"gpt-2", "gpt-3", "llama-3"}));
+  CHECK(!are_ids(Texts{"cook", "poet", "spy1"}));
 }
 
 /// With nothing observed, d and u are 0.
@@ -184,7 +186,7 @@ void a_fit_finds_the_families(double holes) {
 int main() {
   similarities_are_the_weighted_mean_of_cosines_and_ranks(40);
   similarities_are_the_weighted_mean_of_cosines_and_ranks(600);
-  ids_differ_only_in_their_digits();
+  ids_are_counters_or_codes();
   a_fit_finds_the_families(0.0);
   a_fit_finds_the_families(0.3);
 }

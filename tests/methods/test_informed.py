@@ -91,6 +91,20 @@ def test_strangers_get_no_false_confidence(pop, seen):
     assert coverage(shown, strangers, seen) > coverage(base, strangers, seen) - 0.02
 
 
+def test_values_that_contradict_a_name_overrule_it(pop, new):
+    misnamed = new.set_axis(np.roll(new.index, 1))
+    shown, base = (predict(pop, misnamed, method, 8) for method in ("informed", "adaptive"))
+    assert rmse(shown, misnamed, 8) < 1.03 * rmse(base, misnamed, 8)
+    assert coverage(shown, misnamed, 8) > coverage(base, misnamed, 8) - 0.02
+
+
+def test_an_attribute_may_be_called_name(pop, new):
+    about = pd.DataFrame({"name": "x"}, pop.matrix.index)
+    method = Informed(attributes="name")
+    sources = predict(pop.replace(attributes=about), new, method).explain().sources
+    assert (sources != 0).any().to_dict() == {"name": True, "name (attribute)": False}
+
+
 def test_without_a_name_it_is_adaptive(pop, new):
     nameless = new.reset_index(drop=True)
     assert_same(predict(pop, nameless), predict(pop, nameless, "adaptive"))
@@ -100,13 +114,14 @@ def test_beyond_the_table_it_is_adaptive(pop, new):
     assert_same(predict(pop, new + 12), predict(pop, new + 12, "adaptive"))
 
 
-@pytest.mark.parametrize("kind", ["numbers", "ids", "shuffled"])
+@pytest.mark.parametrize("kind", ["numbers", "ids", "codes", "shuffled"])
 def test_labels_that_mean_nothing_get_no_weight(table, kind):
     """The rows are sorted by family, so an id does give the scores away."""
     ordered = table.sort_index()
     labels = {
         "numbers": np.arange(500) + 1000,
         "ids": [f"model_{i:03}" for i in range(500)],
+        "codes": [f"{'AB'[i % 2]}{i:04x}" for i in range(500)],
         "shuffled": np.random.default_rng(0).permutation(table.index),
     }[kind]
     relabelled = ordered.set_axis(labels)
@@ -239,6 +254,7 @@ def test_a_sparse_table_learns_from_its_features_names():
     table = pd.DataFrame(values, columns=names)
     (ours, base), (shown, _) = completion_errors(table, is_hidden, ["informed", "adaptive"])
     assert ours < 0.95 * base
+    assert "cells present" not in shown.explain().sources
     assert shown.explain().sources["feature names"].abs().mean() > 0.05
     _, (shown,) = completion_errors(
         table.set_axis(rng.permutation(names), axis=1), is_hidden, ["informed"]

@@ -15,7 +15,7 @@ constexpr std::size_t kLeastTrials = 30;
 constexpr std::size_t kImpostorTrials = 120;  // at each anchor
 constexpr double kLeastLikenessShare = 0.02;
 constexpr double kMostLikenessShare = 0.9;
-constexpr double kMostWeight = 1.2;
+constexpr double kMostWeight = 1.5;
 // A pull of the corrections' weights toward 0 that is worth this many entities.
 constexpr double kDoubtfulEntities = 3.0;
 // A cell's weight in the least squares is 1 / √(a mix of its own squared error and its entity's).

@@ -9,6 +9,7 @@ from __future__ import annotations
 import datetime as dt
 import math
 import re
+import sys
 from collections.abc import Callable, Hashable, Sequence
 from decimal import Decimal
 from functools import cached_property, partial
@@ -18,13 +19,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from skillinfer._present.words import listed, unknown_label
+from skillinfer._present.words import entities, listed, unknown_label
 from skillinfer._support.arrays import Ints
 from skillinfer._table import cells
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d(-\d\d([T ].*)?)?")
 _CODE = re.compile(r"0\d+")  # such as 007
+_OTHER_DATE = re.compile(r"\d{1,2}([./-])\d{1,2}\1\d{4}|\d{4}/\d\d?/\d\d?")
 _WORDS_AMONG_NUMBERS = 0.2
+_USUAL_SHARE_OUTSIDE = 0.1
+_LARGEST = sys.float_info.max
 
 
 class _Kind(NamedTuple):
@@ -73,13 +77,32 @@ class Attributes:
         return _frame_of(columns, pd.Index(names, dtype=np.dtype(object)))
 
     def notes(self, wanted: Sequence[Hashable]) -> list[str]:
-        """Of columns that a few words keep from being numbers."""
+        """Of columns that are read as text, though they seem meant as numbers or dates."""
         return [
-            f"The attribute {name!r} is read as text, not as numbers, because of {listed(words, 3)}"
-            ": correct that, or leave it empty."
+            f"The attribute {name!r} is read as text, {reason}."
             for name in self.names(wanted)
-            if (words := self._column(name).stray_words())
+            if (reason := self._column(name).why_text())
         ]
+
+    def range_notes(self, new: pd.DataFrame) -> list[str]:
+        """Of the columns of `of_new` with values outside the known ones."""
+        notes = []
+        for name, given in new.items():
+            known = self._column(name).values
+            if known.dtype.kind not in "fM" or not known.count():
+                continue
+            low, high = known.min(), known.max()
+            # A new entity's date is usually the latest.
+            slack = (high - low) * (0.5 if known.dtype.kind == "M" else 0)
+            outside = given[(given < low - slack) | (given > high + slack)]
+            if len(outside) > _USUAL_SHARE_OUTSIDE * given.count():
+                first, low, high = map(_shown, (outside.iloc[0], low, high))
+                notes.append(
+                    f"The attribute {name!r} is outside the table's {low} to {high} for "
+                    f"{entities(len(outside))}, as with {first}. Check its unit: it counts as the "
+                    "nearest end, and for less the farther out it is."
+                )
+        return notes
 
     def _column(self, name: Hashable) -> _Column:
         if name not in self._columns:
@@ -124,12 +147,20 @@ class _Column:
         """So that 7 and "7" are one category."""
         return {cells.as_text(cell): cell for cell in _distinct(self._known)[1]}
 
-    def stray_words(self) -> list[str]:
+    def why_text(self) -> str | None:
         if self._kind is not None or isinstance(self._known.dtype, pd.CategoricalDtype):
-            return []
+            return None
         present = [cell for cell in _distinct(self._known)[1] if not _is_missing(cell)]
         words = [cell for cell in present if isinstance(cell, str) and not cells.is_number(cell)]
-        return words if len(words) <= _WORDS_AMONG_NUMBERS * len(present) else []
+        if words and all(_OTHER_DATE.fullmatch(cells.tidy(word)) for word in words):
+            return f"not as dates: write {words[0]!r} as year-month-day, such as 2024-05-16"
+        if 0 < len(words) <= _WORDS_AMONG_NUMBERS * len(present):
+            return f"not as numbers, because of {listed(words, 3)}: correct that, or leave it empty"
+        return None
+
+
+def _shown(value: float | pd.Timestamp) -> str:
+    return str(value.date()) if isinstance(value, pd.Timestamp) else f"{value:g}"
 
 
 def _distinct(column: pd.Series[Any]) -> tuple[Any, list[Any]]:
@@ -174,7 +205,9 @@ def _number(cell: object, mark: str) -> float | None:
     if isinstance(cell, str):
         readings = (cells.to_number(cells.tidy(cell), each) for each in (mark, ".", ","))
         return next((n for n in readings if n is not None and math.isfinite(n)), None)
-    return float(cell) if isinstance(cell, Real | Decimal) else None
+    if isinstance(cell, dt.timedelta):
+        return cell.total_seconds()
+    return float(cell) if isinstance(cell, Real | Decimal) and abs(cell) <= _LARGEST else None
 
 
 def _truth(cell: object) -> bool | None:
@@ -184,7 +217,9 @@ def _truth(cell: object) -> bool | None:
 
 
 def _date(cell: object) -> pd.Timestamp | None:
-    if isinstance(cell, str):
+    if isinstance(cell, pd.Period):
+        cell = cell.to_timestamp()
+    elif isinstance(cell, str):
         cell = cells.tidy(cell)
         if not _ISO_DATE.fullmatch(cell):
             return None

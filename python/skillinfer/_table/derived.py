@@ -36,7 +36,7 @@ def derived_notes(rows: Floats, attributes: pd.DataFrame) -> list[str]:
             notes.append(
                 f"The attribute {name!r} looks derived from the scores: it follows {what} almost "
                 "exactly. If so, it gives the hidden values away, and results will be better than "
-                "for an entity that has not been measured: do not use it."
+                "for an entity that has not been measured. Use it only if it is known beforehand."
             )
     return notes
 

@@ -90,8 +90,10 @@ def split_pairs(pairs: Texts, pop: Population) -> tuple[dict[Hashable, str | Non
     return found, others
 
 
+def reads_names(method: Any) -> bool:
+    return method == INFORMED or isinstance(method, Informed) or _takes_context(method)
+
+
 def note_unread_name(name: str | None, method: Any) -> None:
-    if name is not None and not (
-        method == INFORMED or isinstance(method, Informed) or _takes_context(method)
-    ):
+    if name is not None and not reads_names(method):
         note(f"This method does not read --name; --method {INFORMED} does.")

@@ -86,6 +86,8 @@ def read_new_table(
     features, known = {str(name): name for name in pop.feature_names}, pop.attributes
     if given.get("long") and set(given["long"]) <= set(present):
         reading |= {name: given[name] for name in _OF_LONG if name in given}
+    elif set(present) <= {known.index.name, *map(str, known.columns)} - set(features):
+        return _unmeasured(path, known.index.name, wanted, reading)
     else:
         others = [*as_names(given.get("exclude")), *map(str, known.columns)]
         reading["keep"] = [name for name in present if name in features]
@@ -107,3 +109,18 @@ def read_new_table(
         described = described.assign(**{str(described.index.name): described.index})
     described = described[[name for name in wanted if name in described.columns]]
     return Table(values.rename(columns=features), described.rename(columns=wanted), new.left_out)
+
+
+def _unmeasured(
+    path: str | os.PathLike[str],
+    key: Hashable,
+    wanted: dict[str, Hashable],
+    reading: dict[str, Any],
+) -> Table:
+    """A file of names and attributes alone."""
+    grid = read_grid(path, **reading)
+    records = read_records(path, text=list(grid.columns), **reading)
+    if key in grid.columns:  # as a cell, the label `NA` would be missing
+        records.index = pd.Index(list(grid.text(str(key))), name=key)
+    described = records[[name for name in wanted if name in records.columns]]
+    return Table(pd.DataFrame(index=records.index), described.rename(columns=wanted), ())

@@ -13,7 +13,14 @@ from skillinfer._support.arrays import Floats, Ints
 from skillinfer.methods.adaptive import Forecast, Stack, folds_of, state_of, table_of
 from skillinfer.methods.descriptions import Column, as_columns, as_missing, as_texts
 from skillinfer.methods.estimator import Estimator, Fitted
-from skillinfer.methods.prediction import CELLS_PRESENT, FEATURE_NAMES, NAME, Explains, Prediction
+from skillinfer.methods.prediction import (
+    CELLS_PRESENT,
+    FEATURE_NAMES,
+    NAME,
+    Explains,
+    Prediction,
+    source_of,
+)
 from skillinfer.methods.protocol import Context
 from skillinfer.methods.reading import attribute_names
 
@@ -97,7 +104,7 @@ class _Revision(Forecast, Explains):
 
     def contributions(self) -> dict[Hashable, Floats]:
         model, own = self._revised, len(self._columns)
-        sources = [NAME, *model.known.columns, CELLS_PRESENT, FEATURE_NAMES]
+        sources = [NAME, *map(source_of, model.known.columns), CELLS_PRESENT, FEATURE_NAMES]
         return {
             source: self.mean - self._mean_without(place) if weight else np.zeros_like(self.mean)
             for place, (source, weight) in enumerate(zip(sources, model.weights, strict=True))

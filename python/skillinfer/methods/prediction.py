@@ -38,6 +38,12 @@ class CellScores(NamedTuple):
     crps: Floats
 
 
+def source_of(attribute: Hashable) -> Hashable:
+    """An attribute's title among the sources."""
+    is_taken = attribute in (NAME, CELLS_PRESENT, FEATURE_NAMES)
+    return f"{attribute} (attribute)" if is_taken else attribute
+
+
 class Prediction:
     """A point prediction. A subclass adds what it knows of the distribution."""
 

@@ -19,6 +19,7 @@ from skillinfer.methods.prediction import (
     GaussianPrediction,
     Prediction,
     joint_of,
+    source_of,
 )
 
 __all__: list[str] = []
@@ -61,7 +62,9 @@ class Shifted(Fitted):
         """A source moves the shift too, so the model's own account of it does not hold here."""
         if entity is None:
             return np.zeros_like(mean)
-        without = entity.iloc[:, np.flatnonzero([name != source for name in entity.columns])]
+        without = entity.iloc[
+            :, np.flatnonzero([source_of(name) != source for name in entity.columns])
+        ]
         if source == NAME:
             without = without.set_axis(pd.Index([None], dtype=object))
         other = Shifted(self._model, self._prior_mean, without).predict(observed, noise, without)

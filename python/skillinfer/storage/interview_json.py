@@ -23,18 +23,25 @@ _FORMAT = JsonFormat(
 )
 
 
-def save(steps: Mapping[Hashable, float | None], features: Labels, path: Path) -> None:
+def save(
+    steps: Mapping[Hashable, float | None], features: Labels, entity: Hashable, path: Path
+) -> None:
     """A skipped feature has the value None."""
     listed = [{"feature": str(name), "value": value} for name, value in steps.items()]
-    _FORMAT.write(path, {"features": _fingerprint(features), "steps": listed})
+    named = {} if entity is None else {"name": str(entity)}
+    _FORMAT.write(path, {"features": _fingerprint(features), **named, "steps": listed})
 
 
-def load(features: Labels, path: Path) -> dict[Hashable, float | None]:
+def load(features: Labels, entity: Hashable, path: Path) -> dict[Hashable, float | None]:
     by_text = {str(name): name for name in features.names}
     with _FORMAT.reading(path.read_bytes(), path) as document:
-        if document["features"] == _fingerprint(features):
+        if document["features"] != _fingerprint(features):
+            owner = "a table with other features"
+        elif entity is not None and document.get("name", str(entity)) != str(entity):
+            owner = f"{document['name']!r}, not to {entity!r}"
+        else:
             return {by_text[step["feature"]]: step["value"] for step in document["steps"]}
-    raise _FORMAT.error(f"{path} belongs to a table with other features")
+    raise _FORMAT.error(f"{path} belongs to {owner}")
 
 
 def _fingerprint(features: Labels) -> str:

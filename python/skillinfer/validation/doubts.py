@@ -15,6 +15,7 @@ from skillinfer._support.errors import recording, warn
 from skillinfer._support.threads import count_threads
 from skillinfer._table.columns import Columns
 from skillinfer._table.dataset import Dataset
+from skillinfer._table.groups import group_codes
 from skillinfer._table.twins import KEEP_TWINS_TOGETHER, MOST_ROWS_SEARCHED, close_relatives
 from skillinfer._table.wild import Cell, cells_text, wild_cells, without_cells
 from skillinfer.methods.estimator import Estimator
@@ -60,9 +61,13 @@ def count_near_twins(data: Dataset, splits: Splits) -> int | None:
     return count
 
 
-def warn_of_siblings(methods: Iterable[Estimator], options: SplitOptions) -> None:
+def warn_of_siblings(methods: Iterable[Estimator], data: Dataset, options: SplitOptions) -> None:
+    """Groups that leave most rows alone, as those of twins do, are not the families."""
     readers = [method.name for method in methods if method.is_built_in and method.reads_labels]
-    if readers and options.get("groups") is None:
+    if not readers:
+        return
+    codes = group_codes(data, options.get("groups"))
+    if codes is None or 2 * np.sum(np.bincount(codes) == 1) > len(codes):
         warn(
             f"Much of what {readers[0]} gains comes from siblings in the table, such as other "
             "sizes of one model. These scores flatter a new entity that has none; to test that "

@@ -71,7 +71,7 @@ def evaluate(
 
     with recording() as notes:
         results = held_out_evaluation(pop, methods=named, **options)
-        doubts.warn_of_siblings(named.values(), options)
+        doubts.warn_of_siblings(named.values(), fits.data, options)
         coverages = of_cells(results)
         scrutiny = Scrutiny.of(
             fits.data,

@@ -89,7 +89,7 @@ def evaluate_selection(
         size = (k or len(fits.data.features)) if has_budget else len(plan.features)
         steps = size if every_step and not has_budget else [size]
         curve = selection_curve(pop, steps, _STRATEGIES, targets=targets, **options)
-        doubts.warn_of_siblings([method], options)
+        doubts.warn_of_siblings([method], fits.data, options)
         agreement, coverages = None, []
         if targets is not None:
             found = target_agreement(pop, targets, [size], _CHOSEN, **unkept)

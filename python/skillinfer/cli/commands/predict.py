@@ -16,7 +16,7 @@ from skillinfer.cli.options import Predict
 from skillinfer.cli.output import Result, records
 from skillinfer.cli.parsing import targets_of
 from skillinfer.cli.reading import cell_options, layout_options
-from skillinfer.cli.using import attributes_read, note_unread_name, split_pairs
+from skillinfer.cli.using import attributes_read, note_unread_name, reads_names, split_pairs
 from skillinfer.io import find_labels, parse_number, read_new_table, write_table
 
 __all__: list[str] = []
@@ -41,8 +41,11 @@ def run(options: Predict) -> Result:
         new = pd.DataFrame([list(observed.values())], index, columns)
         attributes = pd.DataFrame([described], new.index)
         parts = [f"{name} = {value:g}" for name, value in observed.items()]
-        parts += [f"{name} = {value}" for name, value in described.items() if value]
-        given = ", ".join(parts + [f"the name {name}" for name in index or ()])
+        chosen = chosen_method(options.method, options, source.pop)
+        if reads_names(chosen):
+            parts += [f"{name} = {value}" for name, value in described.items() if value]
+            parts += [f"the name {name}" for name in index or ()]
+        given = ", ".join(parts) or "no values"
     else:
         reading = layout_options(options) | cell_options(options)
         chosen = chosen_method(options.method, options, source.pop)
