@@ -89,13 +89,13 @@ def test_a_faulty_setting(given):
 
 def test_a_fit_gets_only_the_named_attributes_each_in_its_kind(pop, new, calls):
     method = Informed(attributes=["open", "size", "day"])
-    given = pd.DataFrame({"size": [7, "1.5"], "day": ["2025-01-02", "n/a"], "open": [True, None]})
+    given = pd.DataFrame({"size": [7, "1.5"], "day": ["2024-05-22", "n/a"], "open": [True, None]})
     pop.predict(new, method=method, attributes=given.assign(family="x").set_axis(["b", "a"]))
     known, told = calls.fitted[0].entities, calls.told[-1]
     assert (list(known.index), list(calls.fitted[0].features)) == (NAMES, pop.feature_names)
     assert [dtype.kind for dtype in known.dtypes] == ["b", "f", "M"]
     assert told.dtypes.equals(known.dtypes)
-    assert told.loc["b"].tolist() == [True, 7, pd.Timestamp("2025-01-02")]
+    assert told.loc["b"].tolist() == [True, 7, pd.Timestamp("2024-05-22")]
     assert told.loc["a"].dropna().to_dict() == {"size": 1.5}
 
 
@@ -177,7 +177,7 @@ def test_other_methods_carry_no_attributes(pop, new, method):
 
 
 def test_a_profile_keeps_its_name_and_attributes(pop, calls):
-    given = {"size": 4, "day": "2025-01-02", "open": False, "family": "unseen"}
+    given = {"size": 4, "day": "2024-05-22", "open": False, "family": "unseen"}
     profile = pop.profile(method=Informed(attributes=list(given)), name=("a", 1), attributes=given)
     assert_allclose(profile.mean() - pop.population_mean, 4 + np.arange(1, 7))
     expected, text = calls.told[-1], profile.to_json()
@@ -311,7 +311,8 @@ def test_an_evaluation_speaks_of_siblings_and_of_derived_attributes(pop, about, 
 
 @pytest.mark.filterwarnings("ignore::skillinfer.DataWarning")
 def test_groups_that_leave_most_rows_alone_are_no_families(pop, calls):
-    scored = validation.evaluate(pop, methods=["informed"], n_splits=2, groups=[0, *range(39)])
+    groups = pd.Series([0, *range(39)], NAMES)
+    scored = validation.evaluate(pop, methods=["informed"], n_splits=2, groups=groups)
     assert any("siblings" in note for note in scored.notes)
 
 

@@ -49,9 +49,9 @@ def test_one_entitys_name_and_attributes(cli, calls, command):
     assert calls.told[-1].loc["new-7b"].tolist() == [7, pd.Timestamp("2025-01-02")]
     assert "nearest: 'size'" in cli.error(f"{command} --use size sise=7")
     assert "'size' must be a number" in cli.error(f"{command} --use size size=big")
-    notes = cli(f"{command} --use size --method informed --name x day=2025-01-02").stderr
+    notes = cli(f"{command} --use size --method informed --name new-7b day=2025-01-02").stderr
     assert "ignores the given 'day'" in notes
-    notes = cli(f"{command} --text size --method kalman --name x day=2025-01-02").stderr
+    notes = cli(f"{command} --text size --method kalman --name new-7b day=2025-01-02").stderr
     assert "does not read --name" in notes
     assert "ignores the given 'day'" in notes
 

@@ -254,7 +254,6 @@ def test_a_sparse_table_learns_from_its_features_names():
     table = pd.DataFrame(values, columns=names)
     (ours, base), (shown, _) = completion_errors(table, is_hidden, ["informed", "adaptive"])
     assert ours < 0.95 * base
-    assert "cells present" not in shown.explain().sources
     assert shown.explain().sources["feature names"].abs().mean() > 0.05
     _, (shown,) = completion_errors(
         table.set_axis(rng.permutation(names), axis=1), is_hidden, ["informed"]
@@ -276,6 +275,12 @@ def test_a_sparse_table_learns_from_which_cells_are_present():
     errors = [((each.mean - new).iloc[:, :6] ** 2).mean(axis=None) for each in (ours, base)]
     assert errors[0] < 0.9 * errors[1]
     assert "cells present" in ours.explain().sources
+
+
+def test_random_holes_tell_nothing(table):
+    is_hidden = np.random.default_rng(0).random((150, 12)) < 0.4
+    _, (shown,) = completion_errors(table.iloc[:150], is_hidden, ["informed"])
+    assert "cells present" not in shown.explain().sources
 
 
 def test_a_wide_table_gains_too():

@@ -9,7 +9,7 @@ namespace {
 constexpr double kImpostorOdds = 0.25;
 constexpr std::size_t kLeastImpostors = 20;
 // Keeps the slopes finite when the terms tell the two kinds apart without fail.
-constexpr double kImpostorRidge = 0.02;
+constexpr double kImpostorRidge = 0.1;
 constexpr int kImpostorSteps = 12;
 // Smaller distances are mostly the noise of a measurement.
 constexpr double kDistanceFloor = 0.003;

@@ -10,6 +10,8 @@ using adaptive::TrainingSet;
 
 constexpr Index kAlikeRows = kProcessRows * 3 / 4;
 constexpr std::size_t kNamesakes = 4;
+// Of the highest similarity. A row below it only fills the list.
+constexpr double kNamesakeShare = 0.7;
 constexpr double kJitter = 1e-3;
 // Where no row is similar, the nearest come first.
 constexpr double kLeastSimilarity = 1e-3;
@@ -83,8 +85,11 @@ void RelativeSearch::measure_namesakes(const Reference& reference) {
   const Index first = adaptive::row_of(named.front());
   found = {similarities_[reference.rows.begin()[first]], distances_[first], distances_[first],
            near_.sorted().front().squared_distance};
-  for (const Neighbour& each : named)
-    found.nearest = std::min(found.nearest, distances_[adaptive::row_of(each)]);
+  for (const Neighbour& each : named) {
+    const Index row = adaptive::row_of(each);
+    if (similarities_[reference.rows.begin()[row]] >= kNamesakeShare * found.likeness)
+      found.nearest = std::min(found.nearest, distances_[row]);
+  }
 }
 
 void RelativeSearch::take(adaptive::Neighbours candidates, Index up_to) {

@@ -28,7 +28,6 @@ _CODE = re.compile(r"0\d+")  # such as 007
 _OTHER_DATE = re.compile(r"\d{1,2}([./-])\d{1,2}\1\d{4}|\d{4}/\d\d?/\d\d?")
 _WORDS_AMONG_NUMBERS = 0.2
 _USUAL_SHARE_OUTSIDE = 0.1
-_LARGEST = sys.float_info.max
 
 
 class _Kind(NamedTuple):
@@ -207,7 +206,9 @@ def _number(cell: object, mark: str) -> float | None:
         return next((n for n in readings if n is not None and math.isfinite(n)), None)
     if isinstance(cell, dt.timedelta):
         return cell.total_seconds()
-    return float(cell) if isinstance(cell, Real | Decimal) and abs(cell) <= _LARGEST else None
+    if isinstance(cell, int) and abs(cell) > sys.float_info.max:
+        return None
+    return float(cell) if isinstance(cell, Real | Decimal) else None
 
 
 def _truth(cell: object) -> bool | None:
