@@ -13,6 +13,10 @@ constexpr std::size_t kSampledTrials = 320;
 constexpr std::size_t kFeatureTrials = 800;
 // A source that says nothing passes about once in a hundred.
 constexpr double kLeastStatistic = 2.33;
+// A source that fails with at least this is tested again on more trials, unless they are kriged,
+// which takes too long.
+constexpr double kPromisingStatistic = 0.8;
+constexpr std::size_t kRetestedTrials = 1600;
 constexpr double kWeightStep = 3.0;
 // In the baseline's variances. Errors far below it are all as good.
 constexpr double kLossFloor = 0.1;
@@ -35,8 +39,10 @@ class Weighing {
         all.begin(), all.end(), [&](const Retrial& trial) { return trial.anchor < first_anchor; }));
     const std::size_t size = all.size() - first;
     const std::size_t count = std::min(size, most);
-    chosen_.clear();
-    for (std::size_t k = 0; k < count; ++k) chosen_.push_back(first + k * size / count);
+    std::vector<std::size_t> chosen(count);
+    for (std::size_t k = 0; k < count; ++k) chosen[k] = first + k * size / count;
+    if (chosen == chosen_) return;
+    chosen_ = std::move(chosen);
     loss_ = least_loss(run(weights_));
   }
 
@@ -46,8 +52,15 @@ class Weighing {
     const double others = std::min(as_eigen(weights_).maxCoeff(), 1.0);
     std::vector<double> weights = weights_;
     weights[source] = others > 0.0 ? others : 1.0;
-    const std::vector<Evidence> own = run(weights);
-    if (!is_better(own, run_swapped(weights, source))) return;
+    sample(0, kSampledTrials);
+    std::vector<Evidence> own = run(weights);
+    double statistic = advantage(own, run_swapped(weights, source));
+    if (!is_sparse_ && statistic > kPromisingStatistic && statistic <= kLeastStatistic) {
+      sample(0, kRetestedTrials);
+      own = run(weights);
+      statistic = advantage(own, run_swapped(weights, source));
+    }
+    if (!(statistic > kLeastStatistic)) return;
     const double loss = least_loss(own);
     keep_if_lower(weights, loss);
     if (others == 0.0) return;
@@ -67,7 +80,7 @@ class Weighing {
     const std::vector<Evidence> control = run_swapped(weights, weights.size() - 2);
     trials_.krige({.by_cells_present = true}, execution_);
     const std::vector<Evidence> own = run(weights);
-    if (is_better(own, control)) keep_if_lower(weights, least_loss(own));
+    if (advantage(own, control) > kLeastStatistic) keep_if_lower(weights, least_loss(own));
     if (weights_ != weights) trials_.krige({}, execution_);
   }
 
@@ -82,7 +95,7 @@ class Weighing {
     };
     const std::vector<Evidence> control = run_with(features(order, order), 1.0);
     const std::vector<Evidence> own = run_with(features, 1.0);
-    if (is_better(own, control)) {
+    if (advantage(own, control) > kLeastStatistic) {
       keep_if_lower(weights, least_loss(own));
       const double next = weights_.back() > 0.0 ? kWeightStep : 1.0 / kWeightStep;
       const double loss = least_loss(run_with(features, next));
@@ -125,9 +138,9 @@ class Weighing {
     return least;
   }
 
-  /// A paired t test on the clusters' mean gains, with Student's quantile to first order.
-  [[nodiscard]] bool is_better(const std::vector<Evidence>& own,
-                               const std::vector<Evidence>& control) const {
+  /// The paired t statistic of the clusters' mean gains, made about standard normal.
+  [[nodiscard]] double advantage(const std::vector<Evidence>& own,
+                                 const std::vector<Evidence>& control) const {
     std::map<std::int64_t, std::pair<double, double>> clusters;
     for (std::size_t k = 0; k < own.size(); ++k) {
       const double gain = loss_of(k, control[k], kTestedTrust) - loss_of(k, own[k], kTestedTrust);
@@ -136,14 +149,14 @@ class Weighing {
       sum += gain;
       ++count;
     }
-    if (clusters.size() < 3) return false;
+    if (clusters.size() < 3) return 0.0;
     std::vector<double> means;
     means.reserve(clusters.size());
     for (const auto& [cluster, gains] : clusters) means.push_back(gains.first / gains.second);
     const auto gains = as_eigen(means);
     const auto degrees = static_cast<double>(gains.size() - 1);
     const double error = std::sqrt((gains - gains.mean()).square().mean() / degrees);
-    return gains.mean() > kLeastStatistic * (1.0 + 2.0 / degrees) * error;
+    return gains.mean() / ((1.0 + 2.0 / degrees) * error);
   }
 
   void keep_if_lower(const std::vector<double>& weights, double loss) {
@@ -166,7 +179,6 @@ std::vector<double> weigh_sources(Retrials& trials, const Sources& sources, bool
                                   const FloatMatrix& features, std::uint64_t seed,
                                   const Execution& execution) {
   Weighing weighing(trials, sources, is_sparse, execution);
-  weighing.sample(0, kSampledTrials);
   for (std::size_t source = 0; source < sources.cells_present(); ++source) {
     if (sources.has(source)) weighing.try_source(source);
   }
