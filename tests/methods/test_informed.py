@@ -284,6 +284,13 @@ def test_random_holes_tell_nothing(table):
     assert "cells present" not in shown.explain().sources
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_rare_binary_features_gain(seed):
+    table = (families(seed, k=30)[0] > 2).astype(float)
+    pop, new = Population.from_dataframe(table.iloc[:400]), table.iloc[400:]
+    assert rmse(predict(pop, new), new) < 0.92 * rmse(predict(pop, new, "adaptive"), new)
+
+
 def test_a_wide_table_gains_too():
     table = families(n=20, size=6, k=1500)[0]
     pop, new = Population.from_dataframe(table.iloc[:100]), table.iloc[100:]

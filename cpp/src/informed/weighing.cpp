@@ -125,7 +125,10 @@ class Weighing {
     RowArray errors = trial.errors;
     if (evidence.exists)
       errors -= trust * trial.reach * evidence.corrections.row(is_sparse_ ? 1 : 0);
-    return std::log((errors.square() / trial.baseline.variance).mean() + kLossFloor);
+    // Over its own variance, a discrete cell that was nearly sure would outweigh all the others.
+    const RowArray& own = trial.baseline.variance;
+    const RowArray variances = (trial.is_continuous > 0.0).select(own, own.mean());
+    return std::log((errors.square() / variances).mean() + kLossFloor);
   }
 
   [[nodiscard]] double least_loss(const std::vector<Evidence>& evidence) const {
