@@ -201,9 +201,9 @@ def published_folds(options: Options) -> Iterator[Row]:
     methods = {name: name for name in PAIR} | {
         "with attributes": Informed(attributes=BENCHPRESS_ATTRIBUTES)
     }
-    for name, method in methods.items():
-        found = []
-        for hidden in folds:
+    found = []
+    for hidden in folds:
+        for name, method in methods.items():
             start = time.process_time()
             pop = Population.from_dataframe(scores.mask(hidden), bounds=bounds, attributes=about)
             told = {"attributes": about} if name == "with attributes" else {}
@@ -211,6 +211,7 @@ def published_folds(options: Options) -> Iterator[Row]:
             covered = (shown.ci_lower <= scores) & (scores <= shown.ci_upper)
             found.append(
                 {
+                    "method": name,
                     "median error": np.median(
                         (shown.mean - scores).abs().fillna(np.inf).to_numpy()[hidden]
                     ),
@@ -219,7 +220,8 @@ def published_folds(options: Options) -> Iterator[Row]:
                     "CPU seconds": time.process_time() - start,
                 }
             )
-        yield {"method": name, **pd.DataFrame(found).median()}
+    for name, row in pd.DataFrame(found).groupby("method", sort=False).median().iterrows():
+        yield {"method": name, **row}
 
 
 def times(options: Options) -> Iterator[Row]:
@@ -255,10 +257,11 @@ def long_table(method: str, n_rows: int, seed: int) -> tuple[float, float, float
 
 
 def long_tables(options: Options) -> Iterator[Row]:
-    """Generated families of about five, with 20 features. Each run has a process of its own."""
+    """Generated families of about five, with 20 features. The fastest of three processes each."""
     for n_rows in (25_000, 50_000, 100_000):
         with multiprocessing.get_context("forkserver").Pool(1, maxtasksperchild=1) as pool:
-            base, ours = (pool.apply(long_table, (method, n_rows, options.seed)) for method in PAIR)
+            runs = [pool.apply(long_table, (method, n_rows, options.seed)) for method in PAIR * 3]
+        base, ours = min(runs[::2]), min(runs[1::2])
         figures = {"seconds": ours[0], "time": ours[0] / base[0], "rmse": ours[2] / base[2]}
         yield {"rows": n_rows, **figures, "MB": ours[1], "adaptive's MB": base[1]}
 

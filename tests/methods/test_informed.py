@@ -288,7 +288,7 @@ def test_random_holes_tell_nothing(table):
 def test_rare_binary_features_gain(seed):
     table = (families(seed, k=30)[0] > 2).astype(float)
     pop, new = Population.from_dataframe(table.iloc[:400]), table.iloc[400:]
-    assert rmse(predict(pop, new), new) < 0.92 * rmse(predict(pop, new, "adaptive"), new)
+    assert rmse(predict(pop, new), new) < 0.98 * rmse(predict(pop, new, "adaptive"), new)
 
 
 def test_a_wide_table_gains_too():

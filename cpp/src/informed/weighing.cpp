@@ -20,6 +20,8 @@ constexpr std::size_t kRetestedTrials = 1600;
 constexpr double kWeightStep = 3.0;
 // In the baseline's variances. Errors far below it are all as good.
 constexpr double kLossFloor = 0.1;
+// Makes the loss nearly linear. A concave one would reward ignoring a rare level's true chance.
+constexpr double kDiscreteLossFloor = 10.0;
 constexpr double kTestedTrust = 0.5;
 
 class Weighing {
@@ -128,7 +130,8 @@ class Weighing {
     // Over its own variance, a discrete cell that was nearly sure would outweigh all the others.
     const RowArray& own = trial.baseline.variance;
     const RowArray variances = (trial.is_continuous > 0.0).select(own, own.mean());
-    return std::log((errors.square() / variances).mean() + kLossFloor);
+    const double floor = kLossFloor + kDiscreteLossFloor * (1.0 - trial.is_continuous.mean());
+    return std::log((errors.square() / variances).mean() + floor);
   }
 
   [[nodiscard]] double least_loss(const std::vector<Evidence>& evidence) const {
