@@ -136,8 +136,8 @@ void check_twins() {
 
 // Three in four of the trials at a short distance have twins, and one in four at a long one.
 void check_twin_chance() {
-  const Trial close{{}, {}, {-7.0, -3.0, -8.0}};
-  const Trial apart{{}, {}, {-4.0, -3.0, -8.0}};
+  const Trial close{{}, {}, {-7.0, -3.0, -8.0}, {}};
+  const Trial apart{{}, {}, {-4.0, -3.0, -8.0}, {}};
   std::vector<Trial> without_twins(400, apart);
   std::vector<Trial> with_twins(400, close);
   std::fill_n(without_twins.begin(), 100, close);
