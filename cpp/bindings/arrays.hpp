@@ -23,6 +23,34 @@ using ArrayOf = py::array_t<T, py::array::c_style | py::array::forcecast>;
 using Array = ArrayOf<double>;
 using IndexArray = ArrayOf<std::int64_t>;
 
+/// Holds no array, where `Array()` would have NumPy make an empty one.
+inline Array no_array() { return py::reinterpret_steal<Array>(py::handle()); }
+
+/// None, if NumPy cannot convert it. An array that fits already is spared NumPy's conversion.
+inline Array as_array(py::handle given) {
+  return py::isinstance<Array>(given) ? py::reinterpret_borrow<Array>(given) : Array::ensure(given);
+}
+
+}  // namespace skillinfer::bindings
+
+/// pybind11's own caster makes an empty array for each argument: a fifth of a profile's step.
+template <>
+struct pybind11::detail::type_caster<skillinfer::bindings::Array> {
+  PYBIND11_TYPE_CASTER(skillinfer::bindings::Array, const_name("numpy.ndarray"));
+
+  type_caster() : value(skillinfer::bindings::no_array()) {}
+
+  bool load(handle given, bool /*convert*/) {
+    value = skillinfer::bindings::as_array(given);
+    return static_cast<bool>(value);
+  }
+  static handle cast(const handle& array, return_value_policy /*policy*/, handle /*parent*/) {
+    return array.inc_ref();
+  }
+};
+
+namespace skillinfer::bindings {
+
 inline ConstMatrix matrix(const Array& array) {
   if (array.ndim() != 2) throw py::value_error("expected a matrix");
   return {array.data(), static_cast<std::size_t>(array.shape(0)),

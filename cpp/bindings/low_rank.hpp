@@ -19,7 +19,8 @@ class Covariance {
     if (is_low_rank_) {
       std::tie(diagonal_, cells_) = given.cast<std::pair<Array, Array>>();
     } else {
-      cells_ = given.cast<Array>();
+      cells_ = as_array(given);
+      if (!cells_) throw py::type_error("the covariance is not an array of numbers");
     }
   }
 
@@ -31,8 +32,8 @@ class Covariance {
 
  private:
   bool is_low_rank_;
-  Array diagonal_;
-  Array cells_;
+  Array diagonal_ = no_array();
+  Array cells_ = no_array();
 };
 
 inline py::tuple to_arrays(LowRank covariance) {

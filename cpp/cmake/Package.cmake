@@ -1,7 +1,13 @@
 # skillinfer::core, for add_subdirectory and, once installed, for find_package(skillinfer).
 include(CMakePackageConfigHelpers)
 
-skillinfer_add_core(skillinfer_core ${SKILLINFER_AVX2})
+if(SKILLINFER_AVX512)
+  skillinfer_add_core(skillinfer_core avx512)
+elseif(SKILLINFER_AVX2)
+  skillinfer_add_core(skillinfer_core avx2)
+else()
+  skillinfer_add_core(skillinfer_core baseline)
+endif()
 add_library(skillinfer::core ALIAS skillinfer_core)
 set_target_properties(skillinfer_core PROPERTIES EXPORT_NAME core)
 

@@ -69,7 +69,7 @@ class Group {
     copy_given(row);
   }
 
-  /// Means for further rows, twelve at a time, rounded exactly as the first row's were.
+  /// Means for further rows, a panel at a time, rounded exactly as the first row's were.
   void finish(std::span<const std::size_t> rows, AlignedVector<double>& whitened) const {
     const Cholesky& cholesky = conditioner_.cholesky();
     whitened.assign(std::max(cholesky.padded_size(), kBlock) * kPanel, 0.0);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "gaussian/expectation.hpp"
+#include "linalg/mirror.hpp"
 
 namespace skillinfer {
 namespace {
@@ -35,7 +36,7 @@ double pooled_correlation(const Standardised& table, std::vector<double>& counts
 
 struct Estimate {
   Eigen::VectorXd mean;
-  Eigen::MatrixXd covariance;
+  Eigen::MatrixXd covariance;  // its upper triangle, until it is mirrored
 };
 
 }  // namespace
@@ -65,6 +66,8 @@ Gaussian fit_em(const Standardised& table, std::size_t max_iterations, const Exe
   Expectation expectation(table, execution);
   const auto rows = static_cast<double>(expectation.rows());
 
+  const double weight = 1.0 / (rows + prior.rows);
+
   Gaussian fitted;
   fitted.shrinkage = prior.rows / (rows + prior.rows);
   fitted.converged = false;
@@ -75,29 +78,39 @@ Gaussian fit_em(const Standardised& table, std::size_t max_iterations, const Exe
   double run = 0.0;  // steps since the momentum was last dropped
   while (!fitted.converged && fitted.iterations < max_iterations) {
     ++fitted.iterations;
+    mirror_upper(start.covariance);
     if (!expectation.compute(start.mean, start.covariance, moments)) {
       start = current;
       run = 0.0;
       continue;
     }
     next.mean = moments.first / rows;
-    next.covariance =
-        (moments.second - moments.first.lazyProduct(next.mean.transpose()) + prior.rows * target) /
-        (rows + prior.rows);
-    next.covariance.triangularView<Eigen::StrictlyLower>() = next.covariance.transpose();
-    fitted.converged =
-        std::max((next.mean - start.mean).cwiseAbs().maxCoeff(),
-                 (next.covariance - start.covariance).cwiseAbs().maxCoeff()) < kTolerance;
-    const double agreement = (next.covariance - start.covariance)
-                                 .cwiseProduct(next.covariance - current.covariance)
-                                 .sum();
+    double change = (next.mean - start.mean).cwiseAbs().maxCoeff();
+    double agreement = 0.0;
+    for (Index j = 0; j < size; ++j) {
+      auto column = next.covariance.col(j).head(j + 1).array();
+      column = (moments.second.col(j).head(j + 1).array() -
+                moments.first.head(j + 1).array() * next.mean[j] + prior.rows * prior.correlation) *
+               weight;
+      column[j] += (1.0 - prior.correlation) * fitted.shrinkage;
+      const auto step = column - start.covariance.col(j).head(j + 1).array();
+      const auto products = step * (column - current.covariance.col(j).head(j + 1).array());
+      change = std::max(change, step.abs().maxCoeff());
+      agreement += 2.0 * products.sum() - products.coeff(j);
+    }
+    fitted.converged = change < kTolerance;
     run = agreement > 0.0 ? run + 1.0 : 0.0;
     const double momentum = std::max(run - 1.0, 0.0) / (run + 2.0);
     start.mean = next.mean + momentum * (next.mean - current.mean);
-    start.covariance = next.covariance + momentum * (next.covariance - current.covariance);
+    for (Index j = 0; j < size; ++j) {
+      const auto column = next.covariance.col(j).head(j + 1);
+      start.covariance.col(j).head(j + 1) =
+          column + momentum * (column - current.covariance.col(j).head(j + 1));
+    }
     std::swap(current, next);
   }
 
+  mirror_upper(current.covariance);
   fitted.mean.assign(current.mean.begin(), current.mean.end());
   fitted.covariance.assign(current.covariance.data(), current.covariance.data() + size * size);
   for (const double count : counts) fitted.inflation.push_back(em_inflation(count));

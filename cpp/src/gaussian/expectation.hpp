@@ -1,61 +1,62 @@
 // The E step: the expected first and second moments of rows with holes, under a Gaussian.
 #pragma once
 
-#include "gaussian/covariance.hpp"
+#include "gaussian/lane_rows.hpp"
 #include "linalg/cholesky.hpp"
-#include "linalg/dense.hpp"
-#include "linalg/gram.hpp"
+#include "linalg/sandwich.hpp"
 #include "support/row_split.hpp"
 
 namespace skillinfer {
-
-/// Sums over rows of z and of z zᵀ.
-struct Moments {
-  Eigen::VectorXd first;
-  Eigen::MatrixXd second;
-};
 
 class Expectation {
  public:
   Expectation(const Standardised& table, const Execution& execution);
 
   /// The rows that have any value.
-  [[nodiscard]] std::size_t rows() const { return n_complete_ + incomplete_.size(); }
+  [[nodiscard]] std::size_t rows() const { return n_complete_ + n_incomplete_; }
 
-  /// Returns false if the covariance is not positive definite.
+  /// Only the upper triangle of the second moments is valid. Returns false if the covariance is not
+  /// positive definite.
   bool compute(const Eigen::VectorXd& mean, const Eigen::MatrixXd& covariance, Moments& moments);
 
  private:
-  /// One fixed share of the rows. A row is solved through whichever is smaller, its observed block
-  /// of the covariance or its hidden block of the precision.
+  /// One fixed share of the rows.
   struct Part {
-    explicit Part(std::size_t cols) : filled(cols) {}
+    explicit Part(std::size_t cols) : sums(cols) {}
 
-    void reset(Eigen::Index cols);
-    void add_dense(ConstMatrix precision, ConstMatrix inverse, const Eigen::VectorXd& mean,
-                   const Execution& execution);
-    void add_sparse(ConstMatrix inverse, const Eigen::VectorXd& mean);
+    void add_dense(const StepModel& model, ConstMatrix inverse, const Execution& execution);
+    void add_sparse(const StepModel& model, ConstMatrix inverse);
 
+    LaneRows lanes;
+    std::vector<std::size_t> others;  // large blocks and common patterns, equal ones side by side
     RowSplit split;
     Cholesky cholesky;
     std::vector<std::int32_t> factored;  // the observed set that `cholesky` belongs to
     Eigen::VectorXd residual;
     Eigen::VectorXd solved;
-    GramSum filled;  // dense rows, completed by their conditional means ...
-    Moments dense;   // ... their sum, and their conditional covariances
-    Moments sparse;  // Σ a and Σ (a aᵀ − A⁻¹), with A = Σ[O, O] and a = A⁻¹ (z − μ)[O]
-    std::size_t n_sparse = 0;
+    RowSums sums;
   };
 
-  void add_rows(Part& part, std::span<const std::size_t> rows, const Eigen::VectorXd& mean,
-                ConstMatrix covariance, ConstMatrix precision, const Execution& execution) const;
+  struct Row {
+    std::size_t index;
+    std::size_t n_hidden;
+    std::uint64_t pattern;
+  };
+
+  [[nodiscard]] bool is_dense(std::size_t n_hidden) const { return n_hidden < dense_below_; }
+  void choose_forms(std::span<const Row> rows);
+  void share_out(std::span<const Row> rows);
+  void add_rows(Part& part, const StepModel& model, const Execution& execution) const;
+  void add_sparse_sums(const StepModel& model, Moments& moments);
 
   const Standardised& table_;
   const Execution& execution_;
   std::vector<std::int32_t> all_;
-  std::vector<std::size_t> incomplete_;  // equal patterns side by side
   std::size_t n_complete_ = 0;
-  bool has_dense_rows_ = false;
+  std::size_t n_incomplete_ = 0;
+  std::size_t n_sparse_ = 0;
+  std::size_t dense_below_ = 0;
+  Sandwich sandwich_;
   Moments complete_;
   Cholesky whole_;
   std::vector<Part> parts_;

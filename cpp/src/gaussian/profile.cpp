@@ -99,14 +99,14 @@ void Profile::update_dense(std::size_t feature, double value, double noise) {
     const double shrink = -1.0 / pivot;
     for (std::size_t first = 0; first < size; first += kBlock) {
       const std::size_t length = row_length(first);
-      simd::Doubles factors[kBlock];
+      narrow::Doubles factors[kBlock];
       for (std::size_t r = 0; r < kBlock; ++r)
-        factors[r] = simd::broadcast(column[first + r] * shrink);
-      for (std::size_t j = 0; j < length; j += simd::kDoubles) {
-        const simd::Doubles across = simd::load(column + j);
+        factors[r] = narrow::broadcast(column[first + r] * shrink);
+      for (std::size_t j = 0; j < length; j += narrow::kDoubles) {
+        const narrow::Doubles across = narrow::load(column + j);
         for (std::size_t r = 0; r < kBlock; ++r) {
           double* target = cell + r * length + j;
-          simd::store(target, simd::pmadd(factors[r], across, simd::load(target)));
+          narrow::store(target, simd::pmadd(factors[r], across, narrow::load(target)));
         }
       }
       cell += kBlock * length;
@@ -123,7 +123,7 @@ void Profile::update_std() {
 }
 
 const double* Profile::dense_reach() {
-  using namespace simd;
+  using namespace narrow;  // rows are padded to whole blocks
   double* reach = scratch_.data();
   const double* weights = squared_weights_.data();
   const double* cell = triangle_.data();
@@ -136,9 +136,9 @@ const double* Profile::dense_reach() {
       Doubles down = load(reach + j);
       for (std::size_t r = 0; r < kBlock; ++r) {
         const Doubles entry = load(cell + r * length + j);
-        const Doubles square = pmul(entry, entry);
-        along[r] = pmadd(square, load(weights + j), along[r]);
-        down = pmadd(square, broadcast(weights[first + r]), down);
+        const Doubles square = simd::pmul(entry, entry);
+        along[r] = simd::pmadd(square, load(weights + j), along[r]);
+        down = simd::pmadd(square, broadcast(weights[first + r]), down);
       }
       store(reach + j, down);
     }

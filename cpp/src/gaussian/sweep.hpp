@@ -21,6 +21,7 @@ class Sweep {
                  double* variance);
 
  private:
+  /// Solves for the first kBlock of `features`, and has the next ones' rows of Σ fetched.
   void solve_rows(ConstMatrix covariance, Indices features, std::size_t first_row,
                   std::span<const double> noise);
 

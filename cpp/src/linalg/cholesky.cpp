@@ -67,9 +67,9 @@ void Cholesky::factor_block(std::size_t first_row, std::size_t column, const dou
                             double* panel) {
   double* block = blocks_.data() + block_offset(first_row);
   for (std::size_t k = 0; k < first_row; ++k) {
-    for (std::size_t r = 0; r < kBlock; r += simd::kDoubles) {
-      simd::store(block + k * kBlock + r,
-                  simd::pnegate(simd::load(panel + k * kPanel + column + r)));
+    for (std::size_t r = 0; r < kBlock; r += narrow::kDoubles) {
+      narrow::store(block + k * kBlock + r,
+                    simd::pnegate(narrow::load(panel + k * kPanel + column + r)));
     }
   }
   double* rows = panel + first_row * kPanel;
@@ -97,12 +97,12 @@ void Cholesky::solve(double* vector) const {
   for (std::size_t first = 0; first < size_; first += kBlock) {
     const double* block = blocks_.data() + block_offset(first);
     double* rows = vector + first;
-    for (std::size_t r = 0; r < kBlock; r += simd::kDoubles) {
-      simd::Doubles sum = simd::load(rows + r);
+    for (std::size_t r = 0; r < kBlock; r += narrow::kDoubles) {
+      narrow::Doubles sum = narrow::load(rows + r);
       for (std::size_t k = 0; k < first; ++k) {
-        sum = simd::pmadd(simd::load(block + k * kBlock + r), simd::broadcast(vector[k]), sum);
+        sum = simd::pmadd(narrow::load(block + k * kBlock + r), narrow::broadcast(vector[k]), sum);
       }
-      simd::store(rows + r, sum);
+      narrow::store(rows + r, sum);
     }
     solve_corner(block + first * kBlock, rows);
   }

@@ -15,16 +15,19 @@ inline double pivot_floor(double variance) {
 }
 
 /// Forward substitution of a tile against the 4 × 4 block on the factor's diagonal.
+/// The rows are template arguments, or the compiler keeps the tile in memory.
+template <std::size_t Row = 0, std::size_t Earlier = 0>
 EIGEN_ALWAYS_INLINE void solve_corner(const double* corner, Tile& tile) {
-  for (std::size_t r = 0; r < kBlock; ++r) {
-    const simd::Doubles inverse = simd::broadcast(corner[r * kBlock + r]);
-    for (auto& cell : tile.cell[r]) cell = simd::pmul(cell, inverse);
-    for (std::size_t s = r + 1; s < kBlock; ++s) {
-      const simd::Doubles factor = simd::broadcast(corner[r * kBlock + s]);
-      for (std::size_t c = 0; c < Tile::kRegisters; ++c) {
-        tile.cell[s][c] = simd::pmadd(factor, tile.cell[r][c], tile.cell[s][c]);
-      }
-    }
+  const simd::Doubles factor = simd::broadcast(corner[Earlier * kBlock + Row]);
+  for (std::size_t c = 0; c < Tile::kRegisters; ++c) {
+    tile.cell[Row][c] = Earlier == Row
+                            ? simd::pmul(tile.cell[Row][c], factor)
+                            : simd::pmadd(factor, tile.cell[Earlier][c], tile.cell[Row][c]);
+  }
+  if constexpr (Earlier < Row) {
+    solve_corner<Row, Earlier + 1>(corner, tile);
+  } else if constexpr (Row + 1 < kBlock) {
+    solve_corner<Row + 1, 0>(corner, tile);
   }
 }
 

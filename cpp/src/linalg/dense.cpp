@@ -15,8 +15,8 @@ void pack_strip(ConstMatrix matrix, std::size_t first, double* strip) {
   for (std::size_t k = 0; k < matrix.rows; ++k, strip += Width) {
     const double* source = &matrix(k, first);
     if (width == Width) {
-      for (std::size_t c = 0; c < Width; c += simd::kDoubles) {
-        simd::store(strip + c, simd::load(source + c));
+      for (std::size_t c = 0; c < Width; c += narrow::kDoubles) {
+        narrow::store(strip + c, narrow::load(source + c));
       }
     } else {
       for (std::size_t c = 0; c < Width; ++c) strip[c] = c < width ? source[c] : 0.0;

@@ -9,7 +9,7 @@
 namespace skillinfer {
 namespace {
 
-constexpr std::size_t kDepth = 128;  // rows at a time: two panels of them stay in the L1 cache
+constexpr std::size_t kDepth = 64;  // rows at a time: two panels of them stay in the L1 cache
 
 }  // namespace
 

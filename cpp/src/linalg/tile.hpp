@@ -1,18 +1,35 @@
 // The register-blocked product behind the Cholesky factor, its solves and the Gram matrix.
 //
 // A panel is a row-major matrix of kPanel columns. A Tile holds kBlock of its rows, three registers
-// wide: twelve accumulators, three operands and a broadcast fill the sixteen AVX2 registers.
+// wide: twelve accumulators, three operands and a broadcast fill the sixteen AVX2 registers. With
+// AVX-512 it is two wide, which keeps the multipliers busy and pads small matrices less.
 #pragma once
+
+#include <algorithm>
 
 #include "support/simd.hpp"
 
 namespace skillinfer {
 
-inline constexpr std::size_t kPanel = 12;
+inline constexpr std::size_t kPanel = simd::kDoubles < 8 ? 12 : 2 * simd::kDoubles;
 inline constexpr std::size_t kBlock = 4;
+static_assert(kPanel % kBlock == 0, "a block of rows must not straddle two panels");
+
+/// The widest register that kBlock values fill, for work across a block's rows.
+namespace narrow {
+
+using Doubles = Eigen::internal::find_best_packet<double, kBlock>::type;
+inline constexpr std::size_t kDoubles = sizeof(Doubles) / sizeof(double);
+static_assert(kBlock % kDoubles == 0, "whole registers must fill a block");
+
+inline Doubles load(const double* from) { return Eigen::internal::ploadu<Doubles>(from); }
+inline Doubles broadcast(double value) { return Eigen::internal::pset1<Doubles>(value); }
+inline void store(double* to, const Doubles& value) { Eigen::internal::pstoreu(to, value); }
+
+}  // namespace narrow
 
 struct Tile {
-  static constexpr std::size_t kRegisters = 3;
+  static constexpr std::size_t kRegisters = std::min<std::size_t>(3, kPanel / simd::kDoubles);
   static constexpr std::size_t kWidth = kRegisters * simd::kDoubles;
   static_assert(kWidth <= kPanel && kPanel % kWidth == 0,
                 "whole tiles must fill a panel's row, or loads and stores overrun it");

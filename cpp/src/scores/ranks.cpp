@@ -10,8 +10,8 @@
 namespace skillinfer {
 namespace {
 
-constexpr std::size_t kLanes =
-    6 * std::max<std::size_t>(sizeof(simd::Doubles), 16) / sizeof(std::int16_t);
+// Six registers of keys, or three with AVX-512.
+constexpr std::size_t kLanes = sizeof(simd::Doubles) <= 16 ? 48 : 96;
 // Counting is quadratic but has no branches, and beats sorting up to about this length.
 constexpr std::size_t kLongestCounted = 1024;
 

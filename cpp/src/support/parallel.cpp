@@ -1,6 +1,7 @@
 #include "support/parallel.hpp"
 
 #include <atomic>
+#include <cfenv>
 #include <chrono>
 #include <exception>
 #include <future>
@@ -28,7 +29,12 @@ void run_tasks(std::size_t count, const Execution& execution,
       if (!failed.exchange(true)) first_error = std::current_exception();
     }
   };
+  const auto threads = std::min(count, static_cast<std::size_t>(std::max(1, execution.threads)));
+  // On Windows a new thread does not inherit this, and mingw-w64's exp would round otherwise there.
+  std::fenv_t environment{};
+  if (threads > 1) std::fegetenv(&environment);
   const auto drain = [&](bool is_caller) {
+    if (!is_caller) std::fesetenv(&environment);
     guarded([&] {
       const Execution inner{1, [&failed, &execution, is_caller] {
                               if (failed) throw Abandoned{};
@@ -42,7 +48,6 @@ void run_tasks(std::size_t count, const Execution& execution,
     });
   };
 
-  const auto threads = std::min(count, static_cast<std::size_t>(std::max(1, execution.threads)));
   std::vector<std::future<void>> workers;
   guarded([&] {
     while (workers.size() + 1 < threads) {

@@ -7,6 +7,13 @@
 #include <new>
 #include <vector>
 
+/// Marks a loop of a few turns, for which unrolling's prologue costs more than it saves.
+#if defined(__GNUC__)
+#define SKILLINFER_SHORT_LOOP _Pragma("GCC unroll 1")
+#else
+#define SKILLINFER_SHORT_LOOP
+#endif
+
 namespace skillinfer {
 
 /// Starts each vector on a cache line, so that a tile spans no more lines than it must.
@@ -34,10 +41,11 @@ constexpr std::size_t round_up(std::size_t value, std::size_t multiple) {
 
 namespace simd {
 
-using Doubles = Eigen::internal::find_best_packet<double, 4>::type;
-using Floats = Eigen::internal::find_best_packet<float, 8>::type;
+using Doubles = Eigen::internal::packet_traits<double>::type;
+using Floats = Eigen::internal::packet_traits<float>::type;
 inline constexpr std::size_t kDoubles = sizeof(Doubles) / sizeof(double);
 inline constexpr std::size_t kFloats = sizeof(Floats) / sizeof(float);
+static_assert(sizeof(Doubles) <= 64 && sizeof(Floats) <= 64, "a register must fit a cache line");
 
 using Eigen::internal::padd;
 using Eigen::internal::pand;
@@ -59,6 +67,35 @@ inline Doubles broadcast(double value) { return Eigen::internal::pset1<Doubles>(
 inline Floats broadcast(float value) { return Eigen::internal::pset1<Floats>(value); }
 inline void store(double* to, const Doubles& value) { Eigen::internal::pstoreu(to, value); }
 inline void store(float* to, const Floats& value) { Eigen::internal::pstoreu(to, value); }
+
+/// Bit i is set where lane i of a comparison's result is true.
+template <class Packet>
+EIGEN_ALWAYS_INLINE unsigned true_lanes(const Packet& mask) {
+  using Scalar = typename Eigen::internal::unpacket_traits<Packet>::type;
+  constexpr bool kIsFloat = sizeof(Scalar) == sizeof(float);
+#if defined(EIGEN_VECTORIZE_AVX512DQ)
+  if constexpr (kIsFloat)
+    return _mm512_movepi32_mask(_mm512_castps_si512(mask));
+  else
+    return _mm512_movepi64_mask(_mm512_castpd_si512(mask));
+#elif defined(EIGEN_VECTORIZE_AVX) && !defined(EIGEN_VECTORIZE_AVX512)
+  if constexpr (kIsFloat)
+    return static_cast<unsigned>(_mm256_movemask_ps(mask));
+  else
+    return static_cast<unsigned>(_mm256_movemask_pd(mask));
+#elif defined(EIGEN_VECTORIZE_SSE2) && !defined(EIGEN_VECTORIZE_AVX)
+  if constexpr (kIsFloat)
+    return static_cast<unsigned>(_mm_movemask_ps(mask));
+  else
+    return static_cast<unsigned>(_mm_movemask_pd(mask));
+#else
+  Scalar lanes[kIsFloat ? kFloats : kDoubles];
+  store(lanes, mask);
+  unsigned bits = 0;
+  for (unsigned i = 0; i < std::size(lanes); ++i) bits |= (lanes[i] != 0 ? 1U : 0U) << i;
+  return bits;
+#endif
+}
 
 /// a * b + c, rounded as pmadd rounds it, so that scalar and vector paths agree to the bit.
 inline double madd(double a, double b, double c) {
