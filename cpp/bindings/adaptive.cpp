@@ -2,6 +2,7 @@
 
 #include "adaptive/forecast.hpp"
 #include "adaptive/outliers.hpp"
+#include "adaptive/revision.hpp"
 #include "low_rank.hpp"
 #include "summary.hpp"
 
@@ -13,12 +14,13 @@ using adaptive::Model;
 
 py::tuple learn(const Array& rows, const Array& columns, const Array& lower, const Array& upper,
                 const DeclaredLevels& levels, bool is_wide, const IndexArray& groups,
-                std::uint64_t seed, int threads) {
+                std::uint64_t seed, double least_observed, double most_observed, int threads) {
   const ColumnSummary summary = to_summary(columns, matrix(rows));
   const adaptive::Table table{matrix(rows), summary, vector(lower), vector(upper), levels, is_wide};
   const auto numbers = vector(groups);
-  return to_arrays(
-      run(threads, [&](const auto& e) { return adaptive::learn(table, numbers, seed, e); }));
+  return to_arrays(run(threads, [&](const auto& e) {
+    return adaptive::learn(table, numbers, seed, e, {least_observed, most_observed});
+  }));
 }
 
 std::unique_ptr<Model> restore(const Array& rows, const Array& columns, const Array& lower,
@@ -123,8 +125,9 @@ Array fences(const Array& table) {
 
 void register_adaptive(py::module_& module) {
   module.def("learn_adaptive", learn);
+  module.def("adaptive_revision", adaptive::revision);
   module.def("fences", fences);
-  // Local, because both extension modules define it.
+  // Local, because each extension module defines it.
   py::class_<Model>(module, "AdaptiveModel", py::module_local())
       .def(py::init(&restore))
       .def("predict", predict)

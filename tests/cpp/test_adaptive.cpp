@@ -2,9 +2,11 @@
 #include <algorithm>
 
 #include "adaptive/adaptive.hpp"
+#include "adaptive/error_sum.hpp"
 #include "adaptive/given.hpp"
 #include "adaptive/joint.hpp"
 #include "adaptive/keying.hpp"
+#include "adaptive/marginal.hpp"
 #include "adaptive/outliers.hpp"
 #include "adaptive/overlap.hpp"
 #include "adaptive/trend.hpp"
@@ -77,14 +79,17 @@ void check_keying() {
 // On a straight line, the slide ends exactly on the outermost row.
 void check_trend() {
   RowMatrix rows(21, 3);
-  for (Index i = 0; i < 21; ++i)
-    rows.row(i) = static_cast<double>(i) * Eigen::RowVector3d(1, 2, -3);
+  for (Index i = 0; i < 21; ++i) {
+    const auto level = static_cast<double>(i);
+    rows.row(i) << level, 2.0 * level, -3.0 * level;
+  }
   const ImputedTable table = with_moments(rows);
   const Trend trend(table);
   Extrapolation found;
   for (const double value : {-4.0, 10.5, 19.0, 27.0}) {
     const Seen seen(table, RowArray::Constant(1, value), 0.0);
-    trend.locate(table, seen.observation, seen.gain, found);
+    const double g = (seen.gain.slopes.row(0).array() * trend.weights()).sum();
+    trend.locate(table, seen.observation, {&g, 1}, found);
     const double beyond = value - std::clamp(value, 0.0, 20.0);
     for (Index j = 0; j < 3; ++j) CHECK(near(found.slide * found.slopes[j], beyond * rows(1, j)));
     CHECK((found.exposure > 1.0) == (beyond != 0.0) && (found.exposure < 0.01) == (value == 10.5));
@@ -103,7 +108,9 @@ void check_overlap() {
   overlap.separate_blocks(writable_view_of(separated));
   const Seen seen(table, RowArray::Zero(2), 0.1);
   RowArray shares;
-  overlap.unsupported_shares(table.covariance, seen.observation.features(), seen.gain, shares);
+  Scratch scratch;
+  overlap.unsupported_shares(CentredTable(table), seen.observation.features(),
+                             single::narrowed(seen.gain.slopes), scratch, shares);
   const auto both = [&](Index a, Index b) {
     return static_cast<double>((!(rows.col(a) + rows.col(b)).array().isNaN()).count());
   };
@@ -117,7 +124,7 @@ void check_overlap() {
       sum += weight / (1.0 + std::pow(both(k, j) / 6.0, 3));
       total += weight;
     }
-    CHECK(near(shares[j], sum / total));
+    CHECK(near(shares[j], sum / total, 1e-6));
   }
 }
 
@@ -182,6 +189,78 @@ void check_joint() {
   CHECK(near(correlation.variance_of_sum(weights), variance));
 }
 
+void check_error_sum(std::size_t n_neighbours) {
+  const ImputedTable table = with_moments(random_rows(80, 21));
+  const Seen seen(table, RowArray::Zero(5), 0.3);
+  const Indices observed = seen.observation.features();
+  std::vector<Neighbour> neighbours(n_neighbours);
+  for (std::size_t i = 0; i < n_neighbours; ++i) neighbours[i] = {1.0, 2 * i};
+  RowArray weights = RowArray::Ones(21);
+  weights.head(7).setZero();
+
+  const CentredTable centred(table);
+  CentredObservation given;
+  given.assign(seen.observation, table.mean);
+  Scratch scratch;
+  Posterior posterior;
+  RowArray variances;
+  RowArray from_noise;
+  posterior.solve(centred, given, scratch, variances, from_noise, {});
+  CHECK(near(
+      mean_error_correlation(centred, observed, posterior, variances, neighbours, weights, scratch),
+      ErrorCovariance(table, observed, seen.gain, neighbours).mean_correlation(weights), 1e-5));
+}
+
+// The CRPS is ∫ (F(x) − [x ≥ z])² dx.
+void check_shape_scores() {
+  const Shape shape(std::vector{0.5, 0.4, 0.1, 0.3, 0.7, 2.0});
+  const std::array<double, Shape::kScored> z{-30.0, -4.0, -1.0, -0.25, 0.0, 0.5, 2.0, 9.0};
+  std::array<double, Shape::kScored> log_densities{};
+  std::array<double, Shape::kScored> crps{};
+  shape.score(z, log_densities.data(), crps.data());
+  constexpr double kStep = 1.0 / 512.0;
+  for (std::size_t i = 0; i < z.size(); ++i) {
+    double integral = 0.0;
+    for (int step = -40 * 512; step < 40 * 512; ++step) {
+      const double x = (step + 0.5) * kStep;
+      integral += kStep * std::pow(shape.cdf(x) - (x >= z[i] ? 1.0 : 0.0), 2);
+    }
+    CHECK(near(crps[i], integral, 1e-6) && near(log_densities[i], shape.log_density(z[i])));
+  }
+}
+
+/// A row's prediction is the same to the bit in any batch, on any threads, and from a fit that was
+/// told its count.
+void check_same_predictions(std::size_t n_cols, double holes) {
+  const RowMatrix rows = random_rows(150, n_cols, holes);
+  const ColumnSummary summary = summarize_columns(view_of(rows), {});
+  const std::vector lower(n_cols, -20.0);
+  const std::vector upper(n_cols, 30.0);
+  const std::vector noise(n_cols, 0.2);
+  const Table table{view_of(rows), summary, lower, upper};
+  const Model model(table, learn(table, {}, 0, {}), {});
+  const RowMatrix queries = random_rows(70, n_cols, 0.6);
+  RowMatrix mean = queries;
+  RowMatrix scale = queries;
+  model.predict(view_of(queries), noise, writable_view_of(mean), writable_view_of(scale),
+                {.threads = 3});
+  CHECK(mean.allFinite() && scale.allFinite());
+
+  Predictor predictor(model);
+  RowMatrix one(2, queries.cols());
+  const Matrix results = writable_view_of(one);
+  for (Index i = queries.rows() - 1; i >= 0; --i) {
+    const auto row = view_of(queries).row(static_cast<std::size_t>(i));
+    predictor.predict(row, noise, results.row(0), results.row(1));
+    CHECK(one.row(0) == mean.row(i) && one.row(1) == scale.row(i));
+    if (i % 35 != 0) continue;
+    const auto count = static_cast<double>((!queries.row(i).array().isNaN()).count());
+    const Model partial(table, learn(table, {}, 0, {.threads = 2}, {count, count}), {});
+    Predictor(partial).predict(row, noise, results.row(0), results.row(1));
+    CHECK(one.row(0) == mean.row(i) && one.row(1) == scale.row(i));
+  }
+}
+
 void check_given() {
   CHECK(near(reconcile({5.0, 1.0}, {5.1, 0.8}, {}).mean, 5.1, 1e-5));
   for (const double pull : {1.0, 1.5, 3.0, 1e200})
@@ -226,6 +305,11 @@ int main() {
   check_twins();
   check_twin_chance();
   check_joint();
+  check_error_sum(0);
+  check_error_sum(33);
+  check_shape_scores();
+  check_same_predictions(9, 0.0);
+  check_same_predictions(37, 0.2);
   check_given();
   check_levels();
 }

@@ -56,7 +56,7 @@ skillinfer::Gaussian conditioned(const RowArray& mean, const RowMatrix& covarian
   prior.mean.assign(mean.begin(), mean.end());
   prior.covariance.assign(covariance.data(), covariance.data() + covariance.size());
   std::vector<double> row(kFeatures, kHole);
-  std::copy_n(observation.values.begin(), kSeen, row.begin());
+  std::copy_n(observation.values().begin(), kSeen, row.begin());
   return test::posterior(prior, row, {observation.noise.data(), row.size()});
 }
 
@@ -95,12 +95,19 @@ void check_posterior() {
   CHECK((found - joint).cwiseAbs().maxCoeff() < 1e-9);
 
   Eigen::Matrix<double, kSeen, kSeen> block = prior.topLeftCorner(kSeen, kSeen);
-  block.diagonal() += observation.noise_variances.matrix().transpose();
+  block.diagonal() += observation.noise_variances().matrix().transpose();
   const Eigen::Matrix<double, kSeen, 1> gaps =
-      (observation.values - table.mean.head(kSeen)).transpose();
+      (observation.values() - table.mean.head(kSeen)).transpose();
   CHECK(near(distance, gaps.dot(block.llt().solve(gaps))));
 
   const RowArray weights = RowArray::LinSpaced(kFeatures, -1.0, 2.0);
+  RowArray slopes(kSeen);
+  posterior.slopes_of(weights, slopes);
+  RowMatrix shared = prior;
+  shared.diagonal() -= factors.specific.matrix().transpose();
+  const Eigen::Matrix<double, kSeen, 1> with_level =
+      product(shared.topRows(kSeen), weights.matrix().transpose());
+  CHECK(near(gaps.dot(slopes.matrix()), with_level.dot(block.llt().solve(gaps))));
   const ErrorCovariance errors(posterior.shared(), posterior.specific());
   CHECK(near(errors.variance_of_sum(weights),
              (product(weights.matrix(), joint).array() * weights).sum()));
@@ -116,15 +123,15 @@ void check_dual_ridge() {
   const Eigen::ArrayXd weights = Eigen::ArrayXd::LinSpaced(5, 4.0, 1.0);
   const Eigen::ArrayXd variances = Eigen::Array4d(1.0, 0.0, 0.5, 3.0);
   constexpr double kPenalty = 3.0;
-  const DualRidge ridge(table, factors, neighbours, observation, posterior.whitening(), {});
-  Cholesky cholesky;
+  DualRidge ridge;
+  ridge.assign(table, factors, neighbours, observation, posterior.whitening(), {});
   RowArray mean;
-  ridge.predict(weights, kPenalty, variances, cholesky, mean, {});
+  ridge.predict(weights, kPenalty, variances, mean, {});
 
   const Eigen::VectorXd shares = weights / weights.sum();
   RowMatrix rows = table.rows(std::vector<Index>{7, 2, 19, 0, 11}, kAll);
-  const RowArray gaps = rows.row(2).head(kSeen).array() - observation.values;
-  const RowArray errors = factors.specific.head(kSeen) + observation.noise_variances;
+  const RowArray gaps = rows.row(2).head(kSeen).array() - observation.values();
+  const RowArray errors = factors.specific.head(kSeen) + observation.noise_variances();
   CHECK(near(ridge.distances()[2], (gaps.square() / errors).mean()));
   const RowArray centre = product(shares.transpose(), rows);
   rows.rowwise() -= centre.matrix();
@@ -132,6 +139,22 @@ void check_dual_ridge() {
                           product(rows.transpose(), shares.asDiagonal() * rows) / kPenalty;
   const skillinfer::Gaussian expected = conditioned(centre, prior, observation);
   CHECK((mean - as_eigen(expected.mean)).tail(kFeatures - kSeen).abs().maxCoeff() < 1e-9);
+}
+
+void check_local_spreads() {
+  const ImputedTable table = planted_table();
+  const Factors factors(table, {}, {});
+  const std::vector<Index> rows{7, 2, 19};
+  RowArray variance;
+  RowArray unexplained;
+  LocalSpreads().measure(table, factors, std::vector<Neighbour>{{0.1, 7}, {0.2, 2}, {0.3, 19}},
+                         variance, unexplained);
+  const RowMatrix weights = Eigen::RowVector3d(42.0, 35.0, 30.0) / 107.0;
+  const RowMatrix near = table.rows(rows, kAll);
+  const RowArray spread = product(weights, near.cwiseAbs2()) - product(weights, near).cwiseAbs2();
+  const RowArray left = product(weights, factors.residuals(table, rows).cwiseAbs2());
+  CHECK((variance - spread).abs().maxCoeff() < 1e-9);
+  CHECK((unexplained - left).abs().maxCoeff() < 1e-9);
 }
 
 void check_clipping() {
@@ -145,8 +168,11 @@ void check_clipping() {
   RowArray expected(4);
   values << 1.3, 0.95, 0.5, 0.2;
   expected << 1.0, 1.0, 0.625, 0.325;
-  CHECK((scale.clip_keeping_sum(values) - expected).abs().maxCoeff() < 1e-12);
-  CHECK((scale.clip_keeping_sum(values + 2.0) == 1.0).all());
+  RowArray beyond = values + 2.0;
+  scale.clip_keeping_sum(values);
+  scale.clip_keeping_sum(beyond);
+  CHECK((values - expected).abs().maxCoeff() < 1e-12);
+  CHECK((beyond == 1.0).all());
 }
 
 }  // namespace
@@ -155,5 +181,6 @@ int main() {
   check_factors();
   check_posterior();
   check_dual_ridge();
+  check_local_spreads();
   check_clipping();
 }

@@ -1,8 +1,10 @@
 // Each of adaptive's base predictors against the formula in its header, written with plain loops.
 #include <algorithm>
 
+#include "adaptive/gain.hpp"
 #include "adaptive/predictors/averages.hpp"
 #include "adaptive/predictors/mixture.hpp"
+#include "adaptive/predictors/posterior.hpp"
 #include "adaptive/predictors/ridge.hpp"
 #include "adaptive/predictors/vote.hpp"
 #include "check.hpp"
@@ -57,9 +59,10 @@ RowMatrix solve(RowMatrix s, const RowArray& added, const std::vector<Index>& ob
   return result;
 }
 
-bool agree(const RowArray& actual, const RowArray& expected) {
+/// By default, to what single precision leaves of a value near 1.
+bool agree(const RowArray& actual, const RowArray& expected, double tolerance = 3e-6) {
   return std::equal(actual.begin(), actual.end(), expected.begin(), expected.end(),
-                    [](double a, double b) { return test::near(a, b); });
+                    [&](double a, double b) { return test::near(a, b, tolerance); });
 }
 
 ImputedTable with_gaussian(const RowMatrix& rows) {
@@ -81,6 +84,8 @@ struct Case {
       row[j] = all(all.rows() - 1, j);
     }
     observation.assign(row, noise);
+    centred = CentredTable(table);
+    given.assign(observation, table.mean);
     for (std::size_t i = 0; i < n_rows; ++i) {
       double sum = 0.0;
       for (const Index o : observed)
@@ -118,17 +123,23 @@ struct Case {
   std::vector<Index> observed;
   ImputedTable table;
   Observation observation;
+  CentredTable centred;
+  CentredObservation given;
   std::vector<Neighbour> neighbours;
 };
 
 /// Shared by all the checks, so that what an earlier call left behind would show.
 struct Buffers {
-  void solve_gain(const Case& c) {
-    gain.solve(c.table.covariance, c.observation.features(), c.noise, cholesky, {});
+  /// Returns the squared Mahalanobis distance.
+  double run_posterior(const Case& c, const Observation& observation) {
+    CentredObservation given;
+    given.assign(observation, c.table.mean);
+    posterior.solve(c.centred, given, scratch, variance, propagated_noise, {});
+    return posterior.predict(c.centred, observation, given, scratch, mean);
   }
 
-  Cholesky cholesky;
-  Gain gain;
+  Scratch scratch;
+  Posterior posterior;
   RowArray mean;
   RowArray variance;
   RowArray propagated_noise;
@@ -146,20 +157,30 @@ void check_posterior(const Case& c, Buffers& out) {
       propagated[j] += std::pow(slopes(o, j) * c.noise[o], 2);
     }
   }
-  out.solve_gain(c);
-  gaussian_posterior(c.table, c.observation, out.gain, out.mean, out.variance,
-                     out.propagated_noise);
-  CHECK(agree(out.mean, c.regress(c.table.mean, sigma, 0.0)));
-  CHECK(agree(out.variance, variance));
-  CHECK((out.variance > 0.0).all());  // its logarithm is taken, even for an exact observation
-  CHECK(agree(out.propagated_noise, propagated));
+  const auto check_results = [&](double tolerance) {
+    CHECK(agree(out.mean, c.regress(c.table.mean, sigma, 0.0), tolerance));
+    CHECK(agree(out.variance, variance, tolerance));
+    CHECK((out.variance > 0.0).all());  // its logarithm is taken, even for an exact observation
+    CHECK(agree(out.propagated_noise, propagated, tolerance));
+  };
+  const RowMatrix gaps = (c.row - c.table.mean).transpose();
+  const RowMatrix alpha = solve(sigma, c.noise.square(), c.observed, gaps);
+  double distance = 0.0;
+  for (const Index o : c.observed) distance += gaps(o, 0) * alpha(o, 0);
+  CHECK(test::near(out.run_posterior(c, c.observation), distance, 1e-4));
+  check_results(3e-6);
+
+  Cholesky cholesky;
+  Gain gain;
+  gain.solve(sigma, c.observation.features(), c.noise, cholesky, {});
+  gaussian_posterior(c.table, c.observation, gain, out.mean, out.variance, out.propagated_noise);
+  check_results(1e-9);
 }
 
 void check_posterior_without_observations(const Case& c, Buffers& out) {
   Observation nothing;
   nothing.assign(RowArray::Constant(c.size, test::kHole), c.noise);
-  out.gain.solve(c.table.covariance, nothing.features(), c.noise, out.cholesky, {});
-  gaussian_posterior(c.table, nothing, out.gain, out.mean, out.variance, out.propagated_noise);
+  CHECK(out.run_posterior(c, nothing) == 0.0);
   CHECK(agree(out.mean, c.table.mean));
   CHECK(agree(out.variance, c.table.covariance.diagonal().transpose()));
 }
@@ -178,14 +199,13 @@ RowArray ridge_mean(const Case& c, const Moments& local, double share, double pe
 void check_near_ridge(const Case& c, Buffers& out) {
   const RowArray weights = ridge_weights(c);
   const Moments local = moments(c.table.rows, weights);
-  near_ridge(c.table.rows, c.neighbours, c.observation, out.cholesky, out.mean, out.variance, {});
+  near_ridge(c.centred, c.neighbours, c.given, out.scratch, out.mean, out.variance, {});
   CHECK(agree(out.mean, ridge_mean(c, local, 0.0, std::sqrt(20.0 * weights.square().sum()))));
   CHECK(agree(out.variance, local.covariance.diagonal().transpose()));
 }
 
 void check_wide_ridge(const Case& c, Buffers& out) {
-  wide_ridge(c.table.rows, c.table.covariance(c.observed, kAll), c.neighbours, c.observation,
-             out.cholesky, out.mean, {});
+  wide_ridge(c.centred, c.neighbours, c.given, out.scratch, out.mean, {});
   CHECK(agree(out.mean, ridge_mean(c, moments(c.table.rows, ridge_weights(c)), 0.3, 0.3)));
 }
 
@@ -250,11 +270,15 @@ void check_vote(const Case& c, bool has_holes, bool has_bounds, Buffers& out) {
   std::vector<std::uint8_t> real;
   for (Index cell = 0; has_holes && cell < rows.size(); ++cell)
     real.push_back(is_real(cell / c.size, cell % c.size) ? 1 : 0);
-  out.solve_gain(c);
-  vote(table, real, logit, c.neighbours, c.observation, out.gain, out.cholesky, out.mean,
-       out.variance, {});
-  CHECK(agree(out.mean, mean));
-  CHECK(agree(out.variance, variance));
+  const CentredTable centred(table);
+  const Block trust = trust_in_cells(real, view_of(rows).cols);
+  out.run_posterior(c, c.observation);
+  vote({centred, trust, logit}, c.neighbours, c.observation, c.given, out.posterior.slopes(),
+       out.scratch, out.mean, out.variance, {});
+  const RowMatrix warped_rows = logit.warp(c.table.rows);
+  for (Index i = 0; i < rows.rows(); ++i) CHECK(agree(warped_rows.row(i), rows.row(i), 1e-5));
+  CHECK(agree(out.mean, mean, 1e-4));
+  CHECK(agree(out.variance, variance, 1e-4));
 }
 
 /// Two steps of Lloyd's algorithm. Each part is returned as its rows' indicator.
@@ -314,14 +338,15 @@ void check_mixture(const Case& c, Buffers& out) {
         logs[a] -= 0.5 * (c.row[o] - centre[o]) * precision(o, q) * (c.row[q] - centre[q]);
     }
   }
-  Mixture(rows, {}).predict(c.observation, out.cholesky, out.mean, {});
+  const Mixture mixture(c.centred.rows, as_tiles(c.centred, {}, {}), {});
+  mixture.predict(c.centred, c.given, out.scratch, out.mean, {});
   CHECK(agree(out.mean, moments(posteriors, (logs - logs.maxCoeff()).exp()).mean));
 }
 
 void check_nearest_ten(const Case& c, Buffers& out) {
   const RowArray weights =
       c.weights(10, [](double d) { return 1.0 / std::sqrt(d - kLeastDistance); });
-  nearest_ten(c.table.rows, c.neighbours, kLeastDistance, out.mean);
+  nearest_ten(c.centred, c.neighbours, kLeastDistance, out.scratch, out.mean);
   CHECK(agree(out.mean, moments(c.table.rows, weights).mean));
 }
 
@@ -330,7 +355,8 @@ void check_likelihood_average(const Case& c, Buffers& out) {
   const RowArray weights = c.weights(c.neighbours.size(), [&](double d) {
     return std::exp(-c.n_observed() * d / (2.0 * kNoiseDistance));
   });
-  likelihood_average(c.table.rows, c.neighbours, c.observed.size(), kNoiseDistance, out.mean);
+  likelihood_average(c.centred, c.neighbours, c.observed.size(), kNoiseDistance, out.scratch,
+                     out.mean);
   CHECK(agree(out.mean, moments(c.table.rows, weights).mean));
 }
 
@@ -339,9 +365,9 @@ void check_exact_twin(Buffers& out) {
   Case c(50, 9, 2, 0.0);
   c.neighbours.front().squared_distance = kLeastDistance;
   const RowArray twin = c.table.rows.row(row_of(c.neighbours.front()));
-  likelihood_average(c.table.rows, c.neighbours, c.observed.size(), 0.0, out.mean);
+  likelihood_average(c.centred, c.neighbours, c.observed.size(), 0.0, out.scratch, out.mean);
   CHECK(agree(out.mean, twin));
-  nearest_ten(c.table.rows, c.neighbours, kLeastDistance, out.mean);
+  nearest_ten(c.centred, c.neighbours, kLeastDistance, out.scratch, out.mean);
   CHECK(((out.mean - twin).abs() < 1e-4).all());
 }
 
@@ -349,9 +375,7 @@ void check_exact_twin(Buffers& out) {
 
 int main() {
   Buffers out;
-  // Sizes on both sides of a panel; one observed feature; fewer rows than ten, or than features.
-  for (const Case& c : {Case(120, 31, 2, 0.1), Case(60, 7, 7, 0.05), Case(200, 13, 3, 0.0),
-                        Case(6, 10, 2, 0.02), Case(800, 5, 2, 0.3)}) {
+  const auto check_all = [&](const Case& c) {
     check_posterior(c, out);
     check_posterior_without_observations(c, out);
     check_near_ridge(c, out);
@@ -362,6 +386,13 @@ int main() {
     check_mixture(c, out);
     check_nearest_ten(c, out);
     check_likelihood_average(c, out);
-  }
+  };
+  // Sizes on both sides of a register; one observed feature; fewer rows than ten, or than features.
+  check_all(Case(120, 31, 2, 0.1));
+  check_all(Case(150, 70, 2, 0.1));
+  check_all(Case(60, 7, 7, 0.05));
+  check_all(Case(200, 13, 3, 0.0));
+  check_all(Case(6, 10, 2, 0.02));
+  check_all(Case(800, 5, 2, 0.3));
   check_exact_twin(out);
 }

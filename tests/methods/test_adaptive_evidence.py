@@ -75,3 +75,17 @@ def test_one_wild_cell_leaves_the_fit_as_it_was(value, column):
     clean, wild = (predict(known, table[100:], 3)[0] for known in (table[:100], spoilt))
     assert (wild.mean - clean.mean).abs().mean().max() < 0.5
     assert_allclose(wild.std.mean(), clean.std.mean(), rtol=0.1)
+
+
+@pytest.mark.filterwarnings("ignore::skillinfer.DataWarning")
+@pytest.mark.parametrize("noise", [3.0, 1e3, 1e140])
+@pytest.mark.parametrize("holes", [0, 0.4])
+def test_intervals_cover_under_more_noise_than_the_trials_had(noise, holes):
+    rng = np.random.default_rng(1)
+    table = pd.DataFrame(rng.normal(size=(700, 2)) @ rng.normal(size=(2, 20)))
+    known, truth = table[:400].mask(rng.random((400, 20)) < holes), table[400:]
+    hidden = rng.random(truth.shape) < 0.5
+    given = (truth + rng.normal(0, min(noise, 3.0), truth.shape)).mask(hidden)
+    found = Population.from_dataframe(known).predict(given, 0.9, noise, "adaptive")
+    covered = (found.ci_lower <= truth) & (truth <= found.ci_upper)
+    assert covered.to_numpy()[hidden].mean() > 0.85

@@ -151,12 +151,12 @@ def test_a_dense_fit_that_was_stored_opens(tmp_path, monkeypatch):
         dense.save(tmp_path / "model")
     shown = dense.predict(frame.iloc[:, :5], method="adaptive")
     assert_array_equal(pickle.loads(pickle.dumps(shown)).std, shown.std)
-    with pytest.warns(DataWarning, match="revision 2.*as revision 3"):
+    with pytest.warns(DataWarning, match="revision 4.*as revision 5"):
         refitted = answers(Population.load(tmp_path / "model"))
     assert_allclose(refitted, answers(Population.from_dataframe(frame)), rtol=1e-6)
 
 
-@pytest.mark.parametrize(("n_features", "revision"), [(20, 2), (1010, 3)])
+@pytest.mark.parametrize(("n_features", "revision"), [(20, 4), (1010, 5)])
 def test_an_evaluation_records_the_revision(n_features, revision):
     pop = Population.from_dataframe(reference.table(30, n_features))
     results = validation.held_out_evaluation(pop, [0.3], 1, methods=["adaptive", "knn"])

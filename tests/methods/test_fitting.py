@@ -43,7 +43,13 @@ def queries():
 def adaptive_fits(monkeypatch):
     """The groups, seed and threads of every fit."""
     calls, learn = [], core.learn_adaptive
-    monkeypatch.setattr(core, "learn_adaptive", lambda *a: (calls.append(a[-3:]), learn(*a))[1])
+
+    def spy(*arguments):
+        *_, groups, seed, _least, _most, threads = arguments
+        calls.append((groups, seed, threads))
+        return learn(*arguments)
+
+    monkeypatch.setattr(core, "learn_adaptive", spy)
     return calls
 
 

@@ -44,10 +44,10 @@ def test_units_and_column_order_do_not_matter(method, holes, factor):
     moved = Population.from_dataframe((frame * units).iloc[:, ::-1]).predict(
         batch * units, method=method
     )
+    rounding = 5e-5 * frame.std().min() if method == "adaptive" else 0  # of single precision
     for name in ("mean", "ci_lower"):
-        assert_allclose(
-            getattr(moved, name)[frame.columns] / units, getattr(plain, name), rtol=1e-7
-        )
+        found = getattr(moved, name)[frame.columns] / units
+        assert_allclose(found, getattr(plain, name), rtol=1e-7, atol=rounding)
 
 
 @pytest.mark.parametrize("method", ["kalman", "adaptive"])

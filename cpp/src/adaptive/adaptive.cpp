@@ -5,7 +5,6 @@
 #include "adaptive/given.hpp"
 #include "adaptive/hidden.hpp"
 #include "adaptive/learning.hpp"
-#include "adaptive/marginal.hpp"
 #include "support/parallel.hpp"
 #include "support/require.hpp"
 
@@ -20,61 +19,80 @@ Estimate estimate_constant(double value, const Levels& levels) {
   return {mean, std::sqrt((shares * (as_eigen(levels.values) - mean).square()).sum())};
 }
 
+ErrorCorrelation correlation_of(Query& query, const HiddenCells& cells,
+                                const Execution& execution) {
+  return {query.error_covariance(execution), cells.loadings};
+}
+
 }  // namespace
 
 State learn(const Table& table, std::span<const std::int64_t> groups, std::uint64_t seed,
-            const Execution& execution) {
+            const Execution& execution, CountRange counts) {
   const Scale scale(table, execution);
-  return learn_from_trials(scale, scale.read_training(table.rows), {groups, seed}, execution).state;
+  // A query's count leaves out the columns that never varied.
+  counts.least -= static_cast<double>(table.rows.cols) - static_cast<double>(scale.size());
+  return learn_from_trials(scale, scale.read_training(table.rows), {groups, seed, false, counts},
+                           execution)
+      .state;
 }
+
+/// One thread's storage for a block of queries.
+struct Workspace {
+  Workspace(const TrainingSet& training, const Calibration& calibration, std::size_t n_queries)
+      : queries(n_queries), estimator(training, calibration) {}
+
+  std::vector<Query> queries;
+  Scratch scratch;
+  CellEstimator estimator;
+  RowArray row;
+  RowArray noise;
+};
 
 struct Model::Parts {
   Parts(const Table& table, const State& state, const Execution& execution)
       : scale(table, execution),
         training(scale, scale.read_training(table.rows), state, execution),
-        calibration(state.calibration),
-        twin_calibration(state.twin_calibration),
-        shape(state.shape),
-        std_per_half_width(Shape(shape).std_as_given()) {
+        calibration(state) {
     for (std::size_t c = 0; c < table.rows.cols; ++c)
       constants.push_back(estimate_constant(table.summary.mean[c], scale.levels()[c]));
   }
 
-  /// Calls use(row, query, execution) for each row of the batch, once its query has searched. Each
-  /// thread has its own copy of `use`.
+  /// Calls use(place, query, cells) for each of these rows, which the workspace has room for.
+  template <class Use>
+  void estimate_block(ConstMatrix observed, std::span<const double> noise, Workspace& workspace,
+                      const Execution& execution, const Use& use) const {
+    const auto queries = std::span(workspace.queries).first(observed.rows);
+    scale.read_noise(noise, workspace.noise);
+    for (std::size_t q = 0; q < queries.size(); ++q) {
+      scale.read_row(observed.row(q), workspace.row);
+      queries[q].start(training, workspace.row, workspace.noise, workspace.scratch, execution);
+    }
+    search(training, queries, execution);
+    for (std::size_t q = 0; q < queries.size(); ++q) {
+      queries[q].finish(workspace.scratch, execution);
+      use(q, queries[q], workspace.estimator.estimate(queries[q]));
+    }
+  }
+
+  /// Calls use(row, query, cells, execution) for each row of the batch. Each thread has its own
+  /// copy of `use`.
   template <class Use>
   void for_each_query(ConstMatrix observed, std::span<const double> noise,
                       const Execution& execution, const Use& use) const {
-    const RowArray scaled_noise = scale.read_noise(noise);
-    const std::size_t per_block = queries_per_block(training);
+    const std::size_t per_block =
+        std::clamp<std::size_t>(observed.rows, 1, queries_per_block(training));
     run_tasks((observed.rows + per_block - 1) / per_block, execution, [&]() -> Task {
-      return [&, own = use, scratch = std::vector<Query>(per_block)](
+      return [&, own = use, workspace = Workspace(training, calibration, per_block)](
                  std::size_t block, const Execution& inner) mutable {
         const std::size_t first = block * per_block;
-        const auto queries = std::span(scratch).first(std::min(per_block, observed.rows - first));
-        for (std::size_t q = 0; q < queries.size(); ++q) {
-          const RowArray row = scale.read({observed.row(first + q).data(), 1, observed.cols});
-          queries[q].start(training, row, scaled_noise, inner);
-        }
-        search(training, queries, inner);
-        for (std::size_t q = 0; q < queries.size(); ++q) own(first + q, queries[q], inner);
+        const ConstMatrix rows{observed.row(first).data(),
+                               std::min(per_block, observed.rows - first), observed.cols};
+        estimate_block(rows, noise, workspace, inner,
+                       [&](std::size_t q, Query& query, HiddenCells& cells) {
+                         own(first + q, query, cells, inner);
+                       });
       };
     });
-  }
-
-  HiddenCells finish(Query& query, const Execution& execution) const {
-    query.finish(execution);
-    const Blend blend = blend_for(calibration, query.n_observed());
-    HiddenCells cells = estimate_hidden(training, query, blend, std_per_half_width);
-    if (twin_calibration.empty()) return cells;
-    const Blend twin = blend_for(twin_calibration, query.n_observed());
-    return mix(cells, estimate_hidden(training, query, twin, std_per_half_width),
-               twin_chance(twin.twin_slopes, query.log_distances()));
-  }
-
-  ErrorCorrelation finish_jointly(Query& query, const Execution& execution) const {
-    ErrorCovariance covariance = query.error_covariance();
-    return {std::move(covariance), finish(query, execution).loadings};
   }
 
   /// Writes one finished query's row of each result.
@@ -105,10 +123,7 @@ struct Model::Parts {
   Scale scale;
   TrainingSet training;
   std::vector<Estimate> constants;  // read for the columns that never varied
-  std::vector<double> calibration;
-  std::vector<double> twin_calibration;
-  std::vector<double> shape;
-  double std_per_half_width;
+  Calibration calibration;
 };
 
 Model::Model(const Table& table, const State& state, const Execution& execution)
@@ -120,20 +135,20 @@ std::span<const Levels> Model::levels() const { return parts_->scale.levels(); }
 
 const TrainingSet& Model::training() const { return parts_->training; }
 
-std::span<const double> Model::shape() const { return parts_->shape; }
+std::span<const double> Model::shape() const { return parts_->calibration.shape; }
 
 void Model::predict(ConstMatrix observed, std::span<const double> noise, Matrix mean, Matrix scale,
                     const Execution& execution, const Revision& revision) const {
   require(observed.cols == levels().size() && noise.size() == observed.cols &&
               same_shape(observed, mean) && same_shape(observed, scale),
           "the batch and its results need a column for each feature");
-  parts_->for_each_query(
-      observed, noise, execution,
-      [&, revise = revision](std::size_t i, Query& query, const Execution& inner) {
-        HiddenCells hidden = parts_->finish(query, inner);
-        if (revise) revise(i, query, hidden, inner);
-        parts_->write(query, hidden, observed.row(i), noise, mean.row(i), scale.row(i));
-      });
+  parts_->for_each_query(observed, noise, execution,
+                         [&, revise = revision](std::size_t i, Query& query, HiddenCells& hidden,
+                                                const Execution& inner) {
+                           if (revise) revise(i, query, hidden, inner);
+                           parts_->write(query, hidden, observed.row(i), noise, mean.row(i),
+                                         scale.row(i));
+                         });
 }
 
 void Model::correlation(std::span<const double> row, std::span<const double> noise,
@@ -145,10 +160,11 @@ void Model::correlation(std::span<const double> row, std::span<const double> noi
   require(!parts_->scale.is_wide(), "a wide table's correlations come in low-rank form");
   const Scale& scale = parts_->scale;
   RowMatrix scaled;
-  parts_->for_each_query({row.data(), 1, size}, noise, execution,
-                         [&](std::size_t, Query& query, const Execution& inner) {
-                           scaled = parts_->finish_jointly(query, inner).matrix();
-                         });
+  parts_->for_each_query(
+      {row.data(), 1, size}, noise, execution,
+      [&](std::size_t, Query& query, const HiddenCells& cells, const Execution& inner) {
+        scaled = correlation_of(query, cells, inner).matrix();
+      });
   std::fill_n(correlation.data, size * size, 0.0);
   for (Index a = 0; a < scale.size(); ++a) {
     for (Index b = 0; b < a; ++b) {
@@ -166,10 +182,11 @@ LowRank Model::low_rank_correlation(std::span<const double> row, std::span<const
   if (parts_->scale.size() == 0) return {std::vector(size, 1.0), std::vector(size, 0.0)};
   require(parts_->scale.is_wide(), "only a wide table's correlations come in low-rank form");
   RowMatrix shared;
-  parts_->for_each_query({row.data(), 1, size}, noise, execution,
-                         [&](std::size_t, Query& query, const Execution& inner) {
-                           shared = parts_->finish_jointly(query, inner).shared();
-                         });
+  parts_->for_each_query(
+      {row.data(), 1, size}, noise, execution,
+      [&](std::size_t, Query& query, const HiddenCells& cells, const Execution& inner) {
+        shared = correlation_of(query, cells, inner).shared();
+      });
   const std::size_t rank = view_of(shared).rows;
   LowRank correlation{std::vector(size, 1.0), std::vector(size * rank, 0.0)};
   for (Index j = 0; j < shared.cols(); ++j) {
@@ -188,8 +205,9 @@ void Model::combined_std(ConstMatrix observed, std::span<const double> noise, Co
           "the batch and the weights need a column for each feature");
   const Scale& scale = parts_->scale;
   parts_->for_each_query(
-      observed, noise, execution, [&](std::size_t i, Query& query, const Execution& inner) {
-        const ErrorCorrelation correlation = parts_->finish_jointly(query, inner);
+      observed, noise, execution,
+      [&](std::size_t i, Query& query, const HiddenCells& cells, const Execution& inner) {
+        const ErrorCorrelation correlation = correlation_of(query, cells, inner);
         RowArray varying(scale.size());
         for (std::size_t sum = 0; sum < weights.rows; ++sum) {
           poll(inner);
@@ -202,6 +220,31 @@ void Model::combined_std(ConstMatrix observed, std::span<const double> noise, Co
           result(i, sum) = std::sqrt(correlation.variance_of_sum(varying) + terms.square().sum());
         }
       });
+}
+
+Predictor::Predictor(const Model& model)
+    : model_(*model.parts_),
+      workspace_(std::make_unique<Workspace>(model_.training, model_.calibration, 1)) {
+  const Scale& scale = model_.scale;
+  workspace_->queries.front().reserve(model_.training);
+  workspace_->scratch.reserve(static_cast<std::size_t>(scale.size()), list_size(scale),
+                              scale.is_wide());
+  workspace_->row.resize(scale.size());
+  workspace_->noise.resize(scale.size());
+}
+
+Predictor::~Predictor() = default;
+
+void Predictor::predict(std::span<const double> observed, std::span<const double> noise,
+                        std::span<double> mean, std::span<double> scale) {
+  const std::size_t size = model_.constants.size();
+  require(observed.size() == size && noise.size() == size && mean.size() == size &&
+              scale.size() == size,
+          "the row and its results need a value for each feature");
+  model_.estimate_block({observed.data(), 1, size}, noise, *workspace_, {},
+                        [&](std::size_t, const Query& query, const HiddenCells& cells) {
+                          model_.write(query, cells, observed, noise, mean, scale);
+                        });
 }
 
 }  // namespace skillinfer::adaptive

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <span>
 #include <vector>
@@ -37,13 +38,21 @@ struct State {
   std::vector<double> twin_calibration;
 };
 
-/// Groups, a number for each row or empty, stay together in the inner folds.
+/// The least and the most features that any query will have observed.
+struct CountRange {
+  double least = 0.0;
+  double most = std::numeric_limits<double>::infinity();
+};
+
+/// Groups, a number for each row or empty, stay together in the inner folds. A narrower range of
+/// `counts` spares trials, and changes no prediction inside it.
 State learn(const Table& table, std::span<const std::int64_t> groups, std::uint64_t seed,
-            const Execution& execution);
+            const Execution& execution, CountRange counts = {});
 
 class Query;
 struct HiddenCells;
 struct TrainingSet;
+struct Workspace;
 
 /// Changes the hidden cells of one row of a batch. Each thread calls a copy of its own.
 using Revision = std::function<void(std::size_t row, const Query&, HiddenCells&, const Execution&)>;
@@ -78,8 +87,26 @@ class Model {
   [[nodiscard]] std::span<const double> shape() const;
 
  private:
+  friend class Predictor;
   struct Parts;
   std::unique_ptr<const Parts> parts_;
+};
+
+/// Model::predict for one row at a time, on one thread. Only its construction allocates.
+class Predictor {
+ public:
+  /// The model must outlive it.
+  explicit Predictor(const Model& model);
+  Predictor(const Predictor&) = delete;
+  Predictor& operator=(const Predictor&) = delete;
+  ~Predictor();
+
+  void predict(std::span<const double> observed, std::span<const double> noise,
+               std::span<double> mean, std::span<double> scale);
+
+ private:
+  const Model::Parts& model_;
+  std::unique_ptr<Workspace> workspace_;
 };
 
 }  // namespace skillinfer::adaptive

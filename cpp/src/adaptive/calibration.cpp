@@ -4,12 +4,11 @@
 #include <algorithm>
 
 #include "adaptive/marginal.hpp"
+#include "single/products.hpp"
 #include "support/require.hpp"
 
 namespace skillinfer::adaptive {
 namespace {
-
-using Slopes = Eigen::Matrix<double, kSlopes, 1>;
 
 constexpr std::size_t kFirstSlope = 1 + 2 * kBasePredictors;
 constexpr std::size_t kFirstScalar = kFirstSlope + kSlopes;
@@ -20,12 +19,8 @@ constexpr double kSlopeRidge = 20.0;  // in cells
 constexpr double kProportionRidge = 0.1;
 // Likewise for the lack of support, whose slope two or three linking rows would otherwise decide.
 constexpr double kSupportRidge = 0.3;
-// Puts the scarcity on about the scale of the other regressors, which share one ridge.
-constexpr double kScarcityScale = 3.0;
 // The slopes are trusted up to this quantile of the trials' surprise.
 constexpr double kVouchedShare = 0.99;
-// That quantile rests on a few trials, so the slopes are trusted a little further.
-constexpr double kSurpriseMargin = 0.2;
 // Fewer totals than this say nothing of how errors add up.
 constexpr std::size_t kLeastTotals = 10;
 
@@ -45,19 +40,6 @@ Slopes usual_slopes() {
   return slopes;
 }
 
-Slopes regressors(const BasePredictions& base, double most_surprise) {
-  const Eigen::Map<const Eigen::Array<double, kRegressions, 1>> means(base.means.data());
-  const auto [posterior, scatter, spread, from_noise] = base.variances;
-  const double floor = 0.02 * posterior;
-  const double disagreement = (means - means.mean()).square().mean();
-  const Eigen::Array4d others(scatter, spread, disagreement, from_noise);
-  Slopes logs;
-  logs << 1.0, 0.5 * std::log(posterior), 0.5 * (others + floor).log(), base.log_relative_noise,
-      std::min(base.log_surprise, most_surprise), kScarcityScale * base.scarcity,
-      base.log_unsupported;
-  return logs;
-}
-
 /// Fits E|error| = exp(slopes · regressors) by Fisher scoring, with a ridge toward the usual
 /// slopes. Then moves the constant until 90% of the errors lie within, and appends the errors on
 /// that scale to `standardised`.
@@ -67,21 +49,32 @@ Slopes fit_slopes(std::span<const Trial> trials, const Stack& stack, double most
     return std::all_of(trial.cells.begin(), trial.cells.end(),
                        [](const TrialCell& c) { return c.is_binary; });
   });
-  std::vector<Slopes, Eigen::aligned_allocator<Slopes>> inputs;
-  std::vector<double> errors;
+  std::vector<const TrialCell*> cells;
   for (const Trial& trial : trials) {
     for (const TrialCell& cell : trial.cells) {
-      if (cell.is_binary && !only_binary) continue;  // its mean fixes its whole distribution
-      // The scale's range includes the held-out value, which would give a large error away. A new
-      // entity has no part in the range, so the fold's own is the unit.
-      inputs.push_back(regressors(cell.base, most_surprise));
-      inputs.back().segment<kVarianceFeatures + 1>(1).array() -= std::log(cell.range);
-      errors.push_back(std::abs(stack.mean(cell.base) - cell.truth) / cell.range + 1e-12);
+      // A binary cell's mean fixes its whole distribution.
+      if (!cell.is_binary || only_binary) cells.push_back(&cell);
     }
   }
-  if (errors.size() < 10) {  // the Gaussian's own
+  if (cells.size() < 10) {  // the Gaussian's own
     return std::log(kNormalReach) * Slopes::Unit(0) + Slopes::Unit(1) + Slopes::Unit(kSlopes - 1);
   }
+  Regressors inputs;
+  inputs.reset(cells.size(), most_surprise);
+  Vector errors;
+  errors.resize(cells.size());
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    // The scale's range includes the held-out value, which would give a large error away. A new
+    // entity has no part in the range, so the fold's own is the unit.
+    const auto& [base, feature, truth, range, is_discrete, is_binary] = *cells[i];
+    inputs.set(i, base, range);
+    errors[i] =
+        static_cast<float>(std::min(std::abs(stack.mean(base) - truth) / range + 1e-12, 1e15));
+  }
+  inputs.take_logarithms();
+  const auto times_input = [&](const float* values, Index r) -> double {
+    return single::dot(values, inputs.row(static_cast<std::size_t>(r)), inputs.stride());
+  };
 
   const Slopes usual = usual_slopes();
   Slopes ridge = Slopes::Constant(kSlopeRidge);
@@ -92,21 +85,26 @@ Slopes fit_slopes(std::span<const Trial> trials, const Stack& stack, double most
   of_stds.segment<kVarianceFeatures + 1>(1).setOnes();
   penalty += kProportionRidge * static_cast<double>(errors.size()) * of_stds * of_stds.transpose();
   Eigen::Matrix<double, kSlopes, kSlopes> information = penalty;
-  for (const Slopes& input : inputs) information += input * input.transpose();
+  for (Index a = 0; a < information.rows(); ++a) {
+    for (Index b = 0; b <= a; ++b)
+      information(a, b) += times_input(inputs.row(static_cast<std::size_t>(a)), b);
+  }
   const auto solver = information.llt();
   Slopes slopes = usual;
+  Vector residuals;
+  residuals.resize(cells.size());
   for (int round = 0; round < 10; ++round) {
+    residuals.array() = (errors.array() / inputs.fitted(slopes).array()).min(6.0F) - 1.0F;
     Slopes score = penalty * (usual - slopes);
-    for (std::size_t i = 0; i < errors.size(); ++i) {
-      score += (std::min(errors[i] * std::exp(-slopes.dot(inputs[i])), 6.0) - 1.0) * inputs[i];
-    }
+    for (Index r = 0; r < score.size(); ++r) score[r] += times_input(residuals.data(), r);
     slopes += solver.solve(score);
   }
-  for (std::size_t i = 0; i < errors.size(); ++i) errors[i] *= std::exp(-slopes.dot(inputs[i]));
-  std::vector<double> sorted = errors;
+  const RowArray ratios =
+      errors.array().cast<double>() / inputs.fitted(slopes).array().cast<double>();
+  std::vector<double> sorted(ratios.begin(), ratios.end());
   const double cut = quantile_of(sorted, 0.9);
   slopes[0] += std::log(cut);
-  for (const double error : errors) standardised.push_back(error / cut);
+  for (const double ratio : ratios) standardised.push_back(ratio / cut);
   return slopes;
 }
 
@@ -114,18 +112,39 @@ Slopes fit_slopes(std::span<const Trial> trials, const Stack& stack, double most
 std::vector<double> fit_shape(std::span<const double> errors) {
   Eigen::Array3d shares(0.4, 0.5, 0.1);
   Eigen::Array3d widths(0.35, 0.65, 1.3);
+  const std::size_t step = errors.size() / 5000 + 1;
+  Vector sample;
+  Vector is_real;
+  const std::size_t size = (errors.size() + step - 1) / step;
+  sample.resize(size);
+  std::fill_n(is_real.resize(size), size, 1.0F);
+  for (std::size_t i = 0; i < size; ++i)
+    sample[i] = static_cast<float>(std::clamp(std::pow(errors[i * step], 2), 1e-12, 100.0));
   for (int round = 0; round < 30; ++round) {
-    Eigen::Array3d counts = Eigen::Array3d::Ones();
-    Eigen::Array3d squares = Eigen::Array3d::Constant(0.4);
-    const Eigen::Array3d heights = shares / widths;
-    const Eigen::Array3d rates = -0.5 / widths.square();
-    for (std::size_t i = 0; i < errors.size(); i += errors.size() / 5000 + 1) {
-      const double square = std::min(errors[i] * errors[i], 100.0);
-      Eigen::Array3d responsibility = heights * (rates * square).max(-600.0).exp();
-      responsibility /= responsibility.sum();
-      counts += responsibility;
-      squares += responsibility * square;
+    // Relative to the widest part, so that a far error's densities do not all underflow.
+    const Eigen::Array3f heights = (shares / widths).cast<float>();
+    const Eigen::Array3f rates =
+        (0.5 / widths.square().maxCoeff() - 0.5 / widths.square()).cast<float>();
+    Pack weights[Shape::kParts];
+    Pack moments[Shape::kParts];
+    for (std::size_t c = 0; c < Shape::kParts; ++c) weights[c] = moments[c] = Pack::all(0.0F);
+    for (std::size_t i = 0; i < sample.stride(); i += single::kLanes) {
+      const Pack square = Pack::at(sample.data() + i);
+      Pack densities[Shape::kParts];
+      for (std::size_t c = 0; c < Shape::kParts; ++c) {
+        const Pack exponent = max(Pack::all(rates.data()[c]) * square, Pack::all(-40.0F));
+        densities[c] = Pack::all(heights.data()[c]) * exp(exponent);
+      }
+      const Pack unit = Pack::at(is_real.data() + i) / (densities[0] + densities[1] + densities[2]);
+      for (std::size_t c = 0; c < Shape::kParts; ++c) {
+        weights[c] = madd(densities[c], unit, weights[c]);
+        moments[c] = madd(densities[c] * unit, square, moments[c]);
+      }
     }
+    const Eigen::Array3d counts =
+        1.0 + Eigen::Array3d(total(weights[0]), total(weights[1]), total(weights[2]));
+    const Eigen::Array3d squares =
+        0.4 + Eigen::Array3d(total(moments[0]), total(moments[1]), total(moments[2]));
     shares = counts / counts.sum();
     widths = (squares / counts).sqrt();
   }
@@ -146,16 +165,20 @@ double surprise_quantile(std::span<const Trial> trials, double share) {
 /// correlation r becomes r + ρ (1 − r). A total's variance is (1 − r) Σ σ² + r (Σ σ)².
 double fit_common_share(const Anchor& anchor, const Blend& blend, double std_per_half_width) {
   std::vector<double> needed;
+  Regressors regressors;
   for (const Trial& trial : anchor.trials) {
     const std::vector<TrialCell>& cells = trial.cells;
     const TrialTotal& total = trial.total;
     if (total.count < 2.0) continue;
     double sum = 0.0;
     double squares = 0.0;
-    for (const TrialCell& cell : cells) {
-      const double mean = blend.stack.mean(cell.base);
-      const double std = cell.is_binary ? std::sqrt(std::max(mean * (1.0 - mean), 0.0))
-                                        : blend.half_width(cell.base) * std_per_half_width;
+    const Vector& half_widths = blend.half_widths(cells, regressors);
+    for (std::size_t c = 0; c < cells.size(); ++c) {
+      double std = half_widths[c] * std_per_half_width;
+      if (cells[c].is_binary) {
+        const double mean = blend.stack.mean(cells[c].base);
+        std = std::sqrt(std::max(mean * (1.0 - mean), 0.0));
+      }
       sum += std * total.count / static_cast<double>(cells.size());
       squares += std * std * total.count / static_cast<double>(cells.size());
     }
@@ -182,24 +205,35 @@ Blend fit_blend(const Anchor& anchor, std::vector<double>& standardised) {
 
 void pack(double count, const Blend& blend, std::vector<double>& packed) {
   Eigen::Matrix<double, kAnchorSize, 1> row;
-  row << count, blend.stack.low_noise, blend.stack.high_noise, blend.slopes.matrix(),
-      blend.usual_surprise, blend.most_surprise, blend.common_share, blend.n_rows,
-      blend.twin_slopes;
+  row << count, blend.stack.low_noise, blend.stack.high_noise, blend.slopes, blend.usual_surprise,
+      blend.most_surprise, blend.common_share, blend.n_rows, blend.twin_slopes;
   packed.insert(packed.end(), row.begin(), row.end());
 }
 
 }  // namespace
 
-double Blend::half_width(const BasePredictions& base) const {
-  return std::exp(regressors(base, most_surprise).dot(slopes.matrix()) +
-                  std::max(base.log_surprise - most_surprise - kSurpriseMargin, 0.0));
+const Vector& Blend::half_widths(std::span<const TrialCell> cells, Regressors& regressors) const {
+  regressors.reset(cells.size(), most_surprise);
+  for (std::size_t c = 0; c < cells.size(); ++c) regressors.set(c, cells[c].base);
+  regressors.take_logarithms();
+  return regressors.half_widths(slopes);
 }
+
+Calibration::Calibration(const State& state)
+    : anchors(state.calibration),
+      twin_anchors(state.twin_calibration),
+      shape(state.shape),
+      std_per_half_width(Shape(shape).std_as_given()) {}
 
 void calibrate(const Trials& trials, State& state) {
   std::vector<double> standardised;
   std::vector<Blend> blends;
   blends.reserve(trials.anchors.size());
-  for (const Anchor& anchor : trials.anchors) blends.push_back(fit_blend(anchor, standardised));
+  for (const Anchor& anchor : trials.anchors) {
+    const std::size_t before = standardised.size();
+    blends.push_back(fit_blend(anchor, standardised));
+    if (!anchor.gives_shape) standardised.resize(before);
+  }
   state.shape = fit_shape(standardised);
   const double std_per_half_width = Shape(state.shape).std_as_given();
   for (std::size_t a = 0; a < blends.size(); ++a) {
@@ -226,8 +260,11 @@ Blend blend_for(std::span<const double> calibration, std::size_t n_observed) {
        next += kAnchorSize) {
     const Row above(&calibration[next]);
     const double share = std::min(std::log(count / row[0]) / std::log(above[0] / row[0]), 1.0);
-    row += share * (above - row);
-    if (share < 1.0) break;
+    if (share < 1.0) {
+      row += share * (above - row);
+      break;
+    }
+    row = above;
   }
   return {{row.segment<kBasePredictors>(1), row.segment<kBasePredictors>(1 + kBasePredictors)},
           row.segment<kSlopes>(kFirstSlope),

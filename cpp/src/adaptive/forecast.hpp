@@ -18,6 +18,10 @@ class Forecast {
   void score(ConstMatrix truth, CellScores<Matrix> cells, const Execution& execution) const;
 
  private:
+  void check(ConstMatrix arguments) const;
+  template <class Discrete, class Continuous>
+  void visit_row(ConstMatrix arguments, std::size_t i, Discrete discrete,
+                 Continuous continuous) const;
   template <class Discrete, class Continuous>
   void visit(ConstMatrix arguments, const Execution& execution, Discrete discrete,
              Continuous continuous) const;

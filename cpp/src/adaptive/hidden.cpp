@@ -34,6 +34,11 @@ constexpr double kCellsToHalveSlide = 30.0;
 /// n = 3, 0.3 at 5 and 0.04 at 8. It stands in for the trials, which so few rows cannot supply.
 double small_sample_share(double n) { return 40.0 / std::pow(std::max(n, 2.0) - 1.0, 3.5); }
 
+/// A heavy-tailed shape needs a larger std to reach as far as a Gaussian's 90% interval.
+double for_tails(const Calibration& calibration) {
+  return std::max(kNormalReach * calibration.std_per_half_width, 1.0);
+}
+
 /// The share of the calibrated variance that all of a wide table's features have in common. Past
 /// the last anchor, it falls as the variance of a mean does.
 double wide_common_share(const Blend& blend, double n_observed, double exposure) {
@@ -44,16 +49,58 @@ double wide_common_share(const Blend& blend, double n_observed, double exposure)
 
 }  // namespace
 
-HiddenCells estimate_hidden(const TrainingSet& training, const Query& query, const Blend& blend,
-                            double std_per_half_width) {
+CellEstimator::CellEstimator(const TrainingSet& training, const Calibration& calibration)
+    : training_(training),
+      calibration_(calibration),
+      prior_mean_(training.scale.clip(training.plain.mean)),
+      is_informed_(static_cast<std::size_t>(training.scale.size())) {
   const Index size = training.scale.size();
-  HiddenCells cells{RowArray::Zero(size), RowArray::Zero(size), RowArray::Zero(size),
-                    RowMatrix::Zero(2, size)};
-  std::vector<bool> is_informed(static_cast<std::size_t>(size));
-  for (const Index j : query.observed()) is_informed.begin()[training.overlap.block(j)] = true;
-  // A heavy-tailed shape needs a larger std to reach as far as a Gaussian's 90% interval.
-  const double for_tails = std::max(kNormalReach * std_per_half_width, 1.0);
-  const RowArray prior_mean = training.scale.clip(training.plain.mean);
+  regressors_.reset(is_informed_.size(), 0.0);
+  cells_ = {RowArray::Zero(size), RowArray::Zero(size), RowArray::Zero(size),
+            RowMatrix::Zero(2, size)};
+  if (!calibration.twin_anchors.empty()) with_twin_ = cells_;
+}
+
+HiddenCells& CellEstimator::estimate(const Query& query) {
+  std::fill(is_informed_.begin(), is_informed_.end(), 0);
+  for (const Index j : query.observed()) is_informed_.begin()[training_.overlap.block(j)] = 1;
+  estimate(query, blend_for(calibration_.anchors, query.n_observed()), cells_);
+  if (calibration_.twin_anchors.empty()) return cells_;
+  const Blend twin = blend_for(calibration_.twin_anchors, query.n_observed());
+  estimate(query, twin, with_twin_);
+  mix(cells_, with_twin_, twin_chance(twin.twin_slopes, query.log_distances()));
+  return cells_;
+}
+
+void CellEstimator::apply(const Query& query, const Blend& blend, HiddenCells& cells) {
+  const Indices hidden = query.hidden();
+  const Weights weights = blend.stack.weights(query.noise());
+  regressors_.reset(hidden.size(), blend.most_surprise);
+  for (std::size_t c = 0; c < hidden.size(); ++c) {
+    BasePredictions base = query.base_predictions(hidden[c]);
+    // The Gaussian was fitted to its own rows, so they surprise it less than their errors warrant.
+    if (query.is_training_row())
+      base.log_surprise = std::max(base.log_surprise, blend.usual_surprise);
+    regressors_.set(c, base);
+    cells.mean[hidden[c]] = weights.dot(Weights(base.means.data()));
+  }
+  regressors_.take_logarithms();
+  const Vector& half_widths = regressors_.half_widths(blend.slopes);
+  // Under more noise than the trials had, their slopes may narrow a width that should grow.
+  const double least_share =
+      (1.0 - std::pow(trust_in_trials(query.noise()), 2)) * std::pow(for_tails(calibration_), 2);
+  for (std::size_t c = 0; c < hidden.size(); ++c) {
+    cells.calibrated[hidden[c]] =
+        std::max(std::pow(half_widths[c] * calibration_.std_per_half_width, 2),
+                 least_share * query.posterior_variance(hidden[c]));
+  }
+}
+
+void CellEstimator::estimate(const Query& query, const Blend& blend, HiddenCells& cells) {
+  const TrainingSet& training = training_;
+  for (RowArray* array : {&cells.mean, &cells.std, &cells.calibrated}) array->setZero();
+  cells.loadings.setZero();
+  apply(query, blend, cells);
 
   const auto& [slopes, slide, level_std, exposure] = query.extrapolation();
   const bool is_wide = training.scale.is_wide();
@@ -73,25 +120,19 @@ HiddenCells estimate_hidden(const TrainingSet& training, const Query& query, con
 
   for (const Index j : query.hidden()) {
     const double prior_variance = training.variances[j];
-    if (!is_informed.begin()[training.overlap.block(j)]) {
+    if (is_informed_.begin()[training.overlap.block(j)] == 0) {
       // No row links it to what was observed, so it is one more draw from its column.
       const double count = training.overlap.count(j);
-      cells.mean[j] = prior_mean[j];
-      cells.std[j] =
-          for_tails * std::sqrt(prior_variance * (1.0 + 2.0 / count + small_sample_share(count)));
+      cells.mean[j] = prior_mean_[j];
+      cells.std[j] = for_tails(calibration_) *
+                     std::sqrt(prior_variance * (1.0 + 2.0 / count + small_sample_share(count)));
       cells.calibrated[j] = cells.std[j] * cells.std[j];
       continue;
     }
-    BasePredictions base = query.base_predictions(j);
-    // The Gaussian was fitted to its own rows, so they surprise it less than their errors warrant.
-    if (query.is_training_row())
-      base.log_surprise = std::max(base.log_surprise, blend.usual_surprise);
-    const double calibrated = std::pow(blend.half_width(base) * std_per_half_width, 2);
+    const double calibrated = cells.calibrated[j];
     const double added =
         calibrated * edge_share + prior_variance * (distance_share + few_rows_share);
     const double along_trend = trend_error * slopes[j];
-    cells.mean[j] = blend.stack.mean(base);
-    cells.calibrated[j] = calibrated;
     cells.std[j] = std::sqrt(calibrated + added + along_trend * along_trend);
     const double common =
         is_wide ? wide_share * (calibrated + (1.0 - farness) * added) + farness * added
@@ -100,16 +141,16 @@ HiddenCells estimate_hidden(const TrainingSet& training, const Query& query, con
     cells.loadings(0, j) = std::sqrt(common) / cells.std[j];
     cells.loadings(1, j) = along_trend / cells.std[j];
   }
-  return cells;
 }
 
-HiddenCells mix(const HiddenCells& first, const HiddenCells& second, double chance) {
-  const RowArray gap = second.mean - first.mean;
-  const RowArray variance =
-      (1.0 - chance) * (first.std.square() + chance * gap.square()) + chance * second.std.square();
-  return {first.mean + chance * gap, variance.sqrt(),
-          (1.0 - chance) * first.calibrated + chance * second.calibrated,
-          (1.0 - chance) * first.loadings + chance * second.loadings};
+void mix(HiddenCells& first, const HiddenCells& second, double chance) {
+  const auto gap = second.mean - first.mean;
+  first.std =
+      ((1.0 - chance) * (first.std.square() + chance * gap.square()) + chance * second.std.square())
+          .sqrt();
+  first.mean += chance * gap;
+  first.calibrated = (1.0 - chance) * first.calibrated + chance * second.calibrated;
+  first.loadings = (1.0 - chance) * first.loadings + chance * second.loadings;
 }
 
 }  // namespace skillinfer::adaptive

@@ -17,11 +17,31 @@ struct HiddenCells {
   RowMatrix loadings;
 };
 
-/// `query` is finished. `std_per_half_width` belongs to the errors' shape.
-HiddenCells estimate_hidden(const TrainingSet& training, const Query& query, const Blend& blend,
-                            double std_per_half_width);
+/// Makes `first` the mixture in which `second` has this chance, by its mean and std. The loadings
+/// are averaged.
+void mix(HiddenCells& first, const HiddenCells& second, double chance);
 
-/// The mean and std of the mixture in which `second` has this chance. The loadings are averaged.
-HiddenCells mix(const HiddenCells& first, const HiddenCells& second, double chance);
+/// One thread's. Only its construction allocates.
+class CellEstimator {
+ public:
+  /// Both must outlive it.
+  CellEstimator(const TrainingSet& training, const Calibration& calibration);
+
+  /// `query` is finished. The result is overwritten by the next call.
+  HiddenCells& estimate(const Query& query);
+
+ private:
+  void estimate(const Query& query, const Blend& blend, HiddenCells& cells);
+  /// The stack's means and the calibrated variances of the hidden features.
+  void apply(const Query& query, const Blend& blend, HiddenCells& cells);
+
+  const TrainingSet& training_;
+  const Calibration& calibration_;
+  RowArray prior_mean_;
+  std::vector<std::uint8_t> is_informed_;  // for each block of features
+  Regressors regressors_;
+  HiddenCells cells_;
+  HiddenCells with_twin_;
+};
 
 }  // namespace skillinfer::adaptive

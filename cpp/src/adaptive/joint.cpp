@@ -6,7 +6,6 @@
 namespace skillinfer::adaptive {
 namespace {
 
-constexpr double kRowsOfPosterior = 64.0;
 constexpr double kNegligibleVariance = 1e-10;
 
 }  // namespace
@@ -67,9 +66,7 @@ double ErrorCovariance::variance_of_sum(const RowArray& weights) const {
 }
 
 double ErrorCovariance::mean_correlation(const RowArray& weights) const {
-  const RowArray stds = weights * variances_.max(0.0).sqrt();
-  const double squares = stds.square().sum();
-  return (variance_of_sum(weights) - squares) / std::max(stds.sum() * stds.sum() - squares, 1e-300);
+  return equal_correlation(variance_of_sum(weights), weights * variances_.max(0.0).sqrt());
 }
 
 ErrorCorrelation::ErrorCorrelation(ErrorCovariance covariance, RowMatrix loadings)

@@ -2,9 +2,17 @@
 // matrix of features × features.
 #pragma once
 
-#include "adaptive/predictors/posterior.hpp"
+#include "adaptive/gain.hpp"
 
 namespace skillinfer::adaptive {
+
+inline constexpr double kRowsOfPosterior = 64.0;
+
+/// The one correlation for all pairs with which terms of these `stds` sum to this variance.
+inline double equal_correlation(double variance_of_sum, const RowArray& stds) {
+  const double squares = stds.square().sum();
+  return (variance_of_sum - squares) / std::max(stds.sum() * stds.sum() - squares, 1e-300);
+}
 
 /// C = (64 (Σ − Gᵀ Σ[O, :]) + Eᵀ E) / (64 + m − 1): between the posterior's covariance, and that of
 /// E, what the Gaussian's regression leaves unexplained in the m neighbours about their own mean.

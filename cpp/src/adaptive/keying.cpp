@@ -9,6 +9,9 @@ namespace {
 
 // Only the signs are used, and they settle long before the loadings do.
 constexpr int kPowerSteps = 30;
+// The steps end once none moves a loading by this share of itself.
+constexpr double kSettled = 1e-3;
+constexpr Index kRowsInCache = 16;
 constexpr Index kEnoughValues = 20;
 constexpr Index kLeastVoters = 5;
 constexpr double kConsensus = 0.9;
@@ -58,9 +61,18 @@ RowArray first_factor_loadings(const RowMatrix& z) {
   for (double& draw : draws) draw = random.normal();
   Eigen::VectorXd loadings = values.transpose() * draws;
   for (int step = 0; step < kPowerSteps; ++step) {
-    Eigen::VectorXd next = values.transpose() * (values * loadings);
+    // A few rows at a time, so that each is read from memory once.
+    Eigen::VectorXd next = Eigen::VectorXd::Zero(z.cols());
+    for (Index i = 0; i < z.rows(); i += kRowsInCache) {
+      const auto rows = values.middleRows(i, std::min(kRowsInCache, z.rows() - i));
+      next += rows.transpose() * (rows * loadings);
+    }
     if (centring.size() > 0) next -= centring * loadings;
-    loadings = next.normalized();
+    next.normalize();
+    const bool has_settled =
+        ((next - loadings).array().abs() < kSettled * next.array().abs()).all();
+    loadings = next;
+    if (has_settled) break;
   }
   return loadings.transpose();
 }

@@ -5,20 +5,17 @@
 #include <limits>
 #include <numbers>
 
+#include "scores/normal.hpp"
 #include "support/require.hpp"
 
 namespace skillinfer::adaptive {
 namespace {
 
+// Up to this many standard deviations, normal_tail is exact.
+constexpr double kNormalTailReach = 36.0;
 constexpr double kBellHeight = std::numbers::inv_sqrtpi / std::numbers::sqrt2;
 
 double normal_cdf(double z) { return 0.5 * std::erfc(-z / std::numbers::sqrt2); }
-
-/// E|X − z| for a centred Gaussian X.
-double mean_distance(double z, double width) {
-  const double u = z / width;
-  return z * (2.0 * normal_cdf(u) - 1.0) + 2.0 * width * kBellHeight * std::exp(-0.5 * u * u);
-}
 
 }  // namespace
 
@@ -31,8 +28,7 @@ Shape::Shape(std::span<const double> parameters) {
   for (double& width : widths_) width /= std_as_given_;
   for (std::size_t a = 0; a < kParts; ++a) {
     for (std::size_t b = 0; b < kParts; ++b) {
-      half_mean_gap_ +=
-          shares_[a] * shares_[b] * mean_distance(0.0, std::hypot(widths_[a], widths_[b])) / 2.0;
+      half_mean_gap_ += shares_[a] * shares_[b] * kBellHeight * std::hypot(widths_[a], widths_[b]);
     }
   }
 }
@@ -67,11 +63,29 @@ double Shape::log_density(double z) const {
   return exponent + std::log(kBellHeight * sum);
 }
 
-// CRPS = E|X − z| − E|X − X′| / 2
-double Shape::crps(double z) const {
-  double sum = -half_mean_gap_;
-  for (std::size_t c = 0; c < kParts; ++c) sum += shares_[c] * mean_distance(z, widths_[c]);
-  return sum;
+// CRPS = E|X − z| − E|X − X′| / 2, and a part of width w has E|X − z| = |z| + 2 w (φ(u) − u Φ(−u)),
+// with u = |z| / w.
+void Shape::score(std::span<const double> z, double* log_densities, double* crps) const {
+  using namespace simd;
+  static_assert(kScored % kDoubles == 0);
+  for (std::size_t i = 0; i < z.size(); i += kDoubles) {
+    const Doubles distance = Eigen::internal::pabs(load(&z[i]));
+    Doubles density = broadcast(0.0);
+    Doubles score = psub(distance, broadcast(half_mean_gap_));
+    for (std::size_t c = 0; c < kParts; ++c) {
+      const Doubles u =
+          pmin(pmul(distance, broadcast(1.0 / widths_[c])), broadcast(kNormalTailReach));
+      const auto [height, tail] = normal_tail(u);
+      density = pmadd(broadcast(shares_[c] / widths_[c]), height, density);
+      score = pmadd(broadcast(2.0 * shares_[c] * widths_[c]), psub(height, pmul(u, tail)), score);
+    }
+    store(log_densities + i, Eigen::internal::plog(density));
+    store(crps + i, score);
+  }
+  const double reach = 0.8 * kNormalTailReach * *std::max_element(widths_.begin(), widths_.end());
+  for (std::size_t i = 0; i < z.size(); ++i) {
+    if (!(std::abs(z[i]) < reach)) log_densities[i] = log_density(z[i]);
+  }
 }
 
 Masses::Masses(const Levels& levels, double mean, double scale)

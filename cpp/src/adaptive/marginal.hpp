@@ -14,6 +14,8 @@ class Shape {
  public:
   static constexpr std::size_t kParts = 3;
 
+  static constexpr std::size_t kScored = 8;
+
   /// The shares, then the widths.
   explicit Shape(std::span<const double> parameters);
 
@@ -21,7 +23,8 @@ class Shape {
   [[nodiscard]] double cdf(double z) const;
   [[nodiscard]] double quantile(double p) const;
   [[nodiscard]] double log_density(double z) const;
-  [[nodiscard]] double crps(double z) const;
+  /// Writes the log density and the CRPS of each z. All three are padded to a multiple of kScored.
+  void score(std::span<const double> z, double* log_densities, double* crps) const;
 
  private:
   std::array<double, kParts> shares_{};

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 
+#include "support/columns.hpp"
 #include "support/constants.hpp"
 
 namespace skillinfer::adaptive {
@@ -15,11 +16,41 @@ constexpr double kWildGap = 6.0;
 // The range of this many values is so uncertain that the gap must be twice as wide.
 constexpr double kFewValues = 8.0;
 
+double most_wild(double count) {
+  return std::max(count < 10.0 ? 1.0 : 2.0, std::floor(count / 100.0));
+}
+
+/// A wild value leaves the others less than a sixth of the column's range. Counting the values on
+/// both sides of such a band clears most columns without sorting them.
+std::vector<bool> find_spread_out(ConstMatrix rows) {
+  const ColumnSummary summary = summarize_columns(rows, {});
+  std::vector<double> lower(rows.cols);
+  std::vector<double> upper(rows.cols);
+  for (std::size_t j = 0; j < rows.cols; ++j) {
+    const double half_band = 0.5 * (summary.max[j] - summary.min[j]) / kWildGap;
+    lower[j] = summary.mean[j] - half_band;
+    upper[j] = summary.mean[j] + half_band;
+  }
+  std::vector<double> below(rows.cols);
+  std::vector<double> above(rows.cols);
+  for (std::size_t i = 0; i < rows.rows; ++i) {
+    const double* row = rows.row(i).data();
+    for (std::size_t j = 0; j < rows.cols; ++j) {
+      below[j] += row[j] < lower[j] ? 1.0 : 0.0;
+      above[j] += row[j] > upper[j] ? 1.0 : 0.0;
+    }
+  }
+  std::vector<bool> is_spread_out(rows.cols);
+  for (std::size_t j = 0; j < rows.cols; ++j)
+    is_spread_out[j] = std::min(below[j], above[j]) > most_wild(summary.count[j]);
+  return is_spread_out;
+}
+
 Fence fence_of(std::vector<double>& values) {
   Fence fence{-kInfinity, kInfinity};
   const std::ptrdiff_t count = std::ssize(values);
   if (count < kLeastValues) return fence;
-  const std::ptrdiff_t most = std::max<std::ptrdiff_t>(count < 10 ? 1 : 2, count / 100);
+  const auto most = static_cast<std::ptrdiff_t>(most_wild(static_cast<double>(count)));
   const auto low = values.begin();
   const auto high = values.rbegin();
   std::partial_sort(low, low + most + 2, values.end());
@@ -39,14 +70,16 @@ Fence fence_of(std::vector<double>& values) {
 }  // namespace
 
 std::vector<Fence> find_fences(ConstMatrix rows) {
-  std::vector<Fence> fences;
+  std::vector fences(rows.cols, Fence{-kInfinity, kInfinity});
+  const std::vector<bool> is_spread_out = find_spread_out(rows);
   std::vector<double> values;
   for (std::size_t j = 0; j < rows.cols; ++j) {
+    if (is_spread_out[j]) continue;
     values.clear();
     for (std::size_t i = 0; i < rows.rows; ++i) {
       if (!std::isnan(rows(i, j))) values.push_back(rows(i, j));
     }
-    fences.push_back(fence_of(values));
+    fences[j] = fence_of(values);
   }
   return fences;
 }

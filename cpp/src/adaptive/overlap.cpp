@@ -45,8 +45,9 @@ Overlap::Overlap(const RowMatrix& rows, bool is_wide) : n_rows_(static_cast<doub
   blocks_ = find_blocks(rows);
   if (is_wide) return;
   const RowMatrix real = (!rows(with_holes, kAll).array().isNaN()).cast<double>();
-  multiply_transposed(view_of(real), view_of(real), pairs_);
-  pairs_.array() += n_rows_ - static_cast<double>(with_holes.size());
+  RowMatrix pairs;
+  multiply_transposed(view_of(real), view_of(real), pairs);
+  pairs_ = single::narrowed(pairs.array() + (n_rows_ - static_cast<double>(with_holes.size())));
 }
 
 double Overlap::scarcity(Index j) const {
@@ -61,18 +62,27 @@ void Overlap::separate_blocks(Matrix covariance) const {
   }
 }
 
-void Overlap::unsupported_shares(const RowMatrix& covariance, Indices observed, const Gain& gain,
-                                 RowArray& shares) const {
-  shares.setZero(covariance.cols());
+void Overlap::unsupported_shares(const CentredTable& table, Indices observed, const Block& slopes,
+                                 Scratch& scratch, RowArray& shares) const {
+  shares.setZero(table.mean.size());
   if (is_complete()) return;
-  RowArray total = RowArray::Constant(shares.size(), 1e-300);
-  for (Index k = 0; k < gain.slopes.rows(); ++k) {
-    const Index j = observed.begin()[k];
-    const auto weights = gain.slopes.row(k).array().abs() * std::sqrt(covariance(j, j));
-    shares += weights / (1.0 + (pairs_.row(j).array() * (pair_weight_ / kPriorRows)).cube());
-    total += weights;
+  float* stds = scratch.multiples.resize(observed.size());
+  for (std::size_t k = 0; k < observed.size(); ++k)
+    stds[k] = std::sqrt(static_cast<float>(table.variances[observed[k]]));
+  float* result = scratch.sum.resize(slopes.cols());
+  const Pack per_row = Pack::all(static_cast<float>(pair_weight_ / kPriorRows));
+  for (std::size_t j = 0; j < slopes.stride(); j += single::kLanes) {
+    Pack sum = Pack::all(0.0F);
+    Pack total = Pack::all(1e-30F);
+    for (std::size_t k = 0; k < observed.size(); ++k) {
+      const Pack weight = abs(Pack::at(slopes.row(k) + j)) * Pack::all(stds[k]);
+      const Pack rows = Pack::at(pairs_.row(static_cast<std::size_t>(observed[k])) + j) * per_row;
+      sum = sum + weight / madd(rows * rows, rows, Pack::all(1.0F));
+      total = total + weight;
+    }
+    (sum / total).store(result + j);
   }
-  shares /= total;
+  shares = scratch.sum.array().cast<double>();
 }
 
 }  // namespace skillinfer::adaptive

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "adaptive/predictors/posterior.hpp"
+#include "adaptive/predictors/centred.hpp"
 
 namespace skillinfer::adaptive {
 
@@ -29,8 +29,8 @@ class Overlap {
   /// For each feature j, the share of its regression that rests on pairs seldom seen together:
   /// the mean of 1 / (1 + (n[k, j] / 6)³) over the observed k, weighted by |G[k, j]| √Σ[k, k].
   /// n counts the rows that have both. All 0 without holes. Not for a wide table.
-  void unsupported_shares(const RowMatrix& covariance, Indices observed, const Gain& gain,
-                          RowArray& shares) const;
+  void unsupported_shares(const CentredTable& table, Indices observed, const Block& slopes,
+                          Scratch& scratch, RowArray& shares) const;
 
  private:
   [[nodiscard]] bool is_complete() const { return blocks_.empty(); }
@@ -38,7 +38,7 @@ class Overlap {
   double n_rows_ = 0.0;
   double pair_weight_ = 1.0;
   RowArray counts_;  // empty without holes, as are the pairs and the blocks
-  RowMatrix pairs_;
+  Block pairs_;
   std::vector<Index> blocks_;
 };
 

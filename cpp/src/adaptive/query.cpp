@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "adaptive/error_sum.hpp"
 #include "adaptive/predictors/averages.hpp"
 #include "adaptive/predictors/ridge.hpp"
 #include "adaptive/predictors/vote.hpp"
 #include "adaptive/twins.hpp"
+#include "single/products.hpp"
 #include "support/parallel.hpp"
 
 namespace skillinfer::adaptive {
@@ -14,6 +16,7 @@ namespace {
 // A feature counts half in a distance when its noise variance is this share of the mean variance.
 constexpr double kNoiseTolerance = 0.3;
 constexpr double kLeastDistance = 1e-4;
+constexpr double kMostNoiseVariance = CentredObservation::kLargest * CentredObservation::kLargest;
 // Keeps the logarithm of the relative noise finite.
 constexpr double kLeastShare = 1e-3;
 
@@ -29,153 +32,138 @@ constexpr double kDegreesOfFreedom = 4.0;
 // outward by this share of the level's uncertainty, for each unit of exposure.
 constexpr double kLean = 0.15;
 
-/// Drops the last bits, so that the order of the columns cannot decide between equal distances.
-double rounded(double distance) { return static_cast<float>(std::min(distance, 1e30)); }
-
 }  // namespace
 
+void Query::reserve(const TrainingSet& training) {
+  const Index size = training.scale.size();
+  const RowArray zeros = RowArray::Zero(size);
+  observation_.assign(zeros, zeros);
+  centred_.assign(observation_, zeros);
+  metric_.resize(centred_.size());
+  search_.reserve(training);
+  if (training.scale.is_wide()) {
+    wide_scratch_.reserve(training.plain, training.factors);
+  } else {
+    gaussian_.reserve(centred_.size());
+  }
+  level_slopes_ = posterior_ = unsupported_ = extrapolation_.slopes = zeros;
+  means_.fill(zeros);
+  variances_.fill(zeros);
+}
+
 void Query::start(const TrainingSet& training, const RowArray& row, const RowArray& noise,
-                  const Execution& execution) {
+                  Scratch& scratch, const Execution& execution) {
   training_ = &training;
   observation_.assign(row, noise);
-  noise_distance_ = 0.0;
-  is_training_row_ = false;
-  if (n_observed() > 0) {
-    const double tolerance = kNoiseTolerance * training.mean_variance + 1e-12;
-    metric_ = (observation_.noise_variances + tolerance).inverse();
-    metric_ /= metric_.sum();
-    noise_distance_ = (metric_ * observation_.noise_variances).sum();
-    least_distance_ = rounded(std::max(noise_distance_, kLeastDistance));
-  }
-  near_.reset(list_size());
-  wide_.reset(list_size());
-
+  weigh_features();
+  search_.start(training, centred_, hidden(), metric_, least_distance_);
   const double distance =
-      is_wide() ? condition_on_factors(execution) : condition_on_covariance(execution);
+      is_wide() ? condition_on_factors(execution) : condition_on_covariance(scratch, execution);
   log_surprise_ = 0.5 * std::log((kDegreesOfFreedom + distance) /
                                  (kDegreesOfFreedom + static_cast<double>(n_observed())));
 }
 
-double Query::condition_on_covariance(const Execution& execution) {
-  const ImputedTable& plain = training_->plain;
-  gain_.solve(plain.covariance, observed(), observation_.noise, cholesky_, execution);
-  slide_into_table();
-  gaussian_posterior(plain, observation_, gain_, posterior_, variances_[kPosteriorVariance],
-                     variances_[kPropagatedNoise]);
-  training_->overlap.unsupported_shares(plain.covariance, observed(), gain_, unsupported_);
-  const Index count = observation_.values.size();
-  RowArray whitened = RowArray::Zero(static_cast<Index>(cholesky_.padded_size()));
-  whitened.head(count) = observation_.values - plain.mean(observed());
-  cholesky_.solve(whitened.data());
-  return whitened.head(count).square().sum();
+void Query::weigh_features() {
+  metric_.resize(n_observed());
+  noise_distance_ = noise_ = log_relative_noise_ = 0.0;
+  if (n_observed() == 0) return;
+  const double tolerance = kNoiseTolerance * training_->mean_variance + 1e-12;
+  const auto noise = observation_.noise_variances().min(kMostNoiseVariance);
+  const auto weights = (noise + tolerance).inverse();
+  const double total = weights.sum();
+  metric_.array() = (weights / total).cast<float>();
+  noise_distance_ = (weights * noise).sum() / total;
+  noise_ = std::sqrt(noise_distance_);
+  least_distance_ = std::max(noise_distance_, kLeastDistance);
+  const double usual = (training_->variances(observed()) * metric_.array().cast<double>()).sum();
+  log_relative_noise_ = 0.5 * std::log(noise_distance_ / (usual + 1e-12) + kLeastShare);
 }
 
-void Query::slide_into_table() {
-  const ImputedTable& plain = training_->plain;
-  const Indices observed = observation_.features();
-  RowArray& values = observation_.values;
-  const RowArray allowance = kNoiseAllowance * observation_.noise(observed);
-  const RowArray outside = ((values - 0.5).abs() - 0.5 - allowance).max(0.0).min(kFarthest);
-  const RowArray variances = training_->variances(observed);
-  const RowArray squares = outside.square() / variances.max(kLeastColumnVariance);
-  overshoot_ = observed.empty() ? 0.0 : std::sqrt(squares.mean());
-  values = values.max(-kReach - allowance).min(1.0 + kReach + allowance);
-  if (is_wide()) {
-    training_->trend.locate(plain, observation_, factor_posterior_, extrapolation_);
-  } else {
-    training_->trend.locate(plain, observation_, gain_, extrapolation_);
+double Query::condition_on_covariance(Scratch& scratch, const Execution& execution) {
+  const CentredTable& table = training_->centred;
+  centred_.assign(observation_, table.mean);
+  gaussian_.solve(table, centred_, scratch, variances_[kPosteriorVariance],
+                  variances_[kPropagatedNoise], execution);
+  const Block& slopes = gaussian_.slopes();
+  Vector& weights = scratch.sum;
+  weights.resize(slopes.cols());
+  weights.array() = training_->trend.weights().cast<float>();
+  level_slopes_.resize(n_features());
+  for (std::size_t k = 0; k < slopes.rows(); ++k)
+    level_slopes_.data()[k] = single::dot(slopes.row(k), weights.data(), slopes.stride());
+  slide_into_table({level_slopes_.data(), n_observed()});
+
+  const double distance = gaussian_.predict(table, observation_, centred_, scratch, posterior_);
+  search_.aim(gaussian_.alpha(), posterior_);
+  training_->overlap.unsupported_shares(table, observed(), slopes, scratch, unsupported_);
+  return distance;
+}
+
+void Query::slide_into_table(std::span<const double> level_slopes) {
+  auto values = observation_.values();
+  double squares = 0.0;
+  for (Index k = 0; k < values.size(); ++k) {
+    const Index j = observed().begin()[k];
+    const double allowance = kNoiseAllowance * observation_.noise[j];
+    const double outside = std::clamp(std::abs(values[k] - 0.5) - 0.5 - allowance, 0.0, kFarthest);
+    squares += outside * outside / std::max(training_->variances[j], kLeastColumnVariance);
+    values[k] = std::clamp(values[k], -kReach - allowance, 1.0 + kReach + allowance);
   }
-  values -= extrapolation_.slide * extrapolation_.slopes(observed);
+  overshoot_ = std::sqrt(squares / static_cast<double>(std::max<Index>(values.size(), 1)));
+  training_->trend.locate(training_->plain, observation_, level_slopes, extrapolation_);
+  values -= extrapolation_.slide * extrapolation_.slopes(observed());
+  centred_.assign(observation_, training_->plain.mean);
 }
 
-// A row with no real value among the hidden features would only echo the Gaussian that filled it.
-// That includes the query itself, when a table is completed.
-bool Query::adds_nothing(Index row) const {
-  const Indices hidden = observation_.split.hidden();
-  return std::none_of(hidden.begin(), hidden.end(),
-                      [&](Index j) { return training_->is_real(row, j); });
-}
-
-// "Near" is the weighted mean squared gap on the observed features; "wide" adds half of that
-// between a row and the whole posterior mean. A wide table has no use for the second list.
-void Query::search_tile(Index first_row) {
-  if (observation_.features().empty()) return;
-  using Lanes = Eigen::Array<double, TrainingSet::kTileRows, 1>;
-  const auto lanes = [&](const AlignedVector<double>& tiles, Index feature) {
-    return Eigen::Map<const Lanes>(tiles.data() + first_row * n_features() +
-                                   feature * TrainingSet::kTileRows);
-  };
-  Lanes near = Lanes::Constant(least_distance_);
-  for (Index k = 0; k < observation_.values.size(); ++k) {
-    const Index j = observation_.features().begin()[k];
-    near += metric_[k] * (lanes(training_->tiles, j) - observation_.values[k]).square();
-    if (training_->has_holes()) near += metric_[k] * lanes(training_->variance_tiles, j);
-  }
-  const bool has_second_list = !is_wide();
-  if (near.minCoeff() >= std::max(near_.bound(), has_second_list ? wide_.bound() : 0.0)) return;
-  Lanes wide = Lanes::Zero();
-  for (Index j = 0; has_second_list && j < n_features(); ++j)
-    wide += (lanes(training_->tiles, j) - posterior_[j]).square();
-  wide = near + wide * (0.5 / static_cast<double>(n_features()));
-
-  for (Index r = 0; r < std::min(TrainingSet::kTileRows, training_->plain.rows.rows() - first_row);
-       ++r) {
-    const bool is_near = rounded(near[r]) < near_.bound();
-    const bool is_second = has_second_list && rounded(wide[r]) < wide_.bound();
-    if (!is_near && !is_second) continue;
-    if (adds_nothing(first_row + r)) {
-      is_training_row_ |= training_->has_holes() && rounded(near[r]) == least_distance_;
-      continue;
-    }
-    if (is_near) near_.add({rounded(near[r]), static_cast<std::size_t>(first_row + r)});
-    if (is_second) wide_.add({rounded(wide[r]), static_cast<std::size_t>(first_row + r)});
-  }
-}
-
-void Query::finish(const Execution& execution) {
+void Query::finish(Scratch& scratch, const Execution& execution) {
   log_distances_ = {};
-  means_.fill(posterior_);
-  variances_[kVoteVariance] = variances_[kNeighbourVariance] = variances_[kPosteriorVariance];
-  if (n_observed() > 0) {
-    if (!is_wide())
-      training_->mixture.predict(observation_, cholesky_, means_[kMixture], execution);
-    const double usual = (training_->variances(observation_.features()) * metric_).sum() + 1e-12;
-    log_relative_noise_ = 0.5 * std::log(noise_distance_ / usual + kLeastShare);
-    if (!near_.sorted().empty()) run_local_predictors(execution);
+  if (search_.near().empty()) {
+    means_.fill(posterior_);
+    variances_[kVoteVariance] = variances_[kNeighbourVariance] = variances_[kPosteriorVariance];
+  } else {
+    means_[kPosterior] = posterior_;
+    run_local_predictors(scratch, execution);
   }
+  if (n_observed() > 0 && !is_wide())
+    training_->mixture.predict(training_->centred, centred_, scratch, means_[kMixture], execution);
+
   const auto& [slopes, slide, level_std, exposure] = extrapolation_;
-  const RowArray shift = (slide + kLean * exposure * level_std) * slopes;
-  const Scale& scale = training_->scale;
-  for (RowArray& mean : means_)
-    mean = is_wide() ? scale.clip_keeping_sum(mean + shift) : scale.clip(mean + shift);
+  const double shift = slide + kLean * exposure * level_std;
+  for (RowArray& mean : means_) {
+    if (is_wide()) {
+      mean += shift * slopes;
+      training_->scale.clip_keeping_sum(mean);
+    } else {
+      mean = training_->scale.clip(mean + shift * slopes);
+    }
+  }
   posterior_ += slide * slopes;
 }
 
-void Query::run_local_predictors(const Execution& execution) {
-  const RowMatrix& rows = training_->plain.rows;
-  const Neighbours near = near_.sorted();
+void Query::run_local_predictors(Scratch& scratch, const Execution& execution) {
+  const CentredTable& table = training_->centred;
+  const Neighbours near = search_.near();
   log_distances_ = {std::log(near.front().squared_distance),
                     std::log(near[std::min(kMostTwins, near.size() - 1)].squared_distance),
                     std::log(least_distance_)};
-  nearest_ten(rows, near, least_distance_, means_[kNearestTen]);
-  likelihood_average(rows, near, n_observed(), noise_distance_, means_[kLikelihoodAverage]);
+  nearest_ten(table, near, least_distance_, scratch, means_[kNearestTen]);
+  likelihood_average(table, near, n_observed(), noise_distance_, scratch,
+                     means_[kLikelihoodAverage]);
   if (is_wide()) {
     run_wide_predictors(near, execution);
   } else {
-    run_regressions(near, execution);
+    run_regressions(near, scratch, execution);
   }
 }
 
-void Query::run_regressions(Neighbours near, const Execution& execution) {
-  const RowMatrix& rows = training_->plain.rows;
-  near_ridge(rows, near, observation_, cholesky_, means_[kNearRidge],
-             variances_[kNeighbourVariance], execution);
-  wide_ridge(rows, gain_.observed_rows, wide_.sorted(), observation_, cholesky_, means_[kWideRidge],
+void Query::run_regressions(Neighbours near, Scratch& scratch, const Execution& execution) {
+  const CentredTable& table = training_->centred;
+  near_ridge(table, near, centred_, scratch, means_[kNearRidge], variances_[kNeighbourVariance],
              execution);
-  // After the wide regression, since the vote may overwrite the gain.
-  vote(training_->warped(), training_->real, training_->scale.logit(),
-       near.first(std::min(list_size() / 2, near.size())), observation_, gain_, cholesky_,
-       means_[kVote], variances_[kVoteVariance], execution);
+  wide_ridge(table, search_.wide(), centred_, scratch, means_[kWideRidge], execution);
+  vote(training_->electorate(), near.first(std::min(list_size(training_->scale) / 2, near.size())),
+       observation_, centred_, gaussian_.slopes(), scratch, means_[kVote],
+       variances_[kVoteVariance], execution);
 }
 
 BasePredictions Query::base_predictions(Index feature) const {
@@ -183,7 +171,7 @@ BasePredictions Query::base_predictions(Index feature) const {
   for (std::size_t m = 0; m < kBasePredictors; ++m) base.means[m] = means_[m][feature];
   for (std::size_t c = 0; c < kVarianceFeatures; ++c) base.variances[c] = variances_[c][feature];
   base.log_relative_noise = log_relative_noise_;
-  base.noise = std::sqrt(noise_distance_);
+  base.noise = noise_;
   base.log_surprise = log_surprise_;
   base.scarcity = training_->overlap.scarcity(feature);
   if (unsupported_[feature] > 0.0) {
@@ -196,16 +184,25 @@ BasePredictions Query::base_predictions(Index feature) const {
   return base;
 }
 
-ErrorCovariance Query::error_covariance() {
+ErrorCovariance Query::error_covariance(const Execution& execution) {
   if (is_wide()) return wide_error_covariance();
-  return {training_->plain, observation_.features(), gain_, near_.sorted()};
+  Gain gain;
+  gain.solve(training_->plain.covariance, observed(), observation_.noise, cholesky_, execution);
+  return {training_->plain, observed(), std::move(gain), search_.near()};
+}
+
+double Query::mean_correlation(const RowArray& weights, Scratch& scratch) const {
+  if (is_wide()) return wide_error_covariance().mean_correlation(weights);
+  return mean_error_correlation(training_->centred, observed(), gaussian_,
+                                variances_[kPosteriorVariance], search_.near(), weights, scratch);
 }
 
 void search(const TrainingSet& training, std::span<Query> queries, const Execution& execution) {
-  for (Index first = 0; first < training.plain.rows.rows(); first += TrainingSet::kTileRows) {
-    if (first % 4096 == 0) poll(execution);
-    for (Query& query : queries) query.search_tile(first);
+  for (const RowTile& tile : training.tiles) {
+    if (tile.first % (64 * kTileRows) == 0) poll(execution);
+    for (Query& query : queries) query.search().scan(tile);
   }
+  for (Query& query : queries) query.search().finish();
 }
 
 }  // namespace skillinfer::adaptive

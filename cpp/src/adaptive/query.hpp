@@ -6,19 +6,22 @@
 #include "adaptive/base_predictions.hpp"
 #include "adaptive/joint.hpp"
 #include "adaptive/predictors/posterior.hpp"
-#include "adaptive/shortlist.hpp"
-#include "adaptive/training_set.hpp"
+#include "adaptive/search.hpp"
+#include "adaptive/wide_scratch.hpp"
 
 namespace skillinfer::adaptive {
 
 /// Used in three steps, so that a block of queries can share each tile of rows in the cache.
 class Query {
  public:
+  /// After this, no step allocates for this training set.
+  void reserve(const TrainingSet& training);
+
   /// `noise` holds standard deviations. Both are on the training set's scale.
   void start(const TrainingSet& training, const RowArray& row, const RowArray& noise,
-             const Execution& execution);
-  void search_tile(Index first_row);
-  void finish(const Execution& execution);
+             Scratch& scratch, const Execution& execution);
+  [[nodiscard]] Search& search() { return search_; }
+  void finish(Scratch& scratch, const Execution& execution);
 
   [[nodiscard]] std::size_t n_observed() const { return observation_.features().size(); }
   [[nodiscard]] Indices observed() const { return observation_.features(); }
@@ -32,48 +35,50 @@ class Query {
   [[nodiscard]] double posterior_variance(Index feature) const {
     return variances_[kPosteriorVariance][feature];
   }
+  /// The observations' typical standard deviation.
+  [[nodiscard]] double noise() const { return noise_; }
   [[nodiscard]] const Extrapolation& extrapolation() const { return extrapolation_; }
   /// After the search: whether this is one of the table's own rows, with its holes hidden.
-  [[nodiscard]] bool is_training_row() const { return is_training_row_; }
+  [[nodiscard]] bool is_training_row() const { return search_.is_training_row(); }
   [[nodiscard]] const LogDistances& log_distances() const { return log_distances_; }
   /// How far the given values lie outside their columns: the root mean square of their z-scores'.
   [[nodiscard]] double overshoot() const { return overshoot_; }
-  /// The errors' covariance, between the posterior's and the neighbours'. Call it after the search
-  /// and before finish, in which the vote may overwrite the gain.
-  [[nodiscard]] ErrorCovariance error_covariance();
+  /// After the search: the errors' covariance, between the posterior's and the neighbours'.
+  [[nodiscard]] ErrorCovariance error_covariance(const Execution& execution);
+  /// Its mean_correlation alone, for weights that are 0 on the observed features.
+  [[nodiscard]] double mean_correlation(const RowArray& weights, Scratch& scratch) const;
 
  private:
   [[nodiscard]] Index n_features() const { return observation_.noise.size(); }
   [[nodiscard]] bool is_wide() const { return training_->scale.is_wide(); }
-  /// With more features each neighbour costs more, so there are fewer. On a wide table they stand
-  /// in for the covariance.
-  [[nodiscard]] std::size_t list_size() const { return n_features() <= 64 || is_wide() ? 128 : 64; }
-  [[nodiscard]] bool adds_nothing(Index row) const;
+  void weigh_features();
   /// Moves the observed values back along the trend to the table's edge. `finish` moves the
   /// predictions out again.
-  void slide_into_table();
+  void slide_into_table(std::span<const double> level_slopes);
   /// Slides the query, runs the posterior, and returns the squared Mahalanobis distance.
-  double condition_on_covariance(const Execution& execution);
-  void run_local_predictors(const Execution& execution);
-  void run_regressions(Neighbours near, const Execution& execution);
+  double condition_on_covariance(Scratch& scratch, const Execution& execution);
+  void run_local_predictors(Scratch& scratch, const Execution& execution);
+  void run_regressions(Neighbours near, Scratch& scratch, const Execution& execution);
 
   // Their counterparts for a wide table, in query_wide.cpp.
   double condition_on_factors(const Execution& execution);
   void run_wide_predictors(Neighbours near, const Execution& execution);
   [[nodiscard]] ErrorCovariance wide_error_covariance() const;
   /// The factors' prior variances.
-  [[nodiscard]] Eigen::ArrayXd factor_variances() const;
+  [[nodiscard]] PerFactor factor_variances() const;
 
   const TrainingSet* training_ = nullptr;
   Observation observation_;
-  RowArray metric_;              // the observed features' weights in a distance; they sum to 1
+  CentredObservation centred_;
+  Vector metric_;                // the observed features' weights in a distance; they sum to 1
   double noise_distance_ = 0.0;  // what noise alone adds to a squared distance, on average
+  double noise_ = 0.0;           // its root
   double least_distance_ = 0.0;  // added to every squared distance
-  Shortlist near_;
-  Shortlist wide_;
+  Search search_;
   Cholesky cholesky_;
-  Gain gain_;
-  FactorPosterior factor_posterior_;  // in its place, for a wide table
+  RowArray level_slopes_;  // room for the trend's g
+  Posterior gaussian_;
+  WideScratch wide_scratch_;  // in its place, for a wide table
   RowArray posterior_;
   std::array<RowArray, kBasePredictors> means_;
   std::array<RowArray, kVarianceFeatures> variances_;
@@ -81,17 +86,18 @@ class Query {
   Extrapolation extrapolation_;
   RowArray unsupported_;
   LogDistances log_distances_;
-  bool is_training_row_ = false;
   double overshoot_ = 0.0;
   double log_surprise_ = 0.0;
 };
 
-/// Queries that share each tile.
-inline constexpr std::size_t kQueriesPerBlock = 8;
+/// The most queries that share each tile.
+inline constexpr std::size_t kQueriesPerBlock = 32;
 
-/// A wide table's queries are too large to hold several, and spend little of their time searching.
+/// Few, unless the table is so long that reading it outweighs keeping their state in the cache. A
+/// wide table's queries are too large to hold several, and spend little of their time searching.
 inline std::size_t queries_per_block(const TrainingSet& training) {
-  return training.scale.is_wide() ? 1 : kQueriesPerBlock;
+  if (training.scale.is_wide()) return 1;
+  return training.plain.rows.rows() > 100 * training.scale.size() ? kQueriesPerBlock : 8;
 }
 
 /// The search step for queries that have all been started on this training set.

@@ -1,5 +1,4 @@
 // The steps of a query that differ on a wide table.
-#include "adaptive/predictors/dual_ridge.hpp"
 #include "adaptive/query.hpp"
 
 namespace skillinfer::adaptive {
@@ -21,53 +20,57 @@ constexpr double kLocalPenalty = 3.0;
 }  // namespace
 
 double Query::condition_on_factors(const Execution& execution) {
-  factor_posterior_.solve(training_->factors, observation_, execution);
-  slide_into_table();
-  factor_posterior_.set_prior(factor_variances(), execution);
+  wide_scratch_.posterior.solve(training_->factors, observation_, execution);
+  const RowArray& weights = training_->trend.weights();
+  const Index count = weights.size() > 0 ? observation_.size() : 0;
+  level_slopes_.resize(n_features());
+  if (count > 0) wide_scratch_.posterior.slopes_of(weights, level_slopes_.head(count));
+  slide_into_table({level_slopes_.data(), static_cast<std::size_t>(count)});
+  wide_scratch_.posterior.set_prior(factor_variances(), execution);
   unsupported_.setZero(n_features());
-  return factor_posterior_.predict(training_->plain.mean, observation_, posterior_,
-                                   variances_[kPosteriorVariance], variances_[kPropagatedNoise]);
+  return wide_scratch_.posterior.predict(training_->plain.mean, observation_, posterior_,
+                                         variances_[kPosteriorVariance],
+                                         variances_[kPropagatedNoise]);
 }
 
-Eigen::ArrayXd Query::factor_variances() const {
+PerFactor Query::factor_variances() const {
   const Index n_axes = training_->factors.n_axes();
-  Eigen::ArrayXd variances = Eigen::ArrayXd::Ones(n_axes + 1);
+  PerFactor variances = PerFactor::Ones(n_axes + 1);
   variances[n_axes] += std::pow(kShiftPerExposure * extrapolation_.exposure, 2);
   return variances;
 }
 
 void Query::run_wide_predictors(Neighbours near, const Execution& execution) {
   const Factors& factors = training_->factors;
-  const DualRidge ridge(training_->plain, factors, near, observation_,
-                        factor_posterior_.whitening(), execution);
+  auto& [posterior, ridge, spreads] = wide_scratch_;
+  ridge.assign(training_->plain, factors, near, observation_, posterior.whitening(), execution);
   const Index count = std::ssize(near);
-  const Eigen::ArrayXd ranks =
-      Eigen::ArrayXd::LinSpaced(count, 0.0, static_cast<double>(count - 1));
-  const Eigen::ArrayXd by_rank = (ranks + kRankOffset).rsqrt().cube();
-  const Eigen::ArrayXd distances = ridge.distances() + kDistanceOffset;
-  const Eigen::ArrayXd by_distance = (distances.minCoeff() / distances).square().square();
+  const PerNeighbour ranks = PerNeighbour::LinSpaced(count, 0.0, static_cast<double>(count - 1));
+  const PerNeighbour by_rank = (ranks + kRankOffset).rsqrt().cube();
+  const PerNeighbour distances = ridge.distances();
+  const double nearest = distances.minCoeff() + kDistanceOffset;
+  const PerNeighbour by_distance = (nearest / (distances + kDistanceOffset)).square().square();
 
   // Two regressions lean on all the factors, and two only on the first axis and the shift.
-  Eigen::ArrayXd variances = factor_variances();
-  ridge.predict(Eigen::ArrayXd::Ones(count), kEvenPenalty, variances, cholesky_, means_[kWideRidge],
-                execution);
-  ridge.predict(by_rank, kRankedPenalty, variances, cholesky_, means_[kVote], execution);
+  PerFactor variances = factor_variances();
+  ridge.predict(PerNeighbour::Ones(count), kEvenPenalty, variances, means_[kWideRidge], execution);
+  ridge.predict(by_rank, kRankedPenalty, variances, means_[kVote], execution);
   for (Index a = 1; a < factors.n_axes(); ++a) variances[a] = 0.0;
-  ridge.predict(by_rank, kLocalPenalty, variances, cholesky_, means_[kNearRidge], execution);
-  ridge.predict(by_distance, kLocalPenalty, variances, cholesky_, means_[kMixture], execution);
+  ridge.predict(by_rank, kLocalPenalty, variances, means_[kNearRidge], execution);
+  ridge.predict(by_distance, kLocalPenalty, variances, means_[kMixture], execution);
 
   // An average of rows misses the query's level by little in any cell, but by much in their sum.
-  factor_posterior_.correct(observation_, means_[kNearestTen]);
-  factor_posterior_.correct(observation_, means_[kLikelihoodAverage]);
+  posterior.correct(observation_, means_[kNearestTen]);
+  posterior.correct(observation_, means_[kLikelihoodAverage]);
 
   RowArray& unexplained = variances_[kVoteVariance];
-  local_spreads(training_->plain, factors, near, variances_[kNeighbourVariance], unexplained);
-  unexplained += (variances_[kPosteriorVariance] - factor_posterior_.specific()).max(0.0);
+  spreads.measure(training_->plain, factors, near, variances_[kNeighbourVariance], unexplained);
+  unexplained += (variances_[kPosteriorVariance] - posterior.specific()).max(0.0);
 }
 
 ErrorCovariance Query::wide_error_covariance() const {
   const double widening = std::hypot(1.0, kSharedErrorPerExposure * extrapolation_.exposure);
-  return {factor_posterior_.shared() * widening, factor_posterior_.specific()};
+  return {wide_scratch_.posterior.shared() * widening, wide_scratch_.posterior.specific()};
 }
 
 }  // namespace skillinfer::adaptive

@@ -10,6 +10,8 @@ namespace {
 // Enough rows to tell which way a feature is keyed.
 constexpr std::size_t kKeyingRows = 2000;
 constexpr int kClipSteps = 3;
+// In ranges. More would say no less, and its square might overflow.
+constexpr double kMostNoise = 1e100;
 
 /// The z-scores of these columns, in evenly spaced rows.
 RowMatrix sampled_z_scores(const Table& table, std::span<const std::size_t> columns) {
@@ -95,44 +97,48 @@ Scale Scale::among(std::span<const Index> features) const {
 
 // Each step spreads what is missing over the values that are still inside. That falls short, rather
 // than overshoots, as more of them reach a bound.
-RowArray Scale::clip_keeping_sum(const RowArray& values) const {
-  RowArray clipped = clip(values);
+void Scale::clip_keeping_sum(RowArray& values) const {
   double shift = 0.0;
   for (int step = 0; step < kClipSteps; ++step) {
-    const double missing = (values - clipped).sum();
+    const double missing = (values - clip(values + shift)).sum();
     if (missing == 0.0) break;
-    const Index free = missing > 0.0 ? (clipped < upper_).count() : (clipped > lower_).count();
+    const Index free =
+        missing > 0.0 ? (values + shift < upper_).count() : (values + shift > lower_).count();
     if (free == 0) break;
     shift += missing / static_cast<double>(free);
-    clipped = clip(values + shift);
   }
-  return clipped;
+  values = clip(values + shift);
 }
 
-RowMatrix Scale::read(ConstMatrix rows) const {
-  RowMatrix scaled(static_cast<Index>(rows.rows), size());
-  for (Index i = 0; i < scaled.rows(); ++i) {
-    const auto row = rows.row(static_cast<std::size_t>(i));
-    for (Index j = 0; j < size(); ++j) scaled(i, j) = (row[column(j)] - zero_[j]) / unit_[j];
-  }
-  return scaled;
+void Scale::read_row(std::span<const double> row, RowArray& scaled) const {
+  scaled.resize(size());
+  for (Index j = 0; j < size(); ++j) scaled[j] = row[column(j)];
+  scaled = (scaled - zero_) / unit_;
 }
 
 RowMatrix Scale::read_training(ConstMatrix rows) const {
-  RowMatrix scaled = read(rows);
+  std::vector<Index> fenced;
+  for (Index j = 0; j < size(); ++j) {
+    const Fence& fence = fences_[column(j)];
+    if (std::isfinite(fence.lower) || std::isfinite(fence.upper)) fenced.push_back(j);
+  }
+  RowMatrix scaled(static_cast<Index>(rows.rows), size());
+  RowArray cells;
   for (Index i = 0; i < scaled.rows(); ++i) {
     const auto row = rows.row(static_cast<std::size_t>(i));
-    for (Index j = 0; j < size(); ++j) {
-      if (fences_[column(j)].excludes(row[column(j)])) scaled(i, j) = kNaN;
+    read_row(row, cells);
+    for (const Index j : fenced) {
+      if (fences_[column(j)].excludes(row[column(j)])) cells[j] = kNaN;
     }
+    scaled.row(i) = cells;
   }
   return scaled;
 }
 
-RowArray Scale::read_noise(std::span<const double> noise) const {
-  RowArray scaled(size());
-  for (Index j = 0; j < size(); ++j) scaled[j] = noise[column(j)] / std::abs(unit_[j]);
-  return scaled;
+void Scale::read_noise(std::span<const double> noise, RowArray& scaled) const {
+  scaled.resize(size());
+  for (Index j = 0; j < size(); ++j)
+    scaled[j] = std::min(noise[column(j)] / std::abs(unit_[j]), kMostNoise);
 }
 
 }  // namespace skillinfer::adaptive

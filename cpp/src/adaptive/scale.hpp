@@ -28,10 +28,10 @@ class Scale {
   [[nodiscard]] bool is_discrete(Index j) const { return !levels_[column(j)].empty(); }
   [[nodiscard]] bool is_binary(Index j) const { return levels_[column(j)].values.size() == 2; }
 
-  [[nodiscard]] RowMatrix read(ConstMatrix rows) const;
-  /// The same, with holes in place of the wild cells.
+  /// The scaled rows, with holes in place of the wild cells.
   [[nodiscard]] RowMatrix read_training(ConstMatrix rows) const;
-  [[nodiscard]] RowArray read_noise(std::span<const double> noise) const;
+  void read_row(std::span<const double> row, RowArray& scaled) const;
+  void read_noise(std::span<const double> noise, RowArray& scaled) const;
   /// One scaled unit in the table's units: the column's range, negative if it is reverse-keyed.
   [[nodiscard]] double unit(Index j) const { return unit_[j]; }
   /// A scaled value in the table's units.
@@ -42,12 +42,15 @@ class Scale {
   }
 
   /// Keeps predictions inside the bounds, and short of certainty on a discrete feature.
-  [[nodiscard]] RowArray clip(const RowArray& values) const {
+  /// The result is an expression, which refers to `values`.
+  template <class Values>
+  [[nodiscard]] auto clip(const Eigen::ArrayBase<Values>& values) const {
     return values.max(lower_).min(upper_);
   }
 
-  /// The same, after the one shift of all values that keeps their sum, as far as the bounds allow.
-  [[nodiscard]] RowArray clip_keeping_sum(const RowArray& values) const;
+  /// The same in place, after the one shift of all values that keeps their sum, as far as the
+  /// bounds allow.
+  void clip_keeping_sum(RowArray& values) const;
 
   /// A continuous feature with two bounds is also modelled on a padded logit scale, unless the
   /// table is wide.

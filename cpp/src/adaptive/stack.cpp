@@ -41,42 +41,62 @@ void descend_on_simplex(const Gram& a, const Weights& b, Weights& w) {
   }
 }
 
-Weights errors_of(const TrialCell& cell) {
-  return Weights(cell.base.means.data()).array() - cell.truth;
-}
+/// The trials' cells, side by side.
+struct CellErrors {
+  explicit CellErrors(std::span<const Trial> trials) {
+    for (const Trial& trial : trials) starts.push_back(starts.back() + std::ssize(trial.cells));
+    errors.resize(starts.back(), kBasePredictors);
+    own_shares.resize(starts.back());
+    Index place = 0;
+    for (const Trial& trial : trials) {
+      for (const TrialCell& cell : trial.cells) {
+        errors.row(place) = Weights(cell.base.means.data()).array() - cell.truth;
+        own_shares[place++] = cell.is_discrete ? 0.0 : kCellShare;
+      }
+    }
+  }
 
-double mean_squared_error(const Trial& trial, const Weights& weights) {
-  double sum = 0.0;
-  for (const TrialCell& cell : trial.cells) sum += std::pow(weights.dot(errors_of(cell)), 2);
-  return sum / static_cast<double>(trial.cells.size());
-}
+  /// The part of a column that belongs to one trial.
+  template <class Column>
+  [[nodiscard]] auto of_trial(Column& column, std::size_t t) const {
+    return column.segment(starts[t], starts[t + 1] - starts[t]);
+  }
+
+  std::vector<Index> starts{0};
+  Eigen::Matrix<double, Eigen::Dynamic, kBasePredictors> errors;
+  Eigen::ArrayXd own_shares;
+};
 
 // Least squares, with each cell reweighted by 1 / √(a mix of its own squared error and its entity's
 // mean one), and a pull toward equal weights that is worth one trial.
-Weights fit_weights(std::span<const Trial> trials, double at_level) {
+Weights fit_weights(std::span<const Trial> trials, const CellErrors& cells, double at_level) {
   const Weights equal = Weights::Constant(1.0 / kBasePredictors);
   const auto count = static_cast<double>(trials.size());
   Weights weights = equal;
-  std::vector<double> squares(trials.size());
+  Eigen::ArrayXd squares(cells.errors.rows());
+  Eigen::VectorXd scaled(squares.size());
+  std::vector<double> means(trials.size());
   for (int round = 0; round < kReweightings && !trials.empty(); ++round) {
+    squares = cells.errors.lazyProduct(weights).array().square();
     double floor = 1e-18;
     for (std::size_t t = 0; t < trials.size(); ++t) {
-      squares[t] = mean_squared_error(trials[t], weights);
-      floor += kErrorFloor * squares[t] / count;
+      means[t] = cells.of_trial(squares, t).mean();
+      floor += kErrorFloor * means[t] / count;
     }
-    Gram sum = Gram::Zero();
+    Eigen::ArrayXd& cell_weights = squares;
     for (std::size_t t = 0; t < trials.size(); ++t) {
       const double mismatch = std::abs(noise_level(trials[t].cells.front().base.noise) - at_level);
       const double relevance = std::max(std::pow(1.0 - mismatch, 2), kLeastRelevance) /
                                static_cast<double>(trials[t].cells.size());
-      for (const TrialCell& cell : trials[t].cells) {
-        const Weights errors = errors_of(cell);
-        const double share = cell.is_discrete ? 0.0 : kCellShare;
-        const double size = std::sqrt(share * std::pow(weights.dot(errors), 2) +
-                                      (1.0 - share) * squares[t] + floor);
-        const Weights scaled = errors * (relevance / size);
-        sum += scaled.lazyProduct(errors.transpose());
-      }
+      const auto share = cells.of_trial(cells.own_shares, t);
+      cells.of_trial(cell_weights, t) =
+          relevance /
+          (share * cells.of_trial(squares, t) + (1.0 - share) * means[t] + floor).sqrt();
+    }
+    Gram sum;
+    for (Index a = 0; a < sum.rows(); ++a) {
+      scaled = cell_weights * cells.errors.col(a).array();
+      for (Index b = 0; b <= a; ++b) sum(a, b) = sum(b, a) = scaled.dot(cells.errors.col(b));
     }
     const double pull = std::max(weights.dot(sum * weights) / count, 1e-9 * sum.trace()) + 1e-18;
     descend_on_simplex(sum + pull * Gram::Identity(), pull * equal, weights);
@@ -86,18 +106,19 @@ Weights fit_weights(std::span<const Trial> trials, double at_level) {
 
 }  // namespace
 
-// The trials say nothing of noise beyond the high level, where the Gaussian posterior takes over.
-double Stack::mean(const BasePredictions& base) const {
-  const Weights weights = low_noise + noise_level(base.noise) * (high_noise - low_noise);
-  const double trust = kHighNoise / std::max(base.noise, kHighNoise);
-  return toward_posterior(weights, trust).dot(Weights(base.means.data()));
+double trust_in_trials(double noise) { return kHighNoise / std::max(noise, kHighNoise); }
+
+Weights Stack::weights(double noise) const {
+  return toward_posterior(low_noise + noise_level(noise) * (high_noise - low_noise),
+                          trust_in_trials(noise));
 }
 
 Stack fit_stack(const Anchor& anchor) {
   const double evidence = std::pow(anchor.n_rows / kRowsForHalfTrust, 2);
   const double trust = evidence / (evidence + 1.0);
-  return {toward_posterior(fit_weights(anchor.trials, 0.0), trust),
-          toward_posterior(fit_weights(anchor.trials, 1.0), trust)};
+  const CellErrors cells(anchor.trials);
+  return {toward_posterior(fit_weights(anchor.trials, cells, 0.0), trust),
+          toward_posterior(fit_weights(anchor.trials, cells, 1.0), trust)};
 }
 
 }  // namespace skillinfer::adaptive

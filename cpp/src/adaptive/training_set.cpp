@@ -13,15 +13,6 @@ namespace {
 constexpr std::size_t kEmSteps = 30;
 constexpr double kRowsOfPooledSpread = 8.0;
 
-RowMatrix warp_rows(const Logit& logit, RowMatrix rows) {
-  for (Index i = 0; i < rows.rows(); ++i) {
-    for (Index j = 0; j < rows.cols(); ++j) {
-      if (!std::isnan(rows(i, j))) rows(i, j) = logit.warp(j, rows(i, j));
-    }
-  }
-  return rows;
-}
-
 /// Logits share a unit, so a column with few rows borrows the others' typical spread.
 void pool_spreads(const Logit& logit, ColumnSummary& summary) {
   std::vector<std::size_t> columns;
@@ -102,9 +93,8 @@ RowMatrix prepare_narrow(TrainingSet& training, const RowMatrix& rows, const Sta
   const Logit& logit = training.scale.logit();
   RowMatrix spread;
   if (logit.any_warped())
-    training.logit = impute(warp_rows(logit, rows), state.warped, spread, execution);
+    training.logit = impute(logit.warp(rows), state.warped, spread, execution);
   const ImputedTable& plain = training.plain = impute(rows, state.plain, spread, execution);
-  training.mixture = Mixture(plain.rows, execution);
   training.trend = Trend(plain);
   training.variances = plain.covariance.diagonal().transpose();
   if (rows.size() > 0) training.mean_variance = plain.covariance.diagonal().mean();
@@ -130,16 +120,6 @@ RowMatrix prepare_wide(TrainingSet& training, const RowMatrix& rows, const State
   return variances;
 }
 
-AlignedVector<double> as_tiles(const RowMatrix& rows) {
-  constexpr Index kRows = TrainingSet::kTileRows;
-  AlignedVector<double> tiles(round_up(view_of(rows).rows, kRows) * view_of(rows).cols);
-  for (Index i = 0; i < rows.rows(); ++i) {
-    double* cell = tiles.data() + (i - i % kRows) * rows.cols() + i % kRows;
-    for (Index j = 0; j < rows.cols(); ++j) cell[j * kRows] = rows(i, j);
-  }
-  return tiles;
-}
-
 }  // namespace
 
 State fit_gaussians(const Scale& scale, const RowMatrix& rows, const Execution& execution) {
@@ -151,7 +131,7 @@ State fit_gaussians(const Scale& scale, const RowMatrix& rows, const Execution& 
   const Overlap overlap(rows);
   state.plain = fit_packed(rows, summarize_columns(view_of(rows), execution), overlap, execution);
   if (scale.logit().any_warped()) {
-    const RowMatrix logits = warp_rows(scale.logit(), rows);
+    const RowMatrix logits = scale.logit().warp(rows);
     ColumnSummary summary = summarize_columns(view_of(logits), execution);
     pool_spreads(scale.logit(), summary);
     state.warped = fit_packed(logits, summary, overlap, execution);
@@ -173,10 +153,17 @@ TrainingSet::TrainingSet(const Scale& rows_scale, const RowMatrix& rows, const S
     real.resize(static_cast<std::size_t>(rows.size()));
     std::transform(rows.data(), rows.data() + rows.size(), real.begin(),
                    [](double value) { return std::isnan(value) ? 0 : 1; });
+    for (auto row = real.begin(); row != real.end(); row += rows.cols())
+      real_counts.push_back(static_cast<std::size_t>(std::count(row, row + rows.cols(), 1)));
   }
   const auto prepare = scale.is_wide() ? prepare_wide : prepare_narrow;
-  variance_tiles = as_tiles(prepare(*this, rows, state, execution));
-  tiles = as_tiles(plain.rows);
+  const RowMatrix filled_variances = prepare(*this, rows, state, execution);
+  centred = CentredTable(plain);
+  tiles = as_tiles(centred, filled_variances, execution);
+  if (scale.is_wide()) return;
+  centred_logit = CentredTable(logit);
+  trust = trust_in_cells(real, view_of(rows).cols);
+  mixture = Mixture(centred.rows, tiles, execution);
 }
 
 }  // namespace skillinfer::adaptive

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numbers>
 #include <numeric>
-#include <utility>
 
 #include "support/constants.hpp"
 
@@ -83,40 +82,34 @@ void Trend::fit_ends(const ImputedTable& table, const RowMatrix& rows, const Row
   }
 }
 
-void Trend::locate(const ImputedTable& table, const Observation& observation, const Gain& gain,
-                   Extrapolation& result) const {
-  RowArray g;
-  if (!observation.features().empty())
-    g = (gain.slopes * weights_.matrix().transpose()).transpose();
-  place(table, observation, std::move(g), result);
-}
-
-void Trend::locate(const ImputedTable& table, const Observation& observation,
-                   const FactorPosterior& posterior, Extrapolation& result) const {
-  place(table, observation, weights_.size() > 0 ? posterior.slopes_of(weights_) : RowArray(),
-        result);
-}
-
 // The expected level is compared with the same sum over the rows, since one feature may saturate
 // long before the level does.
-void Trend::place(const ImputedTable& table, const Observation& observation, RowArray g,
-                  Extrapolation& result) const {
-  const Indices observed = observation.features();
+void Trend::locate(const ImputedTable& table, const Observation& observation,
+                   std::span<const double> g, Extrapolation& result) const {
   result.slide = result.level_std = result.exposure = 0.0;
-  if (g.size() == 0) {
+  if (g.empty()) {
     result.slopes.setZero(table.mean.size());
     return;
   }
-  const double level = (g * (observation.values - table.mean(observed))).sum();
-  result.level_std = std::sqrt(std::max(1.0 - (g * loadings_(observed)).sum(), 0.0));
+  const Indices observed = observation.features();
+  const double* values = observation.values().data();
+  const auto weighted_sum = [&](const auto& term) {
+    double sum = 0.0;
+    for (std::size_t k = 0; k < g.size(); ++k) sum += g[k] * term(values[k], observed[k]);
+    return sum;
+  };
+  const double level = weighted_sum([&](double y, Index j) { return y - table.mean[j]; });
+  const double explained = weighted_sum([&](double, Index j) { return loadings_[j]; });
+  result.level_std = std::sqrt(std::max(1.0 - explained, 0.0));
   const End& end = ends_[level > 0.0 ? 1 : 0];
-  if (level <= 0.0) g = -g;
+  const double outward = level > 0.0 ? 1.0 : -1.0;
 
-  result.slopes = end.slopes / std::max((g * end.slopes(observed)).sum(), kLeastReliability);
+  const double reliability = outward * weighted_sum([&](double, Index j) { return end.slopes[j]; });
+  result.slopes = end.slopes / std::max(reliability, kLeastReliability);
   result.slide = kInfinity;
   for (auto row = end.rows.begin(); row != end.rows.end() && result.slide > 0.0; ++row) {
-    const double lead = (g * (observation.values - table.rows(*row, observed).array())).sum();
-    result.slide = std::clamp(lead, 0.0, result.slide);
+    const double lead = weighted_sum([&](double y, Index j) { return y - table.rows(*row, j); });
+    result.slide = std::clamp(outward * lead, 0.0, result.slide);
   }
   const double width = std::hypot(kEdgeWidth, kEdgeWidthPerStd * result.level_std);
   result.exposure = std::erfc((end.edge - std::abs(level)) / (width * std::numbers::sqrt2));

@@ -7,7 +7,6 @@
 #include <array>
 
 #include "adaptive/predictors/factors.hpp"
-#include "adaptive/predictors/posterior.hpp"
 
 namespace skillinfer::adaptive {
 
@@ -27,11 +26,13 @@ class Trend {
   /// For a wide table. If it has no axis, it has no trend.
   Trend(const ImputedTable& table, const Factors& factors);
 
-  /// `gain` was solved for this observation, and `table` is the constructor's.
-  void locate(const ImputedTable& table, const Observation& observation, const Gain& gain,
+  /// level = weights · (x − μ). Empty if there is no trend.
+  [[nodiscard]] const RowArray& weights() const { return weights_; }
+
+  /// The query's expected level is g · (y − μ[O]). An empty g leaves it inside the table. `table`
+  /// is the constructor's.
+  void locate(const ImputedTable& table, const Observation& observation, std::span<const double> g,
               Extrapolation& result) const;
-  void locate(const ImputedTable& table, const Observation& observation,
-              const FactorPosterior& posterior, Extrapolation& result) const;
 
  private:
   struct End {
@@ -43,11 +44,8 @@ class Trend {
   /// `rows` has the table's rows, in any coordinates, and `usual` their slopes over the whole
   /// table.
   void fit_ends(const ImputedTable& table, const RowMatrix& rows, const RowArray& usual);
-  /// The query's expected level is g · (y − μ[O]). An empty g leaves it inside the table.
-  void place(const ImputedTable& table, const Observation& observation, RowArray g,
-             Extrapolation& result) const;
 
-  RowArray weights_;         // level = weights · (x − μ)
+  RowArray weights_;
   RowArray loadings_;        // each feature's covariance with the level
   std::array<End, 2> ends_;  // the low one, then the high one
 };

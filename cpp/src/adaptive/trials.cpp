@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <optional>
 
 #include "adaptive/folds.hpp"
 #include "adaptive/query.hpp"
@@ -38,6 +37,11 @@ constexpr double kMostSampledFeatures = 16384.0;
 constexpr std::array kWideCounts{1.0, 10.0, 50.0, 250.0, 1000.0};
 constexpr double kWideTrials = 150.0;
 constexpr std::array kObservedShares{0.0, 0.1, 0.3, 0.7};
+// The errors' shape changes little with the count. Taking it from one anchor makes each of the
+// others independent of the rest, so that those which will not be read can be left out.
+constexpr double kShapeShare = 0.3;
+// Where a quarter of the rows have fewer real cells than this, it does change, and all are pooled.
+constexpr double kFewCells = 20.0;
 
 /// The columns in an order that follows from their contents, so that draws ignore the table's.
 std::vector<Index> content_order(const RowMatrix& rows) {
@@ -70,13 +74,17 @@ std::vector<Index> sample_features(const RowMatrix& rows) {
 }
 
 /// With room for their trials, for rows with the `usual` number of real cells.
-std::vector<Anchor> plan_anchors(bool is_wide, double usual, double per_anchor) {
+std::vector<Anchor> plan_anchors(bool is_wide, bool pools_shape, double usual, double per_anchor) {
   std::vector<Anchor> anchors;
   const auto add = [&](double wanted) {
     const double count = std::max(1.0, std::floor(wanted));
     if (!anchors.empty() && count <= anchors.back().count) return;
     const double trials = per_anchor * (count > kCostlyCount && !is_wide ? kCostlyShare : 1.0);
-    anchors.push_back({count, 0.0, std::vector<Trial>(static_cast<std::size_t>(trials))});
+    const std::uint64_t first =
+        anchors.empty() ? 0 : anchors.back().first_trial + anchors.back().trials.size();
+    anchors.push_back({count, 0.0, std::vector<Trial>(static_cast<std::size_t>(trials)),
+                       pools_shape || count == std::max(1.0, std::floor(kShapeShare * usual)),
+                       anchors.size(), first});
   };
   if (is_wide) {
     for (const double count : kWideCounts) add(std::min(count, kObservedShares.back() * usual));
@@ -84,6 +92,17 @@ std::vector<Anchor> plan_anchors(bool is_wide, double usual, double per_anchor) 
     for (const double share : kObservedShares) add(share * usual);
   }
   return anchors;
+}
+
+/// Those that a query with a count in this range reads: the ones inside it, and next to it.
+std::vector<Anchor> needed_anchors(std::span<const Anchor> all, CountRange counts) {
+  std::vector<Anchor> needed;
+  for (std::size_t a = 0; a < all.size(); ++a) {
+    const bool is_below = a + 1 < all.size() && all[a + 1].count <= counts.least;
+    const bool is_above = a > 0 && all[a - 1].count >= counts.most;
+    if (all[a].gives_shape || (!is_below && !is_above)) needed.push_back(all[a]);
+  }
+  return needed;
 }
 
 struct Request {
@@ -108,16 +127,16 @@ class InnerValidation {
            std::span<const std::size_t> fold_of_row, const Execution& execution) const {
     std::vector<std::int64_t> order(tested.size());
     std::array<std::vector<Request>, kFolds> requests;
-    std::uint64_t number = 0;
     for (std::size_t a = 0; a < anchors.size() && !tested.empty(); ++a) {
-      draw_permutation({seed_, kRowStream, a}, order);
+      draw_permutation({seed_, kRowStream, anchors[a].number}, order);
       for (std::size_t t = 0; t < anchors[a].trials.size(); ++t) {
         const Index row = tested.begin()[order[t % order.size()]];
         const double real = real_cells(rows_, row);
         const double observed =
             std::clamp(std::round(anchors[a].count * real / usual), 1.0, real - 1.0);
-        requests[fold_of_row.begin()[row]].push_back(
-            {row, static_cast<std::size_t>(observed), number++, &anchors[a].trials[t]});
+        requests[fold_of_row.begin()[row]].push_back({row, static_cast<std::size_t>(observed),
+                                                      anchors[a].first_trial + t,
+                                                      &anchors[a].trials[t]});
       }
     }
     for (std::size_t fold = 0; fold < kFolds; ++fold) {
@@ -144,24 +163,25 @@ class InnerValidation {
     training.overlap.stand_for(rows_.rows());
     const std::size_t per_block = queries_per_block(training);
     run_tasks((requests.size() + per_block - 1) / per_block, execution, [&]() -> Task {
-      return [&, queries = std::vector<Query>(per_block)](std::size_t block,
-                                                          const Execution& inner) mutable {
+      return [&, queries = std::vector<Query>(per_block), scratch = Scratch()](
+                 std::size_t block, const Execution& inner) mutable {
         const auto rest = requests.subspan(block * per_block);
         const std::size_t count = std::min(per_block, rest.size());
         std::array<std::vector<Index>, kQueriesPerBlock> hidden;
         for (std::size_t q = 0; q < count; ++q)
-          hidden[q] = start_trial(rest[q], fold, queries[q], inner);
+          hidden[q] = start_trial(rest[q], fold, queries[q], scratch, inner);
         search(training, std::span(queries).first(count), inner);
         for (std::size_t q = 0; q < count; ++q)
-          finish_trial(rest[q], hidden[q], summary, queries[q], inner);
+          finish_trial(rest[q], hidden[q], summary, queries[q], scratch, inner);
       };
     });
   }
 
   /// Starts the query on random noisy cells of the row, and returns others to score.
   std::vector<Index> start_trial(const Request& request, const std::shared_ptr<const Fold>& fold,
-                                 Query& query, const Execution& execution) const {
+                                 Query& query, Scratch& scratch, const Execution& execution) const {
     std::vector<Index> cells;
+    cells.reserve(order_.size());
     std::copy_if(order_.begin(), order_.end(), std::back_inserter(cells),
                  [&](Index j) { return !std::isnan(rows_(request.row, j)); });
     Random random{seed_, kCellStream, request.number};
@@ -176,7 +196,8 @@ class InnerValidation {
       std::swap(cells[random.below(cells.size())], cells.back());
       cells.pop_back();
     }
-    query.start(fold->training, observed, RowArray::Constant(rows_.cols(), noise), execution);
+    query.start(fold->training, observed, RowArray::Constant(rows_.cols(), noise), scratch,
+                execution);
     if (keeps_settings_) {
       request.result->setting = {
           fold, request.row, observed, noise, query.extrapolation().exposure, query.overshoot()};
@@ -186,12 +207,12 @@ class InnerValidation {
 
   /// A feature that does not vary in the fold's `summary` is not scored.
   void finish_trial(const Request& request, std::span<const Index> hidden,
-                    const ColumnSummary& summary, Query& query, const Execution& execution) const {
+                    const ColumnSummary& summary, Query& query, Scratch& scratch,
+                    const Execution& execution) const {
     Trial& trial = *request.result;
     const auto varies = [&](Index j) { return summary.varies(static_cast<std::size_t>(j)); };
-    std::optional<ErrorCovariance> covariance;
-    if (noise_of(request) <= kLowNoise) covariance.emplace(query.error_covariance());
-    query.finish(execution);
+    query.finish(scratch, execution);
+    trial.cells.reserve(hidden.size());
     trial.distances = query.log_distances();
     for (const Index j : hidden) {
       if (!varies(j)) continue;
@@ -199,7 +220,7 @@ class InnerValidation {
       trial.cells.push_back({query.base_predictions(j), j, rows_(request.row, j), range,
                              scale_.is_discrete(j), scale_.is_binary(j)});
     }
-    if (!covariance) return;
+    if (noise_of(request) > kLowNoise) return;
     RowArray weights = RowArray::Zero(rows_.cols());
     for (const Index j : query.hidden()) {
       if (!varies(j) || std::isnan(rows_(request.row, j))) continue;
@@ -208,7 +229,7 @@ class InnerValidation {
         trial.total.errors[m] += query.mean(m, j) - rows_(request.row, j);
     }
     trial.total.count = weights.sum();
-    trial.total.correlation = covariance->mean_correlation(weights);
+    trial.total.correlation = query.mean_correlation(weights, scratch);
   }
 
   static double noise_of(const Request& request) {
@@ -237,7 +258,9 @@ Trials try_features(const Scale& scale, const RowMatrix& rows, const RowMatrix& 
 
   const double per_anchor =
       scale.is_wide() ? kWideTrials : std::clamp(kTrialCells / usual, kLeastTrials, kMostTrials);
-  const std::vector<Anchor> anchors = plan_anchors(scale.is_wide(), usual, per_anchor);
+  const bool pools_shape = scale.is_wide() || sizes[sizes.size() / 4] < kFewCells;
+  const std::vector<Anchor> anchors =
+      needed_anchors(plan_anchors(scale.is_wide(), pools_shape, usual, per_anchor), plan.counts);
 
   const auto n_usable = static_cast<double>(usable.size());
   const Folds folds = make_folds(scale, filled, std::move(usable), kRowsPerTrial * per_anchor,

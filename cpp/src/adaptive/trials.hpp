@@ -57,6 +57,9 @@ struct Anchor {
   double count;
   double n_rows;  ///< that the trials were drawn from, with twins counted once
   std::vector<Trial> trials;
+  bool gives_shape = true;        ///< whether the errors' shape is learnt from these trials
+  std::uint64_t number = 0;       ///< among all anchors, whether or not the others are tried
+  std::uint64_t first_trial = 0;  ///< likewise
 };
 
 struct Trials {
@@ -71,6 +74,7 @@ struct TrialPlan {
   std::span<const std::int64_t> groups;  ///< a number for each row, or empty
   std::uint64_t seed = 0;
   bool keeps_settings = false;
+  CountRange counts{};  ///< of the scale's features
 };
 
 /// `filled` holds the same rows with their holes filled.

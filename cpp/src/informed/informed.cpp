@@ -81,9 +81,12 @@ struct Model::Parts {
                               const adaptive::HiddenCells& cells, Consultation& consultation,
                               const Execution& execution) const {
     const adaptive::Scale& scale = base.training().scale;
+    RowArray values;
+    RowArray noise;
+    scale.read_row(batch.observed.row(row), values);
+    scale.read_noise(batch.noise, noise);
     adaptive::Observation observation;
-    observation.assign(scale.read({batch.observed.row(row).data(), 1, batch.observed.cols}),
-                       scale.read_noise(batch.noise));
+    observation.assign(values, noise);
     const double reach = reach_of(observation, query.extrapolation().exposure, query.overshoot());
     if (!(reach > 0.0)) return {};
     const Indices hidden = query.hidden();

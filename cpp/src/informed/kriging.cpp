@@ -3,6 +3,7 @@
 #include <array>
 #include <numeric>
 
+#include "support/constants.hpp"
 #include "support/parallel.hpp"
 
 namespace skillinfer::informed {
@@ -95,13 +96,15 @@ RowMatrix seen_together(const TrainingSet& training, const Execution& execution)
 }
 
 Observation warped(const Observation& observation, const adaptive::Logit& logit) {
-  Observation result = observation;
-  for (Index k = 0; logit.any_warped() && k < result.values.size(); ++k) {
+  RowArray row = RowArray::Constant(observation.noise.size(), kNaN);
+  RowArray noise = observation.noise;
+  for (Index k = 0; k < observation.size(); ++k) {
     const Index j = observation.features().begin()[k];
-    result.values[k] = logit.warp(j, observation.values[k]);
-    result.noise[j] *= logit.warp_slope(j, observation.values[k]);
-    result.noise_variances[k] = result.noise[j] * result.noise[j];
+    row[j] = logit.warp(j, observation.values()[k]);
+    noise[j] *= logit.warp_slope(j, observation.values()[k]);
   }
+  Observation result;
+  result.assign(row, noise);
   return result;
 }
 
@@ -116,7 +119,8 @@ struct Posterior {
 
   RowArray unwarped(const adaptive::Scale& scale, Indices wanted) {
     if (scale.logit().any_warped()) scale.logit().unwarp(mean, variance);
-    return scale.clip(mean)(wanted);
+    mean = scale.clip(mean);
+    return mean(wanted);
   }
 
   RowArray mean;

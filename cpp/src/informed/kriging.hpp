@@ -10,7 +10,7 @@
 // and a noise of 0.3, and added to the query's posterior under Σ′.
 #pragma once
 
-#include "adaptive/predictors/posterior.hpp"
+#include "adaptive/gain.hpp"
 #include "informed/relatives.hpp"
 
 namespace skillinfer::informed {

@@ -30,8 +30,8 @@ RowMatrix kernel_of(const RowMatrix& observed_values, const Relatives& relatives
   const Index count = observed_values.rows();
   RowMatrix gaps = RowMatrix::Zero(metric.size(), count + 1);
   for (Index k = 0; k < metric.size(); ++k) {
-    gaps.row(k).head(count) =
-        std::sqrt(metric[k]) * (observed_values.col(k).transpose().array() - observation.values[k]);
+    gaps.row(k).head(count) = std::sqrt(metric[k]) * (observed_values.col(k).transpose().array() -
+                                                      observation.values()[k]);
   }
   RowMatrix kernel;
   multiply_transposed(view_of(gaps), view_of(gaps), kernel);
@@ -129,11 +129,11 @@ void run_process(const TrainingSet& training, const Relatives& relatives,
 
   seen.prepare(precision);
   const Eigen::VectorXd misses =
-      observation.values - seen.mean - (weights.transpose() * seen.values).array();
+      observation.values() - seen.mean - (weights.transpose() * seen.values).array();
   const double table_trace = training.variances(observed).sum() + 1e-12;
   const double trace = seen.variances.sum() + kLeastVarianceShare * table_trace;
   const auto n_observed = static_cast<double>(observed.size());
-  RowArray ridge = kRidgeShare * trace / n_observed + observation.noise_variances / left;
+  RowArray ridge = kRidgeShare * trace / n_observed + observation.noise_variances() / left;
   Eigen::VectorXd pulls;
   if (training.scale.is_wide()) {
     ridge += kTableShare * trace / n_observed;

@@ -13,6 +13,7 @@ constexpr std::size_t kNamesakes = 4;
 // Of the highest similarity. A row below it only fills the list.
 constexpr double kNamesakeShare = 0.7;
 constexpr double kJitter = 1e-3;
+constexpr double kFarthestValue = adaptive::CentredObservation::kLargest;
 // Where no row is similar, the nearest come first.
 constexpr double kLeastSimilarity = 1e-3;
 
@@ -21,35 +22,40 @@ constexpr double kLeastSimilarity = 1e-3;
 Reference::Reference(const TrainingSet& known, std::vector<Index> places)
     : training(known),
       rows(std::move(places)),
-      jitter(Eigen::ArrayXd::Zero(std::ssize(rows) + TrainingSet::kTileRows)) {
+      jitter(Eigen::ArrayXd::Zero(std::ssize(rows) + Index{adaptive::kTileRows})) {
   for (Index i = 0; i < std::ssize(rows); ++i)
     jitter[i] = kJitter * Random{static_cast<std::uint64_t>(rows.begin()[i])}.uniform();
 }
 
 RowArray distance_weights(const TrainingSet& training, const Observation& observation) {
-  const auto count = static_cast<double>(observation.values.size());
-  return (count * (training.mean_variance + observation.noise_variances + 1e-12)).inverse();
+  const auto count = static_cast<double>(observation.values().size());
+  return (count * (training.mean_variance + observation.noise_variances() + 1e-12)).inverse();
 }
 
 void RelativeSearch::rank_rows(const Reference& reference, const Observation& observation) {
-  using Lanes = Eigen::Array<double, TrainingSet::kTileRows, 1>;
+  using Lanes = Eigen::Array<double, adaptive::kTileRows, 1>;
   const TrainingSet& training = reference.training;
   const RowArray metric = distance_weights(training, observation);
   const Indices hidden = observation.split.hidden();
   const Index n_rows = std::ssize(reference.rows);
   distances_.resize(n_rows);
-  for (Index first = 0; first < n_rows; first += TrainingSet::kTileRows) {
-    const auto lanes = [&](const AlignedVector<double>& tiles, Index feature) {
-      return Eigen::Map<const Lanes>(tiles.data() + first * training.scale.size() +
-                                     feature * TrainingSet::kTileRows);
-    };
-    Lanes distances = reference.jitter.segment<TrainingSet::kTileRows>(first);
+  for (const adaptive::RowTile& tile : training.tiles) {
+    using Floats = Eigen::Array<float, adaptive::kTileRows, 1>;
+    const auto first = static_cast<Index>(tile.first);
+    const auto count = static_cast<Index>(tile.count);
+    Floats sums = Floats::Zero();
     for (Index k = 0; k < metric.size(); ++k) {
       const Index j = observation.features().begin()[k];
-      distances += metric[k] * (lanes(training.tiles, j) - observation.values[k]).square();
-      if (training.has_holes()) distances += metric[k] * lanes(training.variance_tiles, j);
+      const auto lanes = [&](const adaptive::Block& block) {
+        return Eigen::Map<const Floats>(block.row(static_cast<std::size_t>(j)));
+      };
+      const double centred = observation.values()[k] - training.plain.mean[j];
+      const auto value = static_cast<float>(std::clamp(centred, -kFarthestValue, kFarthestValue));
+      sums += static_cast<float>(metric[k]) * (lanes(tile.cells) - value).square();
+      if (training.has_holes()) sums += static_cast<float>(metric[k]) * lanes(tile.variances);
     }
-    const Index count = std::min(TrainingSet::kTileRows, n_rows - first);
+    const Lanes distances =
+        reference.jitter.segment<adaptive::kTileRows>(first) + sums.cast<double>();
     Lanes similarities = Lanes::Zero();
     for (Index r = 0; r < count; ++r)
       similarities[r] = similarities_[reference.rows.begin()[first + r]];

@@ -1,7 +1,7 @@
 // The search for the known entities that a new one may lean on.
 #pragma once
 
-#include "adaptive/shortlist.hpp"
+#include "informed/shortlist.hpp"
 #include "informed/sources.hpp"
 
 namespace skillinfer::informed {
@@ -59,9 +59,9 @@ class RelativeSearch {
   SourceScratch scratch_;
   Eigen::ArrayXf similarities_;
   FloatMatrix pairs_;
-  adaptive::Shortlist alike_;
-  adaptive::Shortlist near_;
-  adaptive::Shortlist named_;
+  Shortlist alike_;
+  Shortlist near_;
+  Shortlist named_;
   Eigen::ArrayXd distances_;
   Relatives relatives_;
 };

@@ -1,7 +1,6 @@
 #include "informed/retrials.hpp"
 
 #include "adaptive/hidden.hpp"
-#include "adaptive/marginal.hpp"
 #include "informed/trust.hpp"
 #include "support/constants.hpp"
 #include "support/parallel.hpp"
@@ -33,36 +32,35 @@ std::vector<Origin> origins_of(const adaptive::Trials& trials) {
   return origins;
 }
 
-Baseline baseline_of(const Trial& trial, const adaptive::State& state, std::size_t n_observed,
-                     double std_per_half_width) {
+Baseline baseline_of(const Trial& trial, const adaptive::Calibration& calibration,
+                     std::size_t n_observed) {
   const Index size = std::ssize(trial.cells);
+  adaptive::Regressors regressors;
   const auto calibrated = [&](const adaptive::Blend& blend) {
-    adaptive::HiddenCells cells{RowArray(size), RowArray(size), {}, {}};
-    for (Index c = 0; c < size; ++c) {
-      const adaptive::BasePredictions& base = trial.cells.begin()[c].base;
-      cells.mean[c] = blend.stack.mean(base);
-      cells.std[c] = blend.half_width(base) * std_per_half_width;
-    }
+    adaptive::HiddenCells cells{RowArray(size), {}, {}, {}};
+    for (Index c = 0; c < size; ++c) cells.mean[c] = blend.stack.mean(trial.cells.begin()[c].base);
+    cells.std = blend.half_widths(trial.cells, regressors).array().cast<double>() *
+                calibration.std_per_half_width;
     cells.calibrated = cells.std.square();
     return cells;
   };
-  adaptive::HiddenCells cells = calibrated(adaptive::blend_for(state.calibration, n_observed));
-  if (!state.twin_calibration.empty()) {
-    const adaptive::Blend twin = adaptive::blend_for(state.twin_calibration, n_observed);
-    cells = mix(cells, calibrated(twin), adaptive::twin_chance(twin.twin_slopes, trial.distances));
+  adaptive::HiddenCells cells = calibrated(adaptive::blend_for(calibration.anchors, n_observed));
+  if (!calibration.twin_anchors.empty()) {
+    const adaptive::Blend twin = adaptive::blend_for(calibration.twin_anchors, n_observed);
+    mix(cells, calibrated(twin), adaptive::twin_chance(twin.twin_slopes, trial.distances));
   }
   return {{}, cells.mean, cells.calibrated};
 }
 
 adaptive::HiddenCells unobserved(const adaptive::TrainingSet& training,
-                                 const adaptive::State& state, double std_per_half_width,
+                                 const adaptive::Calibration& calibration,
                                  const Execution& execution) {
   const Index size = training.scale.size();
   adaptive::Query query;
-  query.start(training, RowArray::Constant(size, kNaN), RowArray::Zero(size), execution);
-  query.finish(execution);
-  return estimate_hidden(training, query, adaptive::blend_for(state.calibration, 0),
-                         std_per_half_width);
+  adaptive::Scratch scratch;
+  query.start(training, RowArray::Constant(size, kNaN), RowArray::Zero(size), scratch, execution);
+  query.finish(scratch, execution);
+  return adaptive::CellEstimator(training, calibration).estimate(query);
 }
 
 }  // namespace
@@ -71,7 +69,7 @@ Retrials::Retrials(const adaptive::Learnt& learnt, const Sources& sources,
                    std::span<const std::int64_t> groups, const Execution& execution)
     : sources_(sources), counts_{0.0} {
   for (const adaptive::Anchor& anchor : learnt.trials.anchors) counts_.push_back(anchor.count);
-  const double std_per_half_width = adaptive::Shape(learnt.state.shape).std_as_given();
+  const adaptive::Calibration calibration(learnt.state);
   std::vector<adaptive::HiddenCells> priors;
   for (const auto& [trial, anchor] : origins_of(learnt.trials)) {
     poll(execution);
@@ -82,7 +80,7 @@ Retrials::Retrials(const adaptive::Learnt& learnt, const Sources& sources,
       folds_.push_back(fold);
       n_features_ = static_cast<std::size_t>(fold->training.scale.size());
       known_.push_back({{fold->training, fold->rows}, {}});
-      priors.push_back(unobserved(fold->training, learnt.state, std_per_half_width, execution));
+      priors.push_back(unobserved(fold->training, calibration, execution));
     }
     const Index size = std::ssize(trial->cells);
     Retrial retrial{anchor,
@@ -101,8 +99,7 @@ Retrials::Retrials(const adaptive::Learnt& learnt, const Sources& sources,
     retrial.entity = sources.of_row(row, observation.features());
     Baseline& baseline = retrial.baseline;
     if (anchor > 0) {
-      baseline =
-          baseline_of(*trial, learnt.state, observation.features().size(), std_per_half_width);
+      baseline = baseline_of(*trial, calibration, observation.features().size());
       retrial.reach = reach_of(observation, exposure, overshoot);
     }
     for (Index c = 0; c < size; ++c) {

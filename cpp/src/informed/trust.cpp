@@ -26,7 +26,7 @@ double ramp(double value, double low, double high) {
 
 double reach_of(const adaptive::Observation& observation, double exposure, double overshoot) {
   if (observation.features().empty()) return 1.0;
-  const double noise = std::sqrt(observation.noise_variances.mean());
+  const double noise = std::sqrt(observation.noise_variances().mean());
   return (1.0 - ramp(exposure, kInsideExposure, kOutsideExposure)) *
          (1.0 - ramp(overshoot, 0.0, kOutsideOvershoot)) * adaptive::kHighNoise /
          std::max(noise, adaptive::kHighNoise);

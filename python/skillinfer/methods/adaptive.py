@@ -23,7 +23,6 @@ __all__ = ["Adaptive"]
 _STATE = ("plain", "warped", "calibration", "shape", "twin_calibration")
 # A wide table has no Gaussians to keep, but only what fills its holes.
 _WIDE_STATE = ("fills", *_STATE[1:])
-_WIDE_REVISION = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +30,7 @@ class Adaptive(Estimator):
     """The method "adaptive"."""
 
     name = "adaptive"
-    revision = 2
+    revision = core.adaptive_revision(False)
     cross_validates = True
     is_robust = True
 
@@ -41,15 +40,22 @@ class Adaptive(Estimator):
 
     @classmethod
     def revision_on(cls, n_rows: int, n_features: int) -> int:
-        return _WIDE_REVISION if core.is_wide(n_rows, n_features) else cls.revision
+        return core.adaptive_revision(core.is_wide(n_rows, n_features))
 
     def fit(self, rows: Floats, *, context: Context) -> Fitted:
-        is_wide, table = core.is_wide(*rows.shape), table_of(rows, context)
-        arrays = core.learn_adaptive(*table, is_wide, *folds_of(context), context.threads)
-        return Stack(rows, state_of(arrays, is_wide), context)
+        return fit_for_counts(rows, (0, np.inf), context)
 
     def restore(self, rows: Floats, state: Mapping[str, Floats], *, context: Context) -> Fitted:
         return Stack(rows, state, context)
+
+
+def fit_for_counts(rows: Floats, counts: tuple[float, float], context: Context) -> Fitted:
+    """A fit for queries that observe between so few and so many features. It spares the trials at
+    other counts, and gives such queries exactly what a whole fit does.
+    """
+    is_wide, table = core.is_wide(*rows.shape), table_of(rows, context)
+    arrays = core.learn_adaptive(*table, is_wide, *folds_of(context), *counts, context.threads)
+    return Stack(rows, state_of(arrays, is_wide), context)
 
 
 class Stack(Fitted):

@@ -35,7 +35,7 @@ class Informed(Estimator):
     attributes: Sequence[Hashable] = ()
 
     name = "informed"
-    revision = 1  # it holds the adaptive method's state, and so rises with that one's
+    revision = 2  # it holds the adaptive method's state, and so rises with that one's
     cross_validates = True
     is_robust = True
     reads_labels = True

@@ -97,7 +97,8 @@ class Checkpoint:
 
     def _read(self, path: Path) -> Piece:
         try:
-            table = self._parquet.ParquetFile(path, page_checksum_verification=True).read()
+            with self._parquet.ParquetFile(path, page_checksum_verification=True) as file:
+                table = file.read()
             facts = json.loads(table.schema.metadata[_FACTS])
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise ValueError(f"{path} is damaged; delete it to compute that split again") from error

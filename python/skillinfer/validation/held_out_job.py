@@ -17,6 +17,7 @@ from skillinfer._table.attributes import Attributes
 from skillinfer._table.columns import Columns
 from skillinfer._table.dataset import Dataset
 from skillinfer.methods import Prediction
+from skillinfer.methods.adaptive import Adaptive, fit_for_counts
 from skillinfer.methods.estimator import Estimator
 from skillinfer.methods.protocol import context_for
 from skillinfer.methods.reading import labels_for, own_entities
@@ -77,10 +78,14 @@ class HeldOutJob:
             hidden_only=True,
         )
         methods, known = self.estimators, Attributes(self.data.attributes, train)
-        models = [
-            method.fit(rows, context=replace(context, **labels_for(method, self.data, known)))
-            for method in methods
-        ]
+        models = []
+        for method in methods:
+            if type(method) is Adaptive:
+                models.append(fit_for_counts(rows, self._observed_range(test), context))
+            else:
+                labels = labels_for(method, self.data, known)
+                own = replace(context, **labels) if labels else context
+                models.append(method.fit(rows, context=own))
         noise = self.noise * columns.range if self.data.normalize else self.noise
         facts: dict[str, Any] = split_facts(self.data, train, test, columns) | {
             "n_skipped": 0,
@@ -138,6 +143,15 @@ class HeldOutJob:
         }
         return Piece(columns, piece.facts | facts)
 
+    def _observed_range(self, entities: Ints) -> tuple[float, float]:
+        """Bounds on how many features any of them is shown with."""
+        real = self.data.real_counts[entities]
+        if self.observe is not None:
+            most_holes = len(self.noise) - real.min(initial=len(self.noise))
+            return len(self.observe) - most_holes, len(self.observe)
+        counts = np.concatenate([_revealed(real, fraction) for fraction in self.fractions])
+        return counts.min(initial=len(self.noise)), counts.max(initial=0)
+
     def _reveal(
         self,
         split: int,
@@ -150,8 +164,7 @@ class HeldOutJob:
         data = self.data
         real, candidates = data.real_counts[entities], data.features.sorted_positions
         if self.observe is None:
-            # 100 × 0.29 is 28.999… in floating point.
-            counts = np.maximum(1, np.minimum((real * fraction + 1e-9).astype(np.int64), real - 1))
+            counts = _revealed(real, fraction)
         else:
             candidates, counts = candidates[np.isin(candidates, self.observe)], real
         observed, truth = core.reveal(
@@ -241,6 +254,11 @@ class _Case:
     #: The entities that have something to observe and something to score.
     usable: Bools
     n_skipped: int
+
+
+def _revealed(real: Ints, fraction: float) -> Ints:
+    # 100 × 0.29 is 28.999… in floating point.
+    return np.maximum(1, np.minimum((real * fraction + 1e-9).astype(np.int64), real - 1))
 
 
 def _describe(prediction: Prediction, truth: Floats, threads: int) -> dict[str, Floats]:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Generator, Sequence
-from concurrent.futures import Executor, as_completed
+from concurrent.futures import Executor
 from contextlib import closing
 from typing import TypeAlias
 
 from skillinfer._support.progress import Tick, progress_bar
-from skillinfer._support.threads import cancellable_threads, count_threads
+from skillinfer._support.threads import as_finished, cancellable_threads, count_threads
 from skillinfer.validation.pieces import Job, Piece, revised_methods
 
 __all__: list[str] = []
@@ -73,5 +73,5 @@ def _run_here(
         return
     with cancellable_threads(side_by_side) as pool:
         futures = {pool.submit(job, split, threads // side_by_side, tick): split for split in todo}
-        for future in as_completed(futures):
+        for future in as_finished(futures):
             yield futures[future], future.result()

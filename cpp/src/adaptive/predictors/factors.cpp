@@ -4,14 +4,12 @@
 #include <numeric>
 #include <vector>
 
-#include "linalg/gram.hpp"
 #include "support/parallel.hpp"
 #include "support/random.hpp"
 
 namespace skillinfer::adaptive {
 namespace {
 
-constexpr Index kMostAxes = 32;
 // Axes that these steps do not tell apart have about the same eigenvalue, and so the same share.
 constexpr int kSubspaceSteps = 20;
 constexpr double kLeastSignal = 0.05;
@@ -151,72 +149,107 @@ RowMatrix Factors::residuals(const ImputedTable& table, std::span<const Index> r
   return result;
 }
 
+void FactorPosterior::resize(const Factors& factors) {
+  const Index rank = factors.loadings.rows();
+  const Index size = factors.loadings.cols();
+  if (rank != normal_.rows()) sum_ = GramSum(static_cast<std::size_t>(rank));
+  for (RowArray* array : {&whitening_, &gaps_, &specific_}) array->resize(size);
+  design_.resize(size, rank);
+  shared_.resize(rank, size);
+  normal_.setZero(rank, rank);
+}
+
+// The sum and the Cholesky factor take their memory on first use.
+void FactorPosterior::reserve(const Factors& factors) {
+  resize(factors);
+  std::ranges::fill(sum_.row(), 0.0);
+  sum_.add({});
+  sum_.move_into({normal_.data(), static_cast<std::size_t>(normal_.size())}, {});
+  set_prior(PerFactor::Ones(normal_.rows()), {});
+}
+
 void FactorPosterior::solve(const Factors& factors, const Observation& observation,
                             const Execution& execution) {
+  resize(factors);
   factors_ = &factors;
-  const Indices observed = observation.features();
-  whitening_ = (factors.specific(observed) + observation.noise_variances).rsqrt();
-  design_ = factors.loadings(kAll, observed).transpose();
-  design_.array().colwise() *= whitening_.transpose();
-  multiply_transposed(view_of(design_), view_of(design_), normal_);
-  set_prior(Eigen::ArrayXd::Ones(normal_.rows()), execution);
-}
-
-void FactorPosterior::set_prior(const Eigen::ArrayXd& variances, const Execution& execution) {
-  const Index rank = normal_.rows();
-  RowMatrix precision = normal_;
-  precision.diagonal().array() += variances.inverse();
-  std::vector<std::int32_t> every(static_cast<std::size_t>(rank));
-  std::iota(every.begin(), every.end(), 0);
-  Cholesky cholesky;
-  cholesky.factor(view_of(precision), every, {}, execution);
-  root_.resize(rank, rank);
-  for (Index a = 0; a < rank; ++a) {
-    Eigen::RowVectorXd unit =
-        Eigen::RowVectorXd::Unit(static_cast<Index>(cholesky.padded_size()), a);
-    cholesky.solve(unit.data());
-    root_.row(a) = unit.head(rank);
+  n_observed_ = observation.size();
+  for (Index k = 0; k < n_observed_; ++k) {
+    const Index j = observation.features().begin()[k];
+    whitening_[k] = 1.0 / std::sqrt(factors.specific[j] + observation.noise_variances()[k]);
+    design_.row(k) = whitening_[k] * factors.loadings.col(j).transpose();
+    std::copy_n(&design_(k, 0), design_.cols(), sum_.row().begin());
+    sum_.add(execution);
   }
+  sum_.move_into({normal_.data(), static_cast<std::size_t>(normal_.size())}, execution);
+  set_prior(PerFactor::Ones(normal_.rows()), execution);
 }
 
-Eigen::VectorXd FactorPosterior::divide(const Eigen::VectorXd& vector) const {
-  return root_ * (root_.transpose() * vector);
+void FactorPosterior::set_prior(const PerFactor& variances, const Execution& execution) {
+  precision_ = normal_;
+  precision_.diagonal().array() += variances.inverse();
+  std::array<std::int32_t, kFactorRoom> every{};
+  std::iota(every.begin(), every.end(), 0);
+  cholesky_.factor(view_of(precision_), Indices(every).first(view_of(precision_).rows), {},
+                   execution);
 }
 
-RowArray FactorPosterior::slopes_of(const RowArray& weights) const {
-  const Eigen::VectorXd latent = divide(factors_->loadings * weights.matrix().transpose());
-  return (design_ * latent).transpose().array() * whitening_;
+PerFactor FactorPosterior::divide(const PerFactor& vector) const {
+  PerFactor padded = PerFactor::Zero(kFactorRoom);
+  padded.head(vector.size()) = vector;
+  cholesky_.solve(padded.data());
+  cholesky_.solve_transposed(padded.data());
+  return padded.head(vector.size());
 }
 
-void FactorPosterior::correct(const Observation& observation, RowArray& mean) const {
-  const RowArray gaps = (observation.values - mean(observation.features())) * whitening_;
-  const Eigen::VectorXd latent = divide(design_.transpose() * gaps.matrix().transpose());
-  mean += (latent.transpose() * factors_->loadings).array();
+PerFactor FactorPosterior::evidence_against(const RowArray& mean, const Observation& observation) {
+  auto gaps = gaps_.head(n_observed_);
+  gaps = (observation.values() - mean(observation.features())) * whitening();
+  PerFactor evidence(design_.cols());
+  evidence.matrix().noalias() =
+      design_.topRows(n_observed_).transpose() * gaps.matrix().transpose();
+  return evidence;
+}
+
+void FactorPosterior::slopes_of(const RowArray& weights, Eigen::Ref<RowArray> g) const {
+  PerFactor loading(design_.cols());
+  loading.matrix().noalias() = factors_->loadings * weights.matrix().transpose();
+  const PerFactor latent = divide(loading);
+  g.matrix().transpose().noalias() = design_.topRows(n_observed_) * latent.matrix();
+  g *= whitening();
+}
+
+void FactorPosterior::correct(const Observation& observation, RowArray& mean) {
+  const PerFactor latent = divide(evidence_against(mean, observation));
+  mean.matrix().noalias() += latent.matrix().transpose() * factors_->loadings;
 }
 
 double FactorPosterior::predict(const RowArray& prior_mean, const Observation& observation,
                                 RowArray& mean, RowArray& variance, RowArray& propagated_noise) {
-  const Indices observed = observation.features();
-  const RowArray gaps = (observation.values - prior_mean(observed)) * whitening_;
-  const Eigen::VectorXd evidence = design_.transpose() * gaps.matrix().transpose();
-  const Eigen::VectorXd latent = divide(evidence);
-  mean = prior_mean + (latent.transpose() * factors_->loadings).array();
-  multiply_transposed(view_of(root_), view_of(factors_->loadings), shared_);
+  const PerFactor evidence = evidence_against(prior_mean, observation);
+  const PerFactor latent = divide(evidence);
+  mean = prior_mean;
+  mean.matrix().noalias() += latent.matrix().transpose() * factors_->loadings;
+  factors_->map_loadings(shared_, [&](double* panel) {  // L⁻¹ F
+    cholesky_.solve_panel(panel);
+    return panel;
+  });
   specific_ = factors_->specific;
 
-  // An observed feature keeps this share of what the others say of it.
-  const RowArray kept = observation.noise_variances * whitening_.square();
-  for (Index k = 0; k < kept.size(); ++k) {
-    const Index j = observed.begin()[k];
-    mean[j] = std::lerp(observation.values[k], mean[j], kept[k]);
-    shared_.col(j) *= kept[k];
-    specific_[j] *= kept[k];
+  double mean_kept = 0.0;
+  for (Index k = 0; k < n_observed_; ++k) {
+    const Index j = observation.features().begin()[k];
+    // An observed feature keeps this share of what the others say of it.
+    const double kept = observation.noise_variances()[k] * whitening_[k] * whitening_[k];
+    mean[j] = std::lerp(observation.values()[k], mean[j], kept);
+    shared_.col(j) *= kept;
+    specific_[j] *= kept;
+    mean_kept += kept / static_cast<double>(n_observed_);
   }
   variance.setZero(mean.size());
   for (Index a = 0; a < shared_.rows(); ++a) variance += shared_.row(a).array().square();
-  propagated_noise = variance * (observed.empty() ? 0.0 : kept.mean());
+  propagated_noise = variance * mean_kept;
   variance = (variance + specific_).max(1e-12);
-  return std::max(gaps.square().sum() - evidence.dot(latent), 0.0);
+  return std::max(gaps_.head(n_observed_).square().sum() - (evidence * latent).sum(), 0.0);
 }
 
 }  // namespace skillinfer::adaptive

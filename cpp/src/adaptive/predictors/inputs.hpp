@@ -3,8 +3,7 @@
 // and it has m neighbours, with rows xᵢ and squared distances dᵢ.
 //
 // Every predictor but the posterior needs k ≥ 1. Results are resized to p, and cover the observed
-// features too. Inputs may alias each other; a result or scratch may alias nothing, unless its
-// header says so.
+// features too. Inputs may alias each other; a result or scratch may alias nothing.
 #pragma once
 
 #include <span>
@@ -22,23 +21,40 @@ struct ImputedTable {
   RowMatrix rows;        ///< X, n × p
 };
 
-/// One query's observed features.
-struct Observation {
+/// One query's observed features. Assigning another row of the same table allocates nothing.
+class Observation {
+ public:
   /// `row` is NaN where hidden, and `noise_std` holds σ. Each has p entries, and is copied.
   void assign(const RowArray& row, const RowArray& noise_std) {
     split.assign({row.data(), static_cast<std::size_t>(row.size())});
-    values = row(features());
     noise = noise_std;
-    noise_variances = noise(features()).square();
+    values_.resize(row.size());
+    noise_variances_.resize(row.size());
+    for (Index k = 0; k < size(); ++k) {
+      const Index j = features().begin()[k];
+      values_[k] = row[j];
+      noise_variances_[k] = noise[j] * noise[j];
+    }
   }
 
   /// O, ascending.
   [[nodiscard]] Indices features() const { return split.observed(); }
+  /// k
+  [[nodiscard]] Index size() const { return std::ssize(features()); }
+  /// y, k
+  [[nodiscard]] Eigen::Map<RowArray> values() { return {values_.data(), size()}; }
+  [[nodiscard]] Eigen::Map<const RowArray> values() const { return {values_.data(), size()}; }
+  /// The diagonal of R, k
+  [[nodiscard]] Eigen::Map<const RowArray> noise_variances() const {
+    return {noise_variances_.data(), size()};
+  }
 
   RowSplit split;
-  RowArray values;           ///< y, k
-  RowArray noise;            ///< σ, p
-  RowArray noise_variances;  ///< the diagonal of R, k
+  RowArray noise;  ///< σ, p
+
+ private:
+  RowArray values_;
+  RowArray noise_variances_;
 };
 
 /// At least one row of X, nearest first, with every dᵢ > 0.

@@ -21,6 +21,8 @@ class Logit {
   [[nodiscard]] bool is_warped(Index j) const { return warped_[static_cast<std::size_t>(j)]; }
   [[nodiscard]] bool any_warped() const { return any_warped_; }
   [[nodiscard]] double warp(Index j, double value) const;
+  /// The same for each cell of a table, to single precision. A hole stays one.
+  [[nodiscard]] RowMatrix warp(const RowMatrix& rows) const;
   /// The derivative of warp.
   [[nodiscard]] double warp_slope(Index j, double value) const;
   /// Undoes the warp on a prediction, and to first order, without the padding, on its variance.

@@ -10,25 +10,24 @@
 //   mean = ∑ πₐ (cₐ + W[:, O] (W[O, O] + R)⁻¹ (y − cₐ[O]))
 #pragma once
 
-#include "adaptive/predictors/inputs.hpp"
-#include "linalg/cholesky.hpp"
+#include "adaptive/tiles.hpp"
 
 namespace skillinfer::adaptive {
 
 class Mixture {
  public:
   Mixture() = default;
-  /// `rows` is X, n × p, without holes. It is not kept.
-  Mixture(const RowMatrix& rows, const Execution& execution);
+  /// `rows` is X − μ, and `tiles` holds the same. Neither is kept.
+  Mixture(const Block& rows, std::span<const RowTile> tiles, const Execution& execution);
 
-  /// `cholesky` is scratch.
-  void predict(const Observation& observation, Cholesky& cholesky, RowArray& mean,
-               const Execution& execution) const;
+  void predict(const CentredTable& table, const CentredObservation& observation, Scratch& scratch,
+               RowArray& mean, const Execution& execution) const;
 
  private:
-  RowMatrix centres_;  // a column for each part
-  RowArray log_sizes_;
-  RowMatrix covariance_;
+  Block centres_;     // a row for each part, less μ
+  Block by_feature_;  // their transpose
+  Vector log_sizes_;
+  Block covariance_;
 };
 
 }  // namespace skillinfer::adaptive

@@ -5,23 +5,21 @@
 //
 //   S    = C + s Σ
 //   mean = c + S[:, O] (S[O, O] + R + (λ tr(C[O, O]) / k + 1e-10) I)⁻¹ (y − c[O])
-//
-// `rows` is X, n × p, and `cholesky` is scratch.
 #pragma once
 
-#include "adaptive/predictors/inputs.hpp"
-#include "linalg/cholesky.hpp"
+#include "adaptive/predictors/centred.hpp"
 
 namespace skillinfer::adaptive {
 
 /// s = 0 and λ = √(20 ∑ wᵢ²): with no global covariance to lean on, few effective rows call for
 /// more ridge. `variance` gets diag(C).
-void near_ridge(const RowMatrix& rows, Neighbours neighbours, const Observation& observation,
-                Cholesky& cholesky, RowArray& mean, RowArray& variance, const Execution& execution);
+void near_ridge(const CentredTable& table, Neighbours neighbours,
+                const CentredObservation& observation, Scratch& scratch, RowArray& mean,
+                RowArray& variance, const Execution& execution);
 
-/// s = 0.3 and λ = 0.3. `observed_rows` is Σ[O, :], k × p.
-void wide_ridge(const RowMatrix& rows, const RowMatrix& observed_rows, Neighbours neighbours,
-                const Observation& observation, Cholesky& cholesky, RowArray& mean,
+/// s = 0.3 and λ = 0.3.
+void wide_ridge(const CentredTable& table, Neighbours neighbours,
+                const CentredObservation& observation, Scratch& scratch, RowArray& mean,
                 const Execution& execution);
 
 }  // namespace skillinfer::adaptive

@@ -13,19 +13,25 @@
 
 #include <cstdint>
 
+#include "adaptive/predictors/centred.hpp"
 #include "adaptive/predictors/logit.hpp"
-#include "adaptive/predictors/posterior.hpp"
 
 namespace skillinfer::adaptive {
 
-/// `table` is on the logit scale already, and the observation is not. `is_real` is n × p,
-/// row-major, and 0 at a filled hole; it is empty without holes. The neighbours' distances are not
-/// read.
-///
-/// If no feature is warped, `gain` must be the posterior's, and is only read. Otherwise it is
-/// scratch, as `cholesky` is, and is left holding the logit scale's.
-void vote(const ImputedTable& table, std::span<const std::uint8_t> is_real, const Logit& logit,
-          Neighbours neighbours, const Observation& observation, Gain& gain, Cholesky& cholesky,
+/// What each cell's vote counts for, n × p. `is_real` is row-major, and 0 at a filled hole. Both
+/// are empty without holes.
+Block trust_in_cells(std::span<const std::uint8_t> is_real, std::size_t features);
+
+struct Electorate {
+  const CentredTable& table;  ///< on the logit scale already
+  const Block& trust;
+  const Logit& logit;
+};
+
+/// The observation is not on the logit scale. Its `centred` form, and the posterior's G, are read
+/// only if no feature is warped. The neighbours' distances are not read.
+void vote(const Electorate& electorate, Neighbours neighbours, const Observation& observation,
+          const CentredObservation& centred, const Block& plain_slopes, Scratch& scratch,
           RowArray& mean, RowArray& variance, const Execution& execution);
 
 }  // namespace skillinfer::adaptive

@@ -9,7 +9,7 @@
 #include "neighbours/nearest.hpp"
 #include "support/constants.hpp"
 
-namespace skillinfer::adaptive {
+namespace skillinfer::informed {
 
 class Shortlist {
  public:
@@ -48,4 +48,4 @@ class Shortlist {
   double bound_ = kInfinity;
 };
 
-}  // namespace skillinfer::adaptive
+}  // namespace skillinfer::informed
