@@ -2,7 +2,9 @@
 
 import csv
 import io
+import sys
 from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -114,6 +116,33 @@ def test_failed_write_keeps_the_old_file(saved, tmp_path):
     path = saved("old")
     with pytest.raises(KeyboardInterrupt):
         fail_halfway()
+    assert path.read_text() == "old"
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_file_held_for_a_moment_is_replaced(saved, monkeypatch):
+    def held_once(source, target):
+        monkeypatch.undo()
+        raise PermissionError
+
+    path = saved("old")
+    monkeypatch.setattr(Path, "replace", held_once)
+    with atomic_write(path) as temporary:
+        temporary.write_text("new")
+    assert path.read_text() == "new"
+
+
+def test_a_file_held_for_good_is_named_and_kept(saved, tmp_path, monkeypatch):
+    def held(source, target):
+        raise PermissionError
+
+    if sys.platform != "win32":
+        monkeypatch.setattr(Path, "replace", held)
+    path = saved("old")
+    path.chmod(0o444)
+    refusal = pytest.raises(PermissionError, match=f"{path.name}: .* open in another program")
+    with path.open("rb"), refusal, atomic_write(path) as temporary:
+        temporary.write_text("new")
     assert path.read_text() == "old"
     assert list(tmp_path.iterdir()) == [path]
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from skillinfer.io import read_table
+from skillinfer.io import decoding, delimited, read_table
 
 CLEAN = "model,a,b\nMüller,71.5,1200.25\nNA,,3\n007,-0.5,4\n"
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
@@ -184,6 +184,21 @@ def test_quoted_line_breaks_count_as_one_row(saved):
     assert read_table(saved(text)).values["a"].to_dict() == {"x": 1, "y": 2}
     with pytest.raises(ValueError, match="row 4 has 2 cells"):
         read_table(saved(text + "z,3\n"))
+
+
+@pytest.mark.parametrize("piece", [1, 2, 3, 7])
+def test_a_file_is_scanned_whole_in_pieces_of_any_size(saved, monkeypatch, piece):
+    monkeypatch.setattr(decoding, "_PIECE", piece)
+    monkeypatch.setattr(delimited, "_PIECE", piece)
+    for rows in (' "😀, b",1,x\nc,2,y', 'c,2,y\n "😀, b",1,x', '"😀, b",1,x\nc,2, "y,z"'):
+        table = read_table(saved("model,a,note\n" + rows))
+        assert table.values["a"].to_dict() == {"😀, b": 1, "c": 2}
+
+
+@pytest.mark.parametrize("cells", [("None ", "na"), ("Yes", "no"), ("yes", "null")])
+def test_letters_alone_make_no_column_of_text(saved, cells):
+    text = "model,a\nx,{}\ny,{}\n".format(*cells)
+    assert list(read_table(saved(text)).values.columns) == ["a"]
 
 
 def test_row_names_as_r_writes_them(saved):

@@ -11,6 +11,7 @@ MISSING = frozenset(
     | {"nan", "null", "none"}
 )
 TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
+INFINITE_WORDS = ("inf", "infinity")
 
 _INVISIBLE = " \t\r\n\xa0\u2009\u202f\u3000\u200b\u200e\u200f\ufeff"
 _GROUPING = " \xa0\u2009\u202f'’"
@@ -55,8 +56,15 @@ def as_text(cell: object) -> str:
     return str(cell)
 
 
+def as_texts(cells: Iterable[object]) -> list[str]:
+    """`as_text` of each, without a call for the usual cell."""
+    return [c.strip() if type(c) is str and c.isascii() else as_text(c) for c in cells]
+
+
 def to_number(text: str, decimal: str) -> float | None:
     """The number that `text` spells with this decimal mark, or None."""
+    if text.isdigit() and text.isascii():  # as ids are
+        return float(text)
     match = _DECORATED.fullmatch(text if text.isascii() else text.translate(_FULL_WIDTH))
     if match is None:
         infinite = _INFINITE.fullmatch(text)
@@ -74,6 +82,8 @@ def is_number(text: str) -> bool:
 
 def is_meant_as_number(text: str) -> bool:
     """Whether `text` is a number, or an attempt at one that must not pass for a word."""
+    if text[:1].isalpha():  # a quick way past the labels of a large table
+        return text.lower() in INFINITE_WORDS
     return is_number(text) or _INEXACT.fullmatch(text) is not None
 
 

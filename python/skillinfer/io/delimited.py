@@ -6,8 +6,9 @@ import csv
 import io
 import warnings
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, repeat
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from skillinfer._native import core
-from skillinfer._present.messages import Message, Option
+from skillinfer._present.messages import Option
 from skillinfer._support.errors import OptionError
 from skillinfer._table import limits
 from skillinfer._table.cells import decimal_shown, is_number, tidy, unguard_formula
@@ -27,6 +28,7 @@ __all__: list[str] = []
 
 _SEPARATORS = [",", ";", "\t", "|"]
 _SAMPLE_BYTES = 8_000
+_PIECE = 2**18
 # The usual spellings of a missing cell, so that pandas can parse such columns at full speed.
 _USUAL_MISSING = ["", "NA", "N/A", "n/a", "NaN", "nan", "#N/A", "null", "NULL", "-", "—"]
 # Before 3.1, pandas may get a float's last digit wrong unless asked not to.
@@ -34,61 +36,47 @@ _PANDAS = tuple(int(part) for part in pd.__version__.split(".")[:2])
 _EXACT_FLOATS = {"float_precision": "round_trip"} if _PANDAS < (3, 1) else {}
 
 
+@dataclass(frozen=True)
+class _Body:
+    """The rows below the header. They are the text from `start` on, which is not copied."""
+
+    text: bytes
+    n_rows: int
+    start: int = 0
+
+
+class _Headed(io.RawIOBase):
+    """A body under another header, as a file."""
+
+    def __init__(self, header: bytes, body: _Body) -> None:
+        self._header, self._rows = io.BytesIO(header), io.BytesIO(body.text)
+        self._rows.seek(body.start)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        return self._header.readinto(buffer) or self._rows.readinto(buffer)
+
+
 def read_delimited(
     data: bytes,
     *,
-    encoding: str | None,
     sep: str | None,
     decimal: str | None,
     header_row: int | None,
+    notes: tuple[str, ...],
 ) -> Grid:
-    """The grid of a delimited text file, given its bytes."""
-    data, decoding_notes = _to_utf8(data, encoding)
+    """The grid of a delimited text file, given as UTF-8 with plain newlines."""
     sep = _separator(data) if sep is None else {"\\t": "\t", "tab": "\t"}.get(sep, sep)
     if len(sep.encode()) != 1:
         raise OptionError(Option("sep"), f" must be one ASCII character, not {sep!r}")
     try:
-        return _parse(data, sep, decimal, header_row, decoding_notes)
+        return _parse(data, sep, decimal, header_row, notes)
     except (csv.Error, pd.errors.ParserError) as error:
         raise ValueError(
             f"the file is cut short, or has a quote that is never closed ({str(error).strip()})"
         ) from None
-
-
-def _to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, tuple[str, ...]]:
-    """The text as UTF-8 with plain newlines, and a note if its encoding was a guess."""
-    notes: tuple[str, ...] = ()
-    try:
-        text = data.decode(encoding or "utf-8")
-    except LookupError:
-        raise OptionError(Option("encoding", repr(encoding)), " is not a known encoding") from None
-    except UnicodeError:
-        from charset_normalizer import from_bytes
-
-        # Among all code pages, the few accents of a table of numbers would decide nothing.
-        guess = from_bytes(data, cp_isolation=["utf_16", "utf_32", "cp1252"]).best()
-        if encoding is not None or guess is None:
-            raise OptionError(
-                f"the file is not {encoding or 'UTF-8'} text: pass ",
-                Option("encoding"),
-                " to say what it is",
-            ) from None
-        text = str(guess)
-        if not guess.bom:
-            notes = (
-                Message(
-                    f"Read the text as {guess.encoding}; pass ",
-                    Option("encoding"),
-                    " if names look wrong.",
-                ),
-            )
-    if "\0" in text:
-        raise OptionError(
-            "the file is not CSV, TSV, xlsx or Parquet; if it is text, pass ", Option("encoding")
-        )
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text.lstrip("\ufeff").encode(), notes
 
 
 def _separator(data: bytes) -> str:
@@ -117,15 +105,23 @@ def _records(lines: Iterable[str], sep: str) -> Iterator[list[str]]:
 
 def _widths(data: bytes, sep: str) -> NDArray[np.int64]:
     """The number of cells in each row, which pandas does not tell: it pads short rows."""
-    mark = sep.encode()
+    if sep == " ":
+        return np.fromiter(map(len, _records(map(bytes.decode, io.BytesIO(data)), sep)), np.int64)
+    mark, n_later = sep.encode(), 0
+    if b'"' not in data:
+        return 1 + np.fromiter(map(bytes.count, io.BytesIO(data), repeat(mark)), np.int64)
 
-    def skeleton(line: bytes) -> str:
+    def skeletons() -> Iterator[str]:
         # After a line's last quote only the separators matter, and they are quicker to count.
-        end = line.rfind(b'"') + 1
-        return line[:end].decode() + sep * line.count(mark, end) + " \n"
+        # A space for each keeps a quote that is left open within reach of csv's limit on a cell.
+        nonlocal n_later
+        for line in io.BytesIO(data):
+            end = line.rfind(b'"') + 1
+            n_later = line.count(mark, end)
+            yield f"{line[:end].decode()}{sep}{' ' * n_later}\n"
+        n_later = 1
 
-    lines = map(bytes.decode if sep == " " else skeleton, io.BytesIO(data))
-    return np.fromiter(map(len, _records(lines, sep)), dtype=np.int64)
+    return np.fromiter((len(row) - 1 + n_later for row in _records(skeletons(), sep)), np.int64)
 
 
 def _parse(
@@ -150,12 +146,12 @@ def _parse(
     width = max(len(header), int(widths.max()))
     decimal = decimal or decimal_shown(cell for row in sample for cell in row)
 
-    body = _below(data, sep, header_row)
+    body = _Body(data, len(widths), _end_of_rows(data, sep, header_row))
     if decimal is None and sep == ";":
         columns = _read(body, sep, width, dtype=object)
     else:
         is_wide = core.is_wide(len(widths), width) and (widths == width).all()
-        quickly = _read_wide(body, sep, decimal, sample[0], len(widths)) if is_wide else None
+        quickly = _read_wide(body, sep, decimal, sample[0]) if is_wide else None
         columns = quickly or _read_typed(body, sep, width, decimal)
         if decimal is None and any(_has_fractions(cells) for cells in columns):
             decimal = "."
@@ -183,26 +179,38 @@ def _parse(
     return grid
 
 
-def _read(body: bytes, sep: str, width: int, **options: Any) -> list[Cells]:
+def _read(body: _Body, sep: str, width: int, **options: Any) -> list[Cells]:
     # Numbered columns as wide as the widest row, so that pandas neither drops nor shifts a cell.
     header = sep.join(f"c{i}" for i in range(width)).encode() + b"\n"
     with warnings.catch_warnings():
         # A column of mixed types is read again, as text.
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)
         frame: pd.DataFrame = pd.read_csv(
-            io.BytesIO(header + body),
+            io.BufferedReader(_Headed(header, body)),
             sep=sep,
             skip_blank_lines=False,
-            skipinitialspace=True,
+            # Looking for such spaces as it parses would slow pandas by a quarter.
+            skipinitialspace=_has_initial_spaces(body, sep),
             keep_default_na=False,
             # Otherwise each column of a wide file is put together from chunks of a few rows.
-            low_memory=not core.is_wide(body.count(b"\n"), width),
+            low_memory=not core.is_wide(body.n_rows, width),
             **options,
         )
     return [column.to_numpy() for _, column in frame.items()]
 
 
-def _read_typed(body: bytes, sep: str, width: int, decimal: str | None) -> list[Cells]:
+def _has_initial_spaces(body: _Body, sep: str) -> bool:
+    """Whether a space follows a separator or starts a line."""
+    text = np.frombuffer(body.text, np.uint8)[body.start :]
+    for start in range(0, len(text), _PIECE):
+        spaces = start + np.flatnonzero(text[start : start + _PIECE] == ord(" "))
+        before = text[spaces - 1]
+        if ((spaces == 0) | (before == ord(sep)) | (before == ord("\n"))).any():
+            return True
+    return False
+
+
+def _read_typed(body: _Body, sep: str, width: int, decimal: str | None) -> list[Cells]:
     """Each column as numbers, or else as typed; the first always as typed."""
     missing = {f"c{i}": _USUAL_MISSING for i in range(1, width)}
     options: dict[str, Any] = {"na_values": missing, "decimal": decimal or ".", **_EXACT_FLOATS}
@@ -215,7 +223,7 @@ def _read_typed(body: bytes, sep: str, width: int, decimal: str | None) -> list[
 
 
 def _read_wide(
-    body: bytes, sep: str, decimal: str | None, first_row: list[str], n_rows: int
+    body: _Body, sep: str, decimal: str | None, first_row: list[str]
 ) -> list[Cells] | None:
     """As `_read_typed` for rows of one length, or None unless they all end in plain numbers.
 
@@ -224,7 +232,7 @@ def _read_wide(
     words = {cell for cell in set(first_row) if cell not in _USUAL_MISSING and not is_number(cell)}
     n_leading = 1 + max((i for i, cell in enumerate(first_row) if cell in words), default=0)
     n_scores, mark = len(first_row) - n_leading, sep.encode()
-    lines = body.removesuffix(b"\n").split(b"\n")
+    lines, n_rows = body.text[body.start :].removesuffix(b"\n").split(b"\n"), body.n_rows
     if sep == " " or not n_scores or len(lines) != n_rows:
         return None
     leading = [line.rsplit(mark, n_scores)[0] for line in lines]
@@ -235,19 +243,19 @@ def _read_wide(
     if b'"' in scores:
         return None
     options = {"na_values": _USUAL_MISSING, "decimal": decimal or ".", **_EXACT_FLOATS}
-    (cells,) = _read(scores, sep, 1, **options)
+    (cells,) = _read(_Body(scores, n_rows * n_scores), sep, 1, **options)
     if cells.dtype.kind not in "fi" or len(cells) != n_rows * n_scores:
         return None
-    columns = _read_typed(b"\n".join(leading) + b"\n", sep, n_leading, decimal)
+    columns = _read_typed(_Body(b"\n".join(leading) + b"\n", n_rows), sep, n_leading, decimal)
     return columns + list(np.ascontiguousarray(cells.reshape(n_rows, n_scores).T))
 
 
-def _below(data: bytes, sep: str, n_rows: int) -> bytes:
-    """The text after the first rows, any of which may span several lines."""
+def _end_of_rows(data: bytes, sep: str, n_rows: int) -> int:
+    """Where the text goes on after the first rows, any of which may span several lines."""
     stream = io.BytesIO(data)
     for _ in islice(_records(map(bytes.decode, stream), sep), n_rows):
         pass
-    return stream.read()
+    return stream.tell()
 
 
 def _was_altered(cells: Cells) -> bool:

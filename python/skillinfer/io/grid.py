@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from skillinfer._present.messages import Option
 from skillinfer._present.words import listed, unknown_label
 from skillinfer._support.errors import OptionError
-from skillinfer._table.cells import as_text, tidy
+from skillinfer._table.cells import as_texts, tidy
 
 __all__: list[str] = []
 
@@ -46,7 +46,7 @@ class Grid:
         cells = self.columns[name]
         if cells.dtype != object and self.as_typed is not None:
             cells = self.as_typed(name, self.rows)
-        return np.array([as_text(cell) for cell in cells.tolist()], dtype=object)
+        return np.array(as_texts(cells.tolist()), dtype=object)
 
     def find(self, name: object) -> str:
         """The column that a user means by `name`."""
@@ -70,7 +70,7 @@ class Grid:
 def is_filled(cells: Cells) -> NDArray[np.bool_]:
     """Which cells hold anything but spaces."""
     if cells.dtype == object:
-        return np.array([as_text(cell) != "" for cell in cells], dtype=bool)
+        return np.fromiter(map(bool, as_texts(cells.tolist())), bool)
     return np.asarray(~np.isnan(cells))
 
 

@@ -72,8 +72,9 @@ def find_label_columns(
     ]
     untitled = [name for name in texts if not _LINK_OR_DATE.match(texts[name][0])]
     # A few repeats make a faulty label column, which is an error; many make an attribute.
-    varied = [name for name in texts if 2 * len(set(texts[name]) - {""}) > len(grid.rows)]
-    unique = [name for name in varied if len(set(texts[name]) - {""}) == len(grid.rows)]
+    n_distinct = {name: len(set(filter(None, cells))) for name, cells in texts.items()}
+    varied = [name for name in texts if 2 * n_distinct[name] > len(grid.rows)]
+    unique = [name for name in varied if n_distinct[name] == len(grid.rows)]
     for candidates in (
         [name for name in titled if name in varied],
         titled,
@@ -101,6 +102,8 @@ def _requested(grid: Grid, index_col: str | int | Sequence[str]) -> list[str]:
 
 def read_labels(grid: Grid, columns: Sequence[str]) -> Cells:
     """Each row's label; the parts of a label that spans columns are joined by ' / '."""
+    if len(columns) == 1:
+        return grid.text(columns[0])
     parts = zip(*(grid.text(name) for name in columns), strict=True)
     return np.array([" / ".join(filter(None, part)) for part in parts], dtype=object)
 

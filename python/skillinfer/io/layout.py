@@ -87,8 +87,10 @@ def _refuse_numbers(header: Sequence[str], row: int) -> None:
 def trim(grid: Grid) -> Grid:
     """The grid without blank rows, repeats of the header, and footnotes."""
     filled = np.zeros(len(grid.rows), dtype=np.int64)
-    for cells in grid.columns.values():
+    for cells in sorted(grid.columns.values(), key=lambda cells: cells.dtype == object):
         filled += is_filled(cells)
+        if (filled > 1).all():  # only a row with one cell or none can be a note or a blank
+            break
     grid, filled = grid.take(filled > 0), filled[filled > 0]
     if len(grid.columns) < 2 or not len(filled):
         return grid

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 
 __all__: list[str] = []
 
@@ -14,7 +15,8 @@ _ENTITY = (
 _LABEL = re.compile(rf"{_ENTITY}(?: ?(?:id|name|no|nr|number|code))?|name|(?:.* )?(?:id|uuid|uid)")
 _ROW_NUMBER = re.compile(r"|no|nr|row|row (?:no|number)|index|idx|unnamed \d+")
 _RANK = re.compile(r"(?:.* )?rank(?:ing)?|position|pos|place")
-_SUMMARY_WORD = "(?:average|avg|mean|median|total|sum|overall|subtotal)s?"
+_SUMMARY_WORDS = ("average", "avg", "mean", "median", "total", "sum", "overall", "subtotal")
+_SUMMARY_WORD = f"(?:{'|'.join(_SUMMARY_WORDS)})s?"
 _SUMMARY = re.compile(
     rf"(?:(?:grand|global|weighted|macro|micro|row|column) )?{_SUMMARY_WORD}"
     rf"(?: (?:{_SUMMARY_WORD}|scores?|acc|accuracy|results?|points))?"
@@ -22,7 +24,7 @@ _SUMMARY = re.compile(
 _SPREAD = re.compile(
     r"std|sd|st ?dev|std dev|standard deviation|variance|min(?:imum)?|max(?:imum)?|count"
 )
-_SUMMARY_HINT = re.compile(f"{_SUMMARY_WORD}|score", re.IGNORECASE)
+_SUMMARY_HINTS = (*_SUMMARY_WORDS, "score")
 
 
 def _words(name: str) -> str:
@@ -53,6 +55,11 @@ def names_summary(name: str) -> bool:
     return hints_at_summary(name) and _SUMMARY.fullmatch(_words(name)) is not None
 
 
+def summaries_among(names: Collection[str]) -> list[str]:
+    """Those for which `names_summary` holds."""
+    return list(filter(names_summary, names)) if hints_at_summary("\n".join(names)) else []
+
+
 def names_spread(name: str) -> bool:
     """Whether a row called this may stand beside a row of means: `Std`, `Max`."""
     return _SPREAD.fullmatch(_words(name)) is not None
@@ -60,4 +67,4 @@ def names_spread(name: str) -> bool:
 
 def hints_at_summary(name: str) -> bool:
     """Whether a column called this could be computed from the others."""
-    return _SUMMARY_HINT.search(name) is not None
+    return any(map(name.casefold().__contains__, _SUMMARY_HINTS))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from operator import itemgetter
 from typing import Literal
 
 import numpy as np
@@ -23,6 +24,7 @@ NaValues = str | float | Iterable[str | float] | None
 
 _FRACTIONAL = re.compile(r"-?\d*[.,]\d*[1-9]\d*%?")
 _MOST_STATUS_WORDS = 3
+_FIRST = itemgetter(slice(1))
 
 OR_MISSING = Message(", or pass ", Option("na_values"), " to read it as missing")
 OR_MISSING_OR_TEXT = Message(OR_MISSING, ", or ", Option("text"), " to read words")
@@ -32,7 +34,7 @@ class Numbers:
     """Reads a grid's columns as numbers. Each distinct cell of a column is looked at once."""
 
     def __init__(self, grid: Grid, na_values: NaValues) -> None:
-        self._grid = grid
+        self.grid = grid
         given = [na_values] if isinstance(na_values, str | int | float) else na_values
         self._declared = {cells.as_text(value) for value in (() if given is None else given)}
         self._missing = cells.MISSING | {text.casefold() for text in self._declared}
@@ -43,8 +45,10 @@ class Numbers:
 
     def kind(self, name: str) -> Kind:
         """Whether a column is meant as numbers, even with a stray word in it."""
-        if self._grid.columns[name].dtype != object:
+        if self.grid.columns[name].dtype != object:
             return "number"
+        if self._is_all_words(name):
+            return "text"
         which, distinct = self._distinct_cells(name)
         present = np.array([cell is not None for cell in distinct])
         words = [isinstance(c, str) and not cells.is_meant_as_number(c) for c in distinct]
@@ -63,10 +67,10 @@ class Numbers:
 
     def are_whole(self, name: str) -> bool:
         """Whether every number in a column is an integer, as ids and ranks are."""
-        column = self._grid.columns[name]
+        column = self.grid.columns[name]
         if column.dtype == object:
             _, distinct = self._distinct_cells(name)
-            mark = self._grid.decimal or "."
+            mark = self.grid.decimal or "."
             column = np.array(
                 [cells.to_number(c, mark) if isinstance(c, str) else c for c in distinct], float
             )
@@ -74,7 +78,7 @@ class Numbers:
 
     def text(self, name: str) -> NDArray[np.object_]:
         """A column as typed, with NaN where it is empty or holds one of `na_values`."""
-        texts = self._grid.text(name)
+        texts = self.grid.text(name)
         texts[[not text or text in self._declared for text in texts]] = np.nan
         return texts
 
@@ -82,7 +86,7 @@ class Numbers:
         self, names: Sequence[str], *, advice: str = "", infinite: bool = False
     ) -> NDArray[np.float64]:
         """The columns as float64. `advice` ends the message about a cell that is no number."""
-        grid = self._grid
+        grid = self.grid
         spelt = [name for name in names if grid.columns[name].dtype == object]
         decimal = grid.decimal or cells.decimal_shown(
             cell for name in spelt for cell in self._distinct_cells(name)[1] if type(cell) is str
@@ -95,17 +99,25 @@ class Numbers:
             )
         if self._codes:
             values[np.isin(values, self._codes)] = np.nan
-        if not infinite and np.isinf(values).any():
+        if not infinite and any(np.isinf(column).any() for column in values.T):
             row, position = np.argwhere(np.isinf(values))[0]
             raise OptionError(
                 f"{grid.place(row, names[position])} is {values[row, position]}: correct it", advice
             )
         return values
 
+    def _is_all_words(self, name: str) -> bool:
+        """Whether each cell is surely a word, as labels mostly are: a quick way past many."""
+        column = self.grid.columns[name].tolist()
+        if set(map(type, column)) != {str} or not all(map(str.isalpha, map(_FIRST, column))):
+            return False
+        others = self._missing.union(cells.TRUTH, cells.INFINITE_WORDS)
+        return others.isdisjoint(map(str.casefold, cells.as_texts(column)))
+
     def _distinct_cells(self, name: str) -> tuple[NDArray[np.intp], list[str | float | None]]:
         """Each cell's position among the distinct ones, and those, with None for missing."""
         if name not in self._distinct:
-            which, found = pd.factorize(self._grid.columns[name])
+            which, found = pd.factorize(self.grid.columns[name])
             distinct = [cells.tidy(cell) if isinstance(cell, str) else cell for cell in found]
             distinct = [
                 None if isinstance(cell, str) and cell.casefold() in self._missing else cell
@@ -127,7 +139,7 @@ class Numbers:
                 continue
             number = cells.to_number(cell, decimal or ".")
             if number is None or (decimal is None and self._is_ambiguous(cell)):
-                place = self._grid.place(int(np.argmax(which == position)), name)
+                place = self.grid.place(int(np.argmax(which == position)), name)
                 raise OptionError(f"{place}: ", _complaint(cell, decimal, advice))
             numbers[position] = number
         in_percent = np.array([isinstance(cell, str) and "%" in cell for cell in distinct])
@@ -135,13 +147,13 @@ class Numbers:
         if in_percent.any() and bare.any() and (np.abs(numbers[bare]) < 1).all():
             first = int(np.argmax(bare[which]))
             warn(
-                f"{self._grid.place(first, name)} is {numbers[which][first]:g} without the percent "
+                f"{self.grid.place(first, name)} is {numbers[which][first]:g} without the percent "
                 "sign of other cells, and was read as it stands: correct it if it is a fraction"
             )
         return numbers[which]
 
     def _is_ambiguous(self, text: str) -> bool:
-        if "," not in text and not self._grid.point_may_group:
+        if "," not in text and not self.grid.point_may_group:
             return False
         return cells.to_number(text, ",") not in (None, cells.to_number(text, "."))
 

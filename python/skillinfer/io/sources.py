@@ -12,6 +12,7 @@ from pathlib import Path
 from skillinfer._present.messages import Option
 from skillinfer._support.errors import OptionError
 from skillinfer._table import limits
+from skillinfer.io.decoding import to_utf8, with_plain_newlines
 from skillinfer.io.delimited import read_delimited
 from skillinfer.io.grid import Grid
 from skillinfer.io.parquet import read_parquet
@@ -69,9 +70,10 @@ def read_grid(
     elif data[:100].lstrip().lower().startswith((b"{", b"[{", b"[\n", b"<!doctype", b"<html")):
         raise ValueError(f"{path} holds JSON or HTML: save the table as CSV, xlsx or Parquet")
     else:
-        grid = read_delimited(
-            data, encoding=encoding, sep=sep, decimal=decimal, header_row=header_row
-        )
+        # Step by step under one name, so that each copy frees the one before.
+        data, notes = to_utf8(data, encoding)
+        data = with_plain_newlines(data)
+        grid = read_delimited(data, sep=sep, decimal=decimal, header_row=header_row, notes=notes)
     if not len(grid.rows):
         raise ValueError("the table has a header but no rows")
     return replace(grid, decimal=decimal or grid.decimal)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Literal, TypedDict
 
@@ -17,11 +17,11 @@ from skillinfer._support.errors import OptionError
 from skillinfer._table import limits
 from skillinfer._table.cells import as_text
 from skillinfer.io import names
-from skillinfer.io.grid import Grid
+from skillinfer.io.grid import Cells, Grid
 from skillinfer.io.labels import IndexCol, entity_index, read_labels
 from skillinfer.io.long import widen
 from skillinfer.io.numeric import OR_MISSING_OR_TEXT, NaValues, Numbers
-from skillinfer.io.roles import KEEP_IT, Request, assign_roles, computed_summaries
+from skillinfer.io.roles import KEEP_IT, Request, Roles, assign_roles, computed_summaries
 from skillinfer.io.sources import read_grid
 
 __all__ = ["ReadOptions", "Table", "read_table"]
@@ -128,7 +128,11 @@ def read_table(
         text=[grid.find(name) for name in as_names(text)],
     )
     grid = _without_summary_rows(grid, request, na_values)
-    return _assemble(grid, request, na_values)
+    numbers, roles, labels = _lay_out(grid, request, na_values)
+    texts = {name: numbers.text(name) for name in roles.attributes}
+    # The file's text is as large as the scores, and must be gone before they are copied.
+    grid = numbers.grid = replace(numbers.grid, as_typed=None)
+    return _assemble(numbers, roles, labels, texts, request)
 
 
 def as_names(given: object) -> list[str]:
@@ -171,21 +175,19 @@ def _summary_note(rows: Sequence[str]) -> str:
     return Message(f"Left out {listed(rows)} as a summary of the other rows", KEEP_IT)
 
 
-def _assemble(grid: Grid, request: Request, na_values: NaValues) -> Table:
+def _lay_out(grid: Grid, request: Request, na_values: NaValues) -> tuple[Numbers, Roles, Cells]:
+    """The rows that are entities, each column's role, and each row's label."""
     numbers = Numbers(grid, na_values)
     roles = assign_roles(grid, numbers, request)
     labels = read_labels(grid, roles.labels) if roles.labels else np.array([], dtype=object)
-    known = dict.fromkeys([*grid.columns, *labels])
-    for name in request.exclude + request.keep:
-        if name not in known:
-            raise unknown_label("column or row", name, known)
+    if named := request.exclude + request.keep:
+        known = dict.fromkeys([*grid.columns, *labels])
+        for name in named:
+            if name not in known:
+                raise unknown_label("column or row", name, known)
 
     excluded = [name for name in request.exclude if name not in grid.columns]
-    summaries = [
-        label
-        for label in labels
-        if names.names_summary(label) and label not in request.keep + excluded
-    ]
+    summaries = [row for row in names.summaries_among(labels) if row not in request.keep + excluded]
     if summaries:
         # Alone, Max may be someone's name; in the closing rows, beside a mean, it is not.
         closing = takewhile(lambda row: row in summaries or names.names_spread(row), labels[::-1])
@@ -200,7 +202,13 @@ def _assemble(grid: Grid, request: Request, na_values: NaValues) -> Table:
         numbers = Numbers(grid, na_values)
         # Text in the dropped rows no longer counts against a column.
         roles = assign_roles(grid, numbers, request, labels=roles.labels)
+    return numbers, roles, labels
 
+
+def _assemble(
+    numbers: Numbers, roles: Roles, labels: Cells, texts: dict[str, Cells], request: Request
+) -> Table:
+    grid = numbers.grid
     index = (
         entity_index(grid, roles.labels, labels) if roles.labels else pd.RangeIndex(len(grid.rows))
     )
@@ -230,5 +238,4 @@ def _assemble(grid: Grid, request: Request, na_values: NaValues) -> Table:
                         KEEP_IT,
                     )
                 )
-    attributes = pd.DataFrame({name: numbers.text(name) for name in roles.attributes}, index=index)
-    return Table(values, attributes, tuple(notes))
+    return Table(values, pd.DataFrame(texts, index=index), tuple(notes))
