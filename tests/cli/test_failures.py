@@ -1,4 +1,7 @@
+import errno
+import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -55,10 +58,22 @@ def test_bad_input_names_its_cause(cli, table, line, cause):
     ],
 )
 def test_outputs_are_checked_before_the_work(cli, side_files, monkeypatch, options, cause):
-    Path("link.csv").symlink_to("t.csv")
+    with suppress(OSError):
+        Path("link.csv").symlink_to("t.csv")
+    if "link.csv" in options and not Path("link.csv").exists():
+        pytest.skip("Windows needs a privilege for a symbolic link, and wine makes none")
     monkeypatch.setitem(sys.modules, "jinja2", None)
     monkeypatch.setattr(validation, "evaluate", lambda *_, **__: pytest.fail("began"))
     assert cause in cli.error(f"evaluate t.csv {options}")
+
+
+def test_a_folder_that_refuses_files_is_found_before_the_work(cli, table, monkeypatch):
+    def refuse(*_, **__):
+        raise PermissionError(errno.EACCES, "Permission denied")
+
+    monkeypatch.setattr(validation, "evaluate", lambda *_, **__: pytest.fail("began"))
+    monkeypatch.setattr(os, "open", refuse)
+    assert "cannot write x.csv: Permission denied" in cli.error("evaluate t.csv -o x.csv")
 
 
 def test_options_become_flags_but_labels_stay():

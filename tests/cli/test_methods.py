@@ -40,7 +40,13 @@ def test_a_method_without_a_covariance(cli, line, method, monkeypatch):
 @pytest.mark.parametrize("line", COMMANDS.values(), ids=COMMANDS)
 def test_groups_seed_and_threads_reach_the_fit(cli, line, monkeypatch):
     calls, learn = [], core.learn_adaptive
-    monkeypatch.setattr(core, "learn_adaptive", lambda *a: (calls.append(a[-3:]), learn(*a))[1])
+
+    def spy(*arguments):
+        *_, groups, seed, _least, _most, threads = arguments
+        calls.append((groups, seed, threads))
+        return learn(*arguments)
+
+    monkeypatch.setattr(core, "learn_adaptive", spy)
     cli(f"{line} --attributes meta.csv --groups family --seed 7 --threads 1")
     assert calls
     assert all(len(set(groups)) >= 8 and threads == 1 for groups, _, threads in calls)

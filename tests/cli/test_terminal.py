@@ -1,16 +1,22 @@
 """What only a real process or a terminal can show."""
 
+import errno
 import io
 import os
 import signal
 import subprocess
 import sys
+from contextlib import redirect_stdout
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
+import typer
 
 from skillinfer._native import INSTRUCTION_SET
+from skillinfer.cli import main
 from skillinfer.cli.output import show
+from skillinfer.cli.running import guarded
 
 
 class Terminal(io.StringIO):
@@ -69,7 +75,35 @@ def test_a_closed_pipe_ends_quietly():
         assert (process.stderr.read(), process.wait()) == (b"", 141)
 
 
-@pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
+def test_an_invalid_argument_is_a_closed_pipe_only_if_stdout_gives_it(tmp_path, capsys):
+    class WindowsPipe(io.FileIO):
+        def write(self, data):
+            raise OSError(errno.EINVAL, "Invalid argument")
+
+    with pytest.raises(typer.Exit) as other, guarded():
+        raise OSError(errno.EINVAL, "Invalid argument")
+    assert (other.value.exit_code, capsys.readouterr().err) == (1, "Error: Invalid argument\n")
+    with (
+        io.TextIOWrapper(WindowsPipe(tmp_path / "pipe", "w"), "utf-8") as pipe,
+        redirect_stdout(pipe),
+        pytest.raises(typer.Exit) as closed,
+        guarded(),
+    ):
+        print("result")
+    assert (closed.value.exit_code, capsys.readouterr().err) == (141, "")
+
+
+def test_a_name_is_never_a_pattern_of_files(table, monkeypatch, capsys):
+    table.head(50).to_csv("[t].csv")
+    monkeypatch.setattr(typer.core, "os", SimpleNamespace(**vars(os) | {"name": "nt"}))
+    monkeypatch.setattr(sys, "argv", ["skillinfer", "inspect", "[t].csv"])
+    monkeypatch.setattr(sys, "excepthook", sys.excepthook)  # which Typer replaces
+    with pytest.raises(SystemExit, match="0"):
+        main()
+    assert "50 entities" in capsys.readouterr().out
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one process")
 @pytest.mark.usefixtures("ctrl_c")
 def test_ctrl_c_stops_an_evaluation(table):
     table.assign(flat=1).to_csv("t.csv")

@@ -1,5 +1,6 @@
 """The `skillinfer` command."""
 
+import gc
 import sys
 
 __all__ = ["main"]
@@ -10,10 +11,12 @@ INTERRUPTED = 130
 
 def main() -> None:
     """Run the command line in `sys.argv`, and exit."""
+    gc.disable()  # imports leave next to no garbage; `execute` turns it on again after them
     try:
         # Imported here, so that a Ctrl-C during start-up is as quiet as a later one.
         from skillinfer.cli.app import app
 
-        app(prog_name="skillinfer")
+        # On Windows, Typer would read a name with * or [ ] as a pattern of files.
+        app(prog_name="skillinfer", windows_expand_args=False)
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)

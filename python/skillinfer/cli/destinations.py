@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 import tempfile
+import uuid
 from pathlib import Path
 
 import pandas as pd
@@ -49,8 +51,13 @@ def _check_writable(path: Path, target: Path) -> None:
         raise ValueError(f"cannot write {path}: it is a folder or a device, not a file")
     if not target.parent.is_dir():
         raise ValueError(f"cannot write {path}: there is no folder {target.parent}")
+    # Not tempfile, which on Windows answers a refusal by trying two billion other names.
+    trial = target.with_name(f".{uuid.uuid4().hex}")
     try:
-        tempfile.TemporaryFile(dir=target.parent).close()
+        trial.touch(exist_ok=False)
+        trial.unlink()
+        if sys.platform == "win32" and target.exists():
+            target.open("rb+").close()  # there, a file that a spreadsheet holds cannot be replaced
     except OSError as error:
         raise ValueError(f"cannot write {path}: {error.strerror}") from None
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from skillinfer import Population, datasets, io, validation
+from skillinfer import Population, datasets, io
 from skillinfer._present.words import listed, table_size
 from skillinfer.cli.messages import flag_of
 from skillinfer.cli.notes import note
@@ -135,7 +135,9 @@ def groups_of(options: Fitting, pop: Population) -> str | pd.Series[int] | None:
             "add some with --attributes FILE, or read one with --text"
         )
     if options.group_twins:
-        return validation.twins(pop)["group"].rename("set of twins")
+        from skillinfer.validation import twins
+
+        return twins(pop)["group"].rename("set of twins")
     return options.groups
 
 

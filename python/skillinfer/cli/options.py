@@ -34,7 +34,7 @@ __all__: list[str] = []
 _OUTPUT = ("--output", "-o")
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Evaluate(HoldingOut):
     """Score the methods on held-out entities, and give a verdict.
 
@@ -60,7 +60,7 @@ class Evaluate(HoldingOut):
     output: Annotated[Path | None, option("FILE", "Write each entity's scores.", *_OUTPUT)] = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Inspect(Reading):
     """Show what was read, and what may mislead.
 
@@ -71,7 +71,7 @@ class Inspect(Reading):
     top: Annotated[int, option("N", "How many features and pairs to list.")] = 5
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Predict(Inferring):
     """Infer a new entity's other features, with intervals."""
 
@@ -91,7 +91,7 @@ class Predict(Inferring):
     ] = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Complete(Inferring):
     """Fill the table's empty cells. Real cells stay as they are."""
 
@@ -101,7 +101,7 @@ class Complete(Inferring):
     ] = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Fit(Using):
     """Save a model, to use in place of the table."""
 
@@ -110,7 +110,7 @@ class Fit(Using):
     seed: FitSeed = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Select(HoldingOut, Choosing):
     """Choose which features to measure, and test that choice.
 
@@ -123,7 +123,7 @@ class Select(HoldingOut, Choosing):
     plan_only: Annotated[bool, option(None, "Skip the held-out test.", "--plan-only")] = False
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Interview(Choosing, Inferring):
     """Ask for the most informative value, one at a time.
 
@@ -143,7 +143,7 @@ class Interview(Choosing, Inferring):
     output: Annotated[Path | None, option("FILE", "Write the final profile.", *_OUTPUT)] = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Assess(Splitting):
     """Estimate new entities' full scores from a few runs, one round a call.
 
@@ -183,7 +183,7 @@ class Assess(Splitting):
     ] = False
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Audit(Dialect):
     """Judge held-out predictions that were made by any tool."""
 

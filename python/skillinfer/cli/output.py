@@ -10,9 +10,6 @@ from typing import Any, TextIO
 
 import pandas as pd
 from rich.cells import cell_len
-from rich.console import Console
-from rich.table import Column, Table
-from rich.text import Text
 
 from skillinfer._present.blocks import Block, cell_text, has_row_labels
 from skillinfer._present.plain import json_ready
@@ -66,7 +63,7 @@ def _show_table(table: pd.DataFrame, stream: TextIO) -> None:
     ]
     numeric = [all(_NUMBER.fullmatch(cell) for cell in cells[1:]) for cells in columns]
     if width := width_of(stream):
-        _show_fitted(columns, numeric, Console(file=stream, width=width))
+        _show_fitted(columns, numeric, stream, width)
         return
     # A pipe may take a million rows, for which Rich is too slow.
     padded = [_padded(cells, right) for cells, right in zip(columns, numeric, strict=True)]
@@ -81,8 +78,12 @@ def _padded(cells: list[str], right: bool) -> list[str]:
     return [gap + cell if right else cell + gap for cell, gap in zip(cells, gaps, strict=True)]
 
 
-def _show_fitted(columns: list[list[str]], numeric: list[bool], console: Console) -> None:
+def _show_fitted(columns: list[list[str]], numeric: list[bool], stream: TextIO, width: int) -> None:
     """Long cells fold onto further lines. As `Text`, they are never read as markup."""
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
     headers = (
         Column(Text(cells[0]), justify="right" if right else "left", overflow="fold")
         for cells, right in zip(columns, numeric, strict=True)
@@ -90,4 +91,4 @@ def _show_fitted(columns: list[list[str]], numeric: list[bool], console: Console
     table = Table(*headers, box=None, pad_edge=False)
     for row in zip(*(cells[1:] for cells in columns), strict=True):
         table.add_row(*map(Text, row))
-    console.print(table)
+    Console(file=stream, width=width).print(table)

@@ -1,6 +1,8 @@
 """Running one command: its notes, its result, and failing in a sentence."""
 
 import dataclasses
+import errno
+import gc
 import importlib
 import os
 import sys
@@ -27,7 +29,11 @@ def execute(command: str, options: Common) -> None:
     with guarded(arguments), collecting_notes(arguments):
         from skillinfer.cli.output import show, show_json
 
-        result = importlib.import_module(f"skillinfer.cli.commands.{command}").run(options)
+        run = importlib.import_module(f"skillinfer.cli.commands.{command}").run
+        if not gc.isenabled():
+            gc.freeze()  # so that no collection, not even the one at exit, walks those modules
+            gc.enable()
+        result = run(options)
         if options.json:
             show_json(result.facts | {"notes": notes_so_far()})
         else:
@@ -46,10 +52,20 @@ def guarded(arguments: Collection[str] = ()) -> Iterator[None]:
         # On a terminal, the line already holds the echoed ^C.
         print("\n" * sys.stderr.isatty() + "Interrupted.", file=sys.stderr)
         raise typer.Exit(INTERRUPTED) from None
-    except BrokenPipeError:
-        # Python flushes stdout once more as it exits, and would complain of the same pipe.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        raise typer.Exit(_PIPE_CLOSED) from None
     except (ValueError, KeyError, OSError, ImportError, OverflowError, MemoryError) as error:
+        if _is_closed_pipe(error):
+            # Python flushes stdout once more as it exits, and would complain of the same pipe.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise typer.Exit(_PIPE_CLOSED) from None
         say(f"Error: {with_flags(cause_of(error), arguments)}", sys.stderr)
         raise typer.Exit(_FAILED) from None
+
+
+def _is_closed_pipe(error: Exception) -> bool:
+    if isinstance(error, OSError) and error.errno == errno.EINVAL and error.filename is None:
+        # That is what Windows calls a closed pipe, and other faults too. Another write tells.
+        try:
+            print(flush=True)
+        except OSError:
+            return True
+    return isinstance(error, BrokenPipeError)

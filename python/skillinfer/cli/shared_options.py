@@ -62,14 +62,14 @@ TargetNames = Annotated[
 ]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Common:
     json: Annotated[bool, option(None, "Print JSON, and nothing else, on stdout.", "--json")] = (
         False
     )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Dialect(Common):
     """How any file is read."""
 
@@ -84,7 +84,7 @@ class Dialect(Common):
     text: Annotated[Texts, _reading("NAMES", "Columns that are text, though of digits.")] = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Reading(Dialect):
     """How a table of entities and features is read and described."""
 
@@ -123,7 +123,7 @@ class Reading(Dialect):
     covariance: Annotated[str | None, _modelling("NAME", "ledoit-wolf (default) or sample.")] = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Fitting(Reading):
     """How a method is fitted."""
 
@@ -138,7 +138,7 @@ class Fitting(Reading):
     ] = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Using(Fitting):
     """What a method may read beside the scores."""
 
@@ -147,7 +147,7 @@ class Using(Fitting):
     ] = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Inferring(Using):
     """How features are predicted."""
 
@@ -157,7 +157,7 @@ class Inferring(Using):
     level: Annotated[float, option("SHARE", "The intervals' level.")] = 0.95
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Choosing(Fitting):
     """Which features may be measured, and to what end."""
 
@@ -171,7 +171,7 @@ class Choosing(Fitting):
     ] = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Splitting(Fitting):
     """How entities are held out."""
 
@@ -189,7 +189,7 @@ class Splitting(Fitting):
     test: Annotated[Texts, _splitting("NAMES", "Test these entities, in one split.")] = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class HoldingOut(Splitting, Using):
     """What an evaluation adds to that, and where its splits run."""
 

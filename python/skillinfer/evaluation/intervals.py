@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -21,10 +22,8 @@ Codes = NDArray[np.integer[Any]]
 
 def wilson(rate: ArrayLike, n: ArrayLike, level: float) -> tuple[Floats, Floats]:
     """Wilson's score interval, which keeps its width at a rate of 0 or 1."""
-    from scipy.special import ndtri
-
     p = np.asarray(rate, dtype=np.float64)
-    pull = ndtri((1 + level) / 2) ** 2 / np.asarray(n, dtype=np.float64)
+    pull = NormalDist().inv_cdf((1 - level) / 2) ** 2 / np.asarray(n, dtype=np.float64)
     centre = (p + pull / 2) / (1 + pull)
     half = np.sqrt(pull * p * (1 - p) + pull**2 / 4) / (1 + pull)
     return np.where(p == 0, 0.0, centre - half), np.where(p == 1, 1.0, centre + half)

@@ -16,6 +16,7 @@ from skillinfer._present.rounding import with_interval
 from skillinfer._present.words import listed
 from skillinfer._support.arrays import Floats
 from skillinfer._support.checks import check_share
+from skillinfer.evaluation._student import critical_t, two_sided_p
 from skillinfer.evaluation.noise import as_scores, spread
 
 __all__ = ["Gap", "compare_scores", "holm"]
@@ -91,8 +92,6 @@ def compare_scores(
     >>> compare_scores([1, 2, 0, 1, 1], [0, 0, 0, 0, 0], test_fraction=0.2).verdict
     'no result'
     """
-    from scipy.special import stdtr, stdtrit
-
     check_share(level, "level")
     check_share(test_fraction, "test_fraction")
     pairs = _paired(a, b)
@@ -115,8 +114,8 @@ def compare_scores(
         return replace(result, doubt=f"{n} equal gaps are too few to measure noise")
     error = std * math.sqrt(1 / n + test_fraction / (1 - test_fraction))
     t = gap / error if std > rounding else math.copysign(math.inf, gap)
-    half = float(stdtrit(n - 1, (1 + level) / 2)) * error
-    p_value = float(2 * stdtr(n - 1, -abs(t)))
+    half = critical_t(level, n - 1) * error
+    p_value = two_sided_p(t, n - 1)
     return replace(result, ci_lower=gap - half, ci_upper=gap + half, p_value=p_value, statistic=t)
 
 
@@ -169,12 +168,10 @@ def above_seed_noise(gap: Gap, gaps_by_seed: Floats) -> Gap:
 
     A lucky seed is lucky in every fold, so a test over folds cannot see that noise.
     """
-    from scipy.special import stdtrit
-
     seeds = spread(gaps_by_seed)
     if gap.verdict == "no result" or seeds.n < 2:
         return gap
-    if abs(gap.gap) > stdtrit(seeds.n - 1, (1 + gap.level) / 2) * seeds.standard_error:
+    if abs(gap.gap) > critical_t(gap.level, seeds.n - 1) * seeds.standard_error:
         return gap
     return replace(gap, doubt=f"it is within the noise of {seeds.n} seeds")
 
