@@ -13,7 +13,7 @@ import pandas as pd
 
 from skillinfer._novelty import NoveltyModel
 from skillinfer._present.words import listed
-from skillinfer._support.arrays import Floats, Ints
+from skillinfer._support.arrays import Floats, Ints, frozen
 from skillinfer._support.errors import warn
 from skillinfer._table.dataset import Dataset
 from skillinfer._table.labels import PerFeature
@@ -124,12 +124,16 @@ class Fits:
 
     def noise(self, noise: PerFeature | None, method: MethodLike = GAUSSIAN) -> Floats:
         """The standard deviation of a measurement of each feature."""
-        default = _DEFAULT_NOISE * np.sqrt(self.gaussian.covariance.diagonal())
+        default = self._default_noise
         if self.resolve(method).is_robust:
             default = default * self._tame_shares
         if noise is None:
             return default
         return self.data.features.align_noise(noise, "noise", absent=default)
+
+    @cached_property
+    def _default_noise(self) -> Floats:
+        return frozen(_DEFAULT_NOISE * np.sqrt(self.gaussian.covariance.diagonal()))
 
     @cached_property
     def _tame_shares(self) -> Floats:

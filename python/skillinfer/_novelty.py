@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import NormalDist
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +22,7 @@ from skillinfer.methods.kalman import Gaussian
 STRONG, WEAK, CONTRADICTORY = "too strong", "too weak", "contradictory"
 #: The tests: high and low along two directions, above and below the columns' ranges, and misfit.
 #: An entity is called by the first that it fails.
-_REASONS = np.array([STRONG, STRONG, WEAK, WEAK, STRONG, WEAK, CONTRADICTORY], dtype=object)
+REASONS = np.array([STRONG, STRONG, WEAK, WEAK, STRONG, WEAK, CONTRADICTORY], dtype=object)
 #: The share of the table's own rows that fails each test.
 _FALSE_ALARMS = np.array([0.015, 0.015, 0.015, 0.015, 0.005, 0.005, 0.01])
 _LEAST_LIMITS = np.array([1.0, 1.0, 1.0, 1.0, 1.1, 1.1, 1.5])
@@ -32,8 +33,9 @@ _BETWEEN_COUNTS = np.sqrt(_COUNTS[1:] * _COUNTS[:-1])
 _LEVEL_IS_KNOWN = 7
 _TRIALS, _MOST_TRIAL_CELLS = 1000, 2_000_000
 _LEAST_NOISE = 0.05  # as a share of a feature's standard deviation
-_LONGEST_TAIL = 2.5  # standard deviations
-_OFF_A_CONSTANT = 2.0
+LONGEST_TAIL = 2.5  # standard deviations
+OFF_A_CONSTANT = 2.0
+SAME_CONSTANT = 1e-9  # as a share of it
 _POWER_STEPS = 16
 _CELLS_WORTH_A_THREAD = 100_000
 
@@ -54,7 +56,7 @@ class Novelty:
     @property
     def reason(self) -> NDArray[np.object_]:
         """Empty for an entity that is not outside."""
-        return np.where(self.is_outside, _REASONS[(self.ratios > 1).argmax(axis=1)], "")
+        return np.where(self.is_outside, REASONS[(self.ratios > 1).argmax(axis=1)], "")
 
 
 class NoveltyModel:
@@ -73,17 +75,19 @@ class NoveltyModel:
     ) -> None:
         self.data, self.gaussian, self._threads = data, gaussian, threads
         self._limits: dict[int, Floats] = dict(enumerate(() if limits is None else limits))
-        variance = gaussian.covariance.diagonal()
+        self._limits_by_count: dict[float, list[float]] = {}
+        self.covariance, variance = for_core(gaussian.covariance), gaussian.covariance.diagonal()
         #: NaN for a feature that does not vary, which then takes no part.
         self.std = np.sqrt(np.where(data.columns.varies & (variance > 0), variance, np.nan))
         if loadings is None:
             loadings = _level_loadings(gaussian.covariance, np.nan_to_num(1 / self.std))
-        self._loadings = loadings
+        self.loadings = loadings
         # The limits come from rows that the Gaussian has seen. A new row strays further from a
         # feature's n values: in its own right, and against the other features.
         count = data.columns.count
         thinness = np.divide(1, count, out=np.zeros(len(count)), where=count > 0)
         self._shrinkage, self._slack = (1 + 6 * thinness) ** -0.5, 3 * thinness
+        self._least_variance = (_LEAST_NOISE**2 + self._slack) * np.nan_to_num(self.std) ** 2
 
     def of(self, observed: Floats, noise: Floats) -> Novelty:
         """For a batch with NaN where nothing is given."""
@@ -101,16 +105,14 @@ class NoveltyModel:
             # Such a column has no spread to measure a distance by.
             gaps = (observed - columns.mean)[:, constant]
             for test, side in ((4, gaps), (5, -gaps)):
-                is_new = (side > noise[constant] + 1e-9 * np.abs(columns.mean[constant])).any(
-                    axis=1
-                )
-                statistics[is_new, test] = np.maximum(statistics[is_new, test], _OFF_A_CONSTANT)
+                margin = noise[constant] + SAME_CONSTANT * np.abs(columns.mean[constant])
+                is_new = (side > margin).any(axis=1)
+                statistics[is_new, test] = np.maximum(statistics[is_new, test], OFF_A_CONSTANT)
         return Novelty(statistics)
 
     def noise(self, of_measurement: Floats) -> Floats:
         """The standard deviation by which a given value may miss the Gaussian's own."""
-        least = _LEAST_NOISE**2 + self._slack
-        return np.asarray(np.sqrt(of_measurement**2 + least * np.nan_to_num(self.std) ** 2))
+        return np.asarray(np.sqrt(of_measurement**2 + self._least_variance))
 
     @property
     def chance(self) -> float:
@@ -121,9 +123,25 @@ class NoveltyModel:
     def limits(self) -> Floats:
         return np.array([self._limits_at(anchor) for anchor in range(len(_COUNTS))])
 
+    def limits_for(self, count: float) -> list[float]:
+        """For an entity with this many given values."""
+        if count not in self._limits_by_count:
+            anchor = int(np.searchsorted(_BETWEEN_COUNTS, count))
+            self._limits_by_count[count] = self._limits_at(anchor).tolist()
+        return self._limits_by_count[count]
+
+    @cached_property
+    def by_feature(self) -> list[list[float]]:
+        """What `EntityNovelty` reads of each feature. The last is a constant's value, or NaN."""
+        columns = self.data.columns
+        constant = np.where((columns.count > 1) & ~columns.varies, columns.mean, np.nan)
+        spread = (self.std, self._shrinkage, self._slack * self.std, self._least_variance)
+        facts = np.transpose([columns.min, columns.max, self.gaussian.mean, *spread, constant])
+        return cast("list[list[float]]", facts.tolist())
+
     def _deviations(self, observed: Floats) -> Floats:
         """From the mean. A long tail that the table has seen counts as a short one would."""
-        columns, reach = self.data.columns, _LONGEST_TAIL * self.std
+        columns, reach = self.data.columns, LONGEST_TAIL * self.std
         seen = np.minimum(np.maximum(observed, columns.min), columns.max)
         return np.minimum(np.maximum(seen - self.gaussian.mean, -reach), reach) + (observed - seen)
 
@@ -132,11 +150,9 @@ class NoveltyModel:
     ) -> tuple[Floats, Floats]:
         """Entities × tests, and how many values each entity has given."""
         threads = count_threads(self._threads) if deviations.size > _CELLS_WORTH_A_THREAD else 1
-        whitened = core.whiten(
-            for_core(self.gaussian.covariance), deviations, noise, self._loadings, threads
-        )
+        whitened = core.whiten(self.covariance, deviations, noise, self.loadings, threads)
         levels, misfit, counts = whitened[:, :2], whitened[:, 2], whitened[:, 3]
-        statistics = np.empty((len(deviations), len(_REASONS)))
+        statistics = np.empty((len(deviations), len(REASONS)))
         statistics[:, :2], statistics[:, 2:4] = levels, -levels
         for test, gaps in zip((4, 5), beyond, strict=True):
             # 1 at the edge of a column's range, and 1 more for each standard deviation beyond.
@@ -167,7 +183,7 @@ class NoveltyModel:
         if not len(some):
             return None
         part = replace(whole, mean=whole.mean[some], covariance=covariance.among(some))
-        loadings = self._loadings[:, some]
+        loadings = self.loadings[:, some]
         return NoveltyModel(self.data.among(some), part, None, self._threads, loadings)
 
     def from_rows(self, count: int) -> Floats:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from skillinfer._entity_novelty import EntityNovelty
 from skillinfer._novelty import CONTRADICTORY, NoveltyModel
 from skillinfer._present.words import joined, listed
 from skillinfer._support.arrays import Floats, Ints
@@ -21,14 +22,11 @@ _SURPRISE = 0.01
 _CAVEAT = "Predictions there are extrapolations, which may miss by more than their intervals say."
 
 
-def entity_note(model: NoveltyModel, row: Floats, noise: Floats) -> str | None:
-    """For one entity: a sentence that names the values, if it is outside."""
-    novelty = model.of(row[None], noise)
-    if not novelty.is_outside[0]:
-        return None
-    values = _values_to_blame(model, row, noise, str(novelty.reason[0]))
+def entity_note(novelty: EntityNovelty, row: Floats, noise: Floats) -> str:
+    """For one entity that is outside: a sentence that names the values."""
+    values = _values_to_blame(novelty.model, row, noise, novelty.reason)
     return (
-        f"This entity is outside what the table knows (novelty {novelty.score[0]:.3g}): {values}. "
+        f"This entity is outside what the table knows (novelty {novelty.score:.3g}): {values}. "
         + _CAVEAT
     )
 
@@ -40,8 +38,11 @@ def batch_note(
 
     `extremes` are the least and the greatest given value of each feature.
     """
-    if len(observed) < 2:
-        return entity_note(model, observed[0], noise) if len(observed) else None
+    if not len(observed):
+        return None
+    if len(observed) == 1:
+        alone = EntityNovelty.of_row(model, observed[0], noise)
+        return entity_note(alone, observed[0], noise) if alone.is_outside else None
     # Chance gives the worst of n ordinary entities a novelty that grows far slower than this.
     far = math.sqrt(len(observed))
     gaps = np.fmax(model.data.columns.min - extremes[0], extremes[1] - model.data.columns.max)
@@ -68,24 +69,26 @@ def batch_note(
 
 
 def _values_to_blame(model: NoveltyModel, row: Floats, noise: Floats, reason: str) -> str:
-    columns, names = model.data.columns, model.data.features.names
-    z = (row - model.gaussian.mean) / model.std
-    excess = np.fmax(row - columns.max, columns.min - row)
-    is_off_a_constant = (columns.count > 1) & ~columns.varies & (excess > 0)
-    given = np.flatnonzero(~np.isnan(z) | (is_off_a_constant & (reason != CONTRADICTORY)))
-    beyond = np.where(is_off_a_constant, 1.0, excess / model.std)[given]
+    given, sizes, beyond = [], [], []
+    for j in (~np.isnan(row)).nonzero()[0].tolist():
+        value, (low, high, mean, std, *_, constant) = row.item(j), model.by_feature[j]
+        excess = max(value - high, low - value)
+        if std > 0 or (excess > 0 and not math.isnan(constant) and reason != CONTRADICTORY):
+            given.append(j)
+            sizes.append(abs(value - mean) / std)
+            beyond.append(excess / std if std > 0 else 1.0)
     if reason == CONTRADICTORY:
-        weights, least = _misfits(model, row, given, noise), 2
+        weights = _misfits(model, row, np.array(given), noise).tolist()
+        least, floor = 2, max(weights) / 2
     else:
-        weights, least = beyond if (beyond > 0).any() else np.abs(z[given]), 1
-    order = np.argsort(-weights, kind="stable")
-    share = 0.5 if reason == CONTRADICTORY else 0.0
-    blamed = given[order[: max(least, int((weights > share * weights.max()).sum()))]]
-    scope = "usually" if model.data.is_given else "the table has"
-    texts = [
-        f"{names[j]!r} = {row[j]:g} ({scope} {columns.min[j]:.4g} to {columns.max[j]:.4g})"
-        for j in blamed[:_MOST_NAMED]
-    ]
+        weights, least, floor = beyond if max(beyond) > 0 else sizes, 1, 0.0
+    order = sorted(range(len(given)), key=weights.__getitem__, reverse=True)
+    blamed = [given[i] for i in order[: max(least, sum(weight > floor for weight in weights))]]
+    scope, names = "usually" if model.data.is_given else "the table has", model.data.features.names
+    texts = []
+    for j in blamed[:_MOST_NAMED]:
+        low, high = model.by_feature[j][:2]
+        texts.append(f"{names[j]!r} = {row.item(j):g} ({scope} {low:.4g} to {high:.4g})")
     texts += [f"{len(blamed) - _MOST_NAMED:,} more"] if len(blamed) > _MOST_NAMED else []
     if reason == CONTRADICTORY:
         return f"{joined(texts)} contradict each other or the rest"
@@ -100,8 +103,8 @@ def _misfits(model: NoveltyModel, row: Floats, given: Ints, noise: Floats) -> Fl
         block = covariance.among(given)
         system = LowRank(block.specific + errors, block.factor).scaled(1 / std)
         return np.asarray(np.abs(system.solve(z)) / np.sqrt(system.inverse_diagonal()))
-    matrix = covariance[np.ix_(given, given)] + np.diag(errors)
-    precision = np.linalg.inv(matrix / np.outer(std, std))
+    matrix = covariance[given[:, None], given] + np.diag(errors)
+    precision = np.linalg.inv(matrix / (std[:, None] * std))
     return np.asarray(np.abs(precision @ z) / np.sqrt(precision.diagonal()))
 
 

@@ -46,9 +46,7 @@ class Predictions:
         self._observed = observed if targets is None else None
         self._originals: list[pd.DataFrame] = []
         self._prediction, self._columns, self._bounds = prediction, data.features.index, data.bounds
-        # One value says nothing about a feature's spread, and a width of 0 would be a false claim.
-        unknown = (data.columns.count < 2) & ~data.is_given
-        self._unknown: Bools | None = unknown & np.isnan(observed) if unknown.any() else None
+        self._unknown = data.unknown_spread(observed)
         if isinstance(prediction, Explains):
             self._explainer = Explainer(
                 prediction, data.entities.index, None if targets is None else targets.weights

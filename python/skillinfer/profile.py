@@ -7,28 +7,31 @@ import math
 import os
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self, overload
 
 import numpy as np
 import pandas as pd
 
 from skillinfer._entities import OwnAttributes, new_entities, one_row, values_of
+from skillinfer._entity_novelty import EntityNovelty
 from skillinfer._fits import Fits, HasFits, fits_of
-from skillinfer._novelty import Novelty
 from skillinfer._outside import entity_note
-from skillinfer._support.arrays import Floats, frozen
+from skillinfer._present.words import unknown_label
+from skillinfer._support.arrays import Floats, frozen, labelled_columns
 from skillinfer._support.checks import check_count, check_number, check_seed, check_share
 from skillinfer._support.errors import warn
-from skillinfer._table.labels import Labels, PerFeature
+from skillinfer._table.labels import PerFeature
 from skillinfer._table.limits import check_cells, check_matrix
 from skillinfer._table.observations import Observation, merge
 from skillinfer._table.suspicions import warn_if_other_unit
 from skillinfer.explanation import Explanation
 from skillinfer.methods.draws import correlated_normals
+from skillinfer.methods.kalman import warn_of_wide_sums
 from skillinfer.methods.prediction import Prediction, joint_of
 from skillinfer.methods.registry import BUILT_IN, MethodLike
 from skillinfer.methods.shifted import Shifted
-from skillinfer.methods.weighted import WeightedMeans
+from skillinfer.methods.weighted import WeightedMean
 from skillinfer.predictions import Predictions
 from skillinfer.selection import Plan, SelectionProblem, make_plan
 from skillinfer.storage import profile_json
@@ -36,6 +39,11 @@ from skillinfer.storage.state import GAUSSIAN, StoredProfile
 from skillinfer.targets import Targets, TargetsLike, mean_weights
 
 __all__ = ["MatchScore", "Profile"]
+
+
+_PREDICTED = pd.Index(["feature", "mean", "std", "ci_lower", "ci_upper"])
+# Observation(*fields), without its constructor in Python.
+_observation = partial(tuple.__new__, Observation)
 
 
 @dataclass(frozen=True)
@@ -71,7 +79,7 @@ class Profile:
         if name is not None or attributes is not None:
             self._entity = new_entities(self._data, self._method, *one_row(name, attributes))
         #: Only those that the method reads.
-        self._attributes = values_of(self._entity, 0) or None
+        self._attributes = None if self._entity is None else values_of(self._entity, 0) or None
         self._model = self._fits.model(method)
         if prior_mean is not None:
             self._model = Shifted(self._model, prior_mean, self._entity)
@@ -79,13 +87,13 @@ class Profile:
 
     def observe(self, feature: Hashable, value: float, noise: float | None = None) -> Self:
         """Take in a measurement whose error has the standard deviation `noise`."""
-        return self._add([self._checked(feature, value, noise)])
+        return self._add([(feature, value)], noise)
 
     def observe_many(self, observations: Mapping[Any, float] | pd.Series[Any]) -> Self:
         """Take in several measurements: all of them, or none if one is faulty."""
-        if not isinstance(observations, Mapping | pd.Series):
+        if not isinstance(observations, (dict, Mapping, pd.Series)):
             raise ValueError("observe_many takes a mapping or a Series from features to values")
-        return self._add([self._checked(name, value, None) for name, value in observations.items()])
+        return self._add(observations.items(), None)
 
     def forget(self, feature: Hashable) -> Self:
         """Drop every measurement of a feature."""
@@ -101,17 +109,17 @@ class Profile:
     @property
     def novelty(self) -> float:
         """How unlike the table's the observed values are. Above 1 the entity is `outside`."""
-        return float(self._novelty.score[0])
+        return self._novelty.score
 
     @property
     def outside(self) -> bool:
         """Whether the entity lies outside what the table knows."""
-        return bool(self._novelty.is_outside[0])
+        return self._novelty.is_outside
 
     @property
     def outside_reason(self) -> str:
         """The words "too strong", "too weak" or "contradictory"; empty if it is inside."""
-        return str(self._novelty.reason[0])
+        return self._novelty.reason
 
     @property
     def has_covariance(self) -> bool:
@@ -135,7 +143,12 @@ class Profile:
     def mean(self, feature: Hashable) -> float: ...
     def mean(self, feature: Hashable = None) -> pd.Series[float] | float:
         """The predicted value of every feature, or of one."""
-        return self._pick(self._shown().mean, feature, "mean")
+        means, bounds = self._prediction.mean, self._data.bounds
+        if feature is None:
+            return self._series(bounds.clip(means[0]), "mean")
+        position = self._data.features.position(feature)
+        mean, (lower, upper) = means.item(0, position), bounds.pairs[position]
+        return lower if mean < lower else upper if mean > upper else mean
 
     @overload
     def std(self, feature: None = None) -> pd.Series[float]: ...  # type: ignore[overload-overlap]
@@ -143,21 +156,36 @@ class Profile:
     def std(self, feature: Hashable) -> float: ...
     def std(self, feature: Hashable = None) -> pd.Series[float] | float:
         """The posterior standard deviation of every feature, or of one."""
-        return self._pick(self._shown().std, feature, "std")
+        stds = self._where_known(self._prediction.std)[0]
+        if feature is None:
+            return self._series(stds, "std")
+        return float(stds.item(self._data.features.position(feature)))
 
     def predict(self, feature: Hashable = None, level: float = 0.95) -> pd.DataFrame:
         """The columns feature, mean, std, ci_lower and ci_upper, for every feature or for one."""
         features = self._data.features
-        rows = np.arange(len(features)) if feature is None else [features.position(feature)]
-        shown = self._shown(level)
-        columns = ("mean", "std", "ci_lower", "ci_upper")
-        numbers = {name: getattr(shown, name).to_numpy()[0, rows] for name in columns}
-        return pd.DataFrame({"feature": features.flat.take(rows), **numbers})
+        rows = slice(None) if feature is None else [features.position(feature)]
+        level, prediction, clip = (
+            check_share(level, "level"),
+            self._prediction,
+            self._data.bounds.clip,
+        )
+        spreads = [prediction.std]
+        spreads += [clip(prediction.quantile(p)) for p in ((1 - level) / 2, (1 + level) / 2)]
+        numbers = np.concatenate([clip(prediction.mean), *map(self._where_known, spreads)])
+        return labelled_columns(features.flat[rows], numbers[:, rows], _PREDICTED)
 
     def explain(self, *, targets: TargetsLike | None = None, n_relatives: int = 5) -> Explanation:
         """As `Predictions.explain`, for the features not observed, or for `targets`."""
         goals = None if targets is None else Targets.of(targets, self._data.features)
-        found = self._shown(targets=goals).explain(n_relatives=n_relatives)
+        found = Predictions(
+            self._data,
+            self._row,
+            self._prediction,
+            entities=pd.RangeIndex(1),
+            level=0.95,
+            targets=goals,
+        ).explain(n_relatives=n_relatives)
         return Explanation(found.sources.droplevel("entity"), found.relatives.droplevel("entity"))
 
     def most_uncertain(self, k: int = 5) -> pd.DataFrame:
@@ -205,19 +233,25 @@ class Profile:
         self, weights: PerFeature, threshold: float | None = None, level: float = 0.95
     ) -> MatchScore:
         """A weighted mean of the features; weights are divided by their absolute sum."""
-        row = mean_weights(weights, self._data.features, "weights")[None]
-        shown = self._shown(level, Targets(Labels(["match"], "target"), row))
-        frames = (shown.mean, shown.std, shown.ci_lower, shown.ci_upper)
-        score, std, lower, upper = (float(frame.to_numpy()[0, 0]) for frame in frames)
+        row = mean_weights(weights, self._data.features, "weights")
+        level = check_share(level, "level")
+        warn_of_wide_sums(self._prediction, row[None], len(self._data.values))
+        match = WeightedMean(self._prediction, row)
+        least, most = self._data.bounds.of_sum(row)
+        numbers = match.mean, match.quantile((1 - level) / 2), match.quantile((1 + level) / 2)
+        score, lower, upper = (least if x < least else most if x > most else x for x in numbers)
+        std, unknown = match.std, self._data.unknown_spread(self._row)
+        if unknown is not None and row[unknown[0]].any():
+            std = lower = upper = math.nan
         chance = None
         if threshold is not None:
-            limit, bounds = check_number(threshold, "threshold"), self._data.bounds.combined(row)
+            limit = check_number(threshold, "threshold")
             if math.isnan(std):
                 chance = math.nan
-            elif bounds.lower[0] <= limit < bounds.upper[0]:
-                chance = float(WeightedMeans(self._prediction, row).chance_above(limit)[0, 0])
             else:
-                chance = float(score > limit)
+                chance = (
+                    match.chance_above(limit) if least <= limit < most else float(score > limit)
+                )
         return MatchScore(score, std, lower, upper, chance)
 
     def sample(self, n: int = 1, seed: int | None = None) -> pd.DataFrame:
@@ -273,7 +307,8 @@ class Profile:
             name=stored.name,
             attributes=stored.attributes,
         )
-        profile._warn_if_outside(profile._row[0], profile._row_noise)
+        if profile.outside:
+            warn(entity_note(profile._novelty, profile._row[0], profile._row_noise))
         return profile
 
     def __getstate__(self) -> dict[str, Any]:
@@ -298,31 +333,58 @@ class Profile:
             f"method={self._method.label!r})"
         )
 
-    def _checked(self, feature: Hashable, value: object, noise: float | None) -> Observation:
-        std = self._noise[self._data.features.position(feature)] if noise is None else noise
-        return Observation.checked(self._data, feature, value, std)
-
-    def _add(self, new: list[Observation]) -> Self:
-        values, _ = merge(new, self._noise)
-        warn_if_other_unit(self._data, values, values)
-        observations = (*self._observations, *new)
-        self._warn_if_outside(*merge(observations, self._noise))
-        return self._record(observations)
-
-    def _warn_if_outside(self, row: Floats, noise: Floats) -> None:
-        if note := entity_note(self._fits.novelty, row, noise):
-            warn(note)
-
-    @property
-    def _novelty(self) -> Novelty:
-        return self._fits.novelty.of(self._row, self._row_noise)
-
     def _record(self, observations: tuple[Observation, ...]) -> Self:
         self._observations = observations
-        values, self._row_noise = merge(observations, self._noise)
-        self._row = frozen(values[None])
+        self._row, self._row_noise = self._data.nothing_given, self._noise
+        if observations:
+            values, self._row_noise = merge(observations, self._noise)
+            self._row = frozen(values[None])
         self._cached: Prediction | None = None
+        self._cached_novelty: EntityNovelty | None = None
         return self
+
+    def _add(self, given: Iterable[tuple[Any, object]], noise: float | None) -> Self:
+        """Nothing changes before the last check or warning, either of which may raise."""
+        data, row, row_noise = self._data, self._row.copy(), self._row_noise.copy()
+        cells, ordinary, default_noise = row[0], data.ordinary, self._noise.item
+        new, are_ordinary, are_first = [], True, True
+        for feature, value in given:
+            try:
+                position, low, high = ordinary[feature]
+            except (KeyError, TypeError):
+                raise unknown_label("feature", feature, data.features.names) from None
+            std = default_noise(position) if noise is None else noise
+            if noise is None and isinstance(value, float) and low <= value <= high and std >= 0:
+                observation = _observation((position, float(value), std))
+            else:
+                observation = Observation.checked(data, feature, value, std)
+                are_ordinary &= low <= observation.value <= high
+            new.append(observation)
+            are_first &= math.isnan(cells[position])
+            _, cells[position], row_noise[position] = observation
+        if not are_ordinary:
+            values, _ = merge(new, self._noise)
+            warn_if_other_unit(data, values, values)
+        observations = (*self._observations, *new)
+        if not are_first:
+            cells[:], row_noise = merge(observations, self._noise)
+            novelty = EntityNovelty.of_row(self._fits.novelty, cells, row_noise)
+        elif self._observations:
+            novelty = self._novelty.adding(new)
+        else:
+            novelty = EntityNovelty.of(self._fits.novelty, new)
+        if novelty.is_outside:
+            warn(entity_note(novelty, cells, row_noise))
+        self._observations, self._row, self._row_noise = observations, frozen(row), row_noise
+        self._cached, self._cached_novelty = None, novelty
+        return self
+
+    @property
+    def _novelty(self) -> EntityNovelty:
+        if self._cached_novelty is None:
+            model = self._fits.novelty
+            self._cached_novelty = EntityNovelty.of_row(model, self._row[0], self._row_noise)
+        return self._cached_novelty
 
     @property
     def _prediction(self) -> Prediction:
@@ -330,18 +392,9 @@ class Profile:
             self._cached = self._model.predict(self._row, self._row_noise, self._entity)
         return self._cached
 
-    def _shown(self, level: float = 0.95, targets: Targets | None = None) -> Predictions:
-        return Predictions(
-            self._data,
-            self._row,
-            self._prediction,
-            entities=pd.RangeIndex(1),
-            level=check_share(level, "level"),
-            targets=targets,
-        )
+    def _where_known(self, spreads: Floats) -> Floats:
+        unknown = self._data.unknown_spread(self._row)
+        return spreads if unknown is None else np.where(unknown, np.nan, spreads)
 
-    def _pick(self, frame: pd.DataFrame, feature: Hashable, name: str) -> pd.Series[float] | float:
-        row = frame.to_numpy()[0]
-        if feature is None:
-            return pd.Series(row, frame.columns, name=name)
-        return float(row[self._data.features.position(feature)])
+    def _series(self, values: Floats, name: str) -> pd.Series[float]:
+        return pd.Series(values.copy(), self._data.features.index.view(), name=name, copy=False)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import importlib
+from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -9,6 +11,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from skillinfer._support.checks import fault
+
+_from_blocks: Callable[..., pd.DataFrame] | None = None
+if not pd.__version__.startswith("2."):
+    _from_blocks = importlib.import_module("pandas.api.internals").create_dataframe_from_blocks
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
@@ -20,7 +26,7 @@ NOTHING: Floats = np.empty(0)
 
 def frozen(array: _Array) -> _Array:
     """The same array, made read-only because it is shared."""
-    array.flags.writeable = False
+    array.setflags(write=False)
     return array
 
 
@@ -30,6 +36,16 @@ def detached(frame: pd.DataFrame) -> pd.DataFrame:
     From pandas 3 on, the cells are copied only when they are written to.
     """
     return frame.copy(deep=pd.__version__.startswith("2."))
+
+
+def labelled_columns(labels: pd.Index[Any], numbers: Floats, names: pd.Index[Any]) -> pd.DataFrame:
+    """A frame with `labels` as its first column, and the rows of `numbers`, which it keeps."""
+    if _from_blocks is None or not isinstance(labels.dtype, pd.StringDtype):
+        return pd.DataFrame(dict(zip(names, [labels, *numbers], strict=True)))
+    # The constructor takes ten times as long to find out what is known here.
+    places = np.arange(len(names))
+    blocks = [(labels.array.copy(), places[:1]), (numbers, places[1:])]
+    return _from_blocks(blocks, pd.RangeIndex(len(labels)), names.view())
 
 
 def as_floats(values: object, name: str) -> Floats:

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import os
 import shutil
+import stat
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+_PAUSES_SECONDS = (0.01, 0.03, 0.1, 0.3, 0.6)
 
 
 @contextmanager
@@ -34,6 +38,23 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[Path]:
             os.fsync(written.fileno())
         if target.exists():
             shutil.copymode(target, temporary)
-        temporary.replace(target)
+        try:
+            _replace(temporary, target)
+        except PermissionError as error:
+            raise PermissionError(
+                f"cannot write {path}: it is protected, or open in another program"
+            ) from error
     finally:
+        with suppress(OSError):
+            temporary.chmod(stat.S_IWRITE)  # Windows deletes no read-only file
         temporary.unlink(missing_ok=True)
+
+
+def _replace(source: Path, target: Path) -> None:
+    """Windows moves no file that is open, and virus scanners open each new one for a moment."""
+    for pause in _PAUSES_SECONDS:
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(pause)
+    source.replace(target)

@@ -13,6 +13,7 @@ from skillinfer._present.messages import subject
 from skillinfer._support.errors import OptionError
 
 _Given = TypeVar("_Given")
+_NUMBERS = (float, int, np.bool_, Real)  # the abstract class is the slowest to ask
 
 
 def fault(name: str, problem: str) -> OptionError:
@@ -22,7 +23,7 @@ def fault(name: str, problem: str) -> OptionError:
 
 def check_number(value: object, name: str, *, least: float = -math.inf) -> float:
     """A finite number."""
-    if not isinstance(value, Real | np.bool_) or not math.isfinite(float(value)):
+    if not isinstance(value, _NUMBERS) or not math.isfinite(float(value)):
         raise fault(name, f"must be a finite number, not {value!r}")
     if float(value) < least:
         raise fault(name, f"must be at least {least:g}, not {value}")

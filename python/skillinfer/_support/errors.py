@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from skillinfer._present.messages import Message, Option
 
-_PACKAGE = Path(__file__).parents[1]
+_PACKAGE = f"{Path(__file__).parents[1]}{os.sep}"
 # Each list that is being filled, and whether it takes the place of the warning.
 _records: ContextVar[tuple[tuple[list[str], bool], ...]] = ContextVar("records", default=())
 
@@ -42,7 +43,7 @@ def warn(*parts: str | Option) -> None:
         if is_instead:
             return
     frame, level = inspect.currentframe(), 1
-    while frame is not None and Path(frame.f_code.co_filename).is_relative_to(_PACKAGE):
+    while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
         frame, level = frame.f_back, level + 1
     warnings.warn(DataWarning(*parts), stacklevel=level)
 

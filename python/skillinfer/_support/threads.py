@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Iterator
-from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from queue import Empty, SimpleQueue
+from typing import TypeVar
 
 from skillinfer._support.checks import check_count
 
+_Result = TypeVar("_Result")
+_PATIENCE_SECONDS = 0.05
 _worker = threading.local()
 
 
@@ -39,3 +43,16 @@ def cancellable_threads(count: int) -> Iterator[Executor]:
     finally:
         cancelled.set()
         pool.shutdown(cancel_futures=True)
+
+
+def as_finished(futures: Collection[Future[_Result]]) -> Iterator[Future[_Result]]:
+    """`as_completed` in short waits, since on Windows Ctrl-C does not end a wait for a lock."""
+    finished: SimpleQueue[Future[_Result]] = SimpleQueue()
+    for future in futures:
+        future.add_done_callback(finished.put)
+    for _ in futures:
+        done = None
+        while done is None:
+            with suppress(Empty):
+                done = finished.get(timeout=_PATIENCE_SECONDS)
+        yield done

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -75,11 +76,16 @@ class Bounds:
     def any(self) -> bool:
         return bool(np.isfinite(self.lower).any() or np.isfinite(self.upper).any())
 
+    @cached_property
+    def pairs(self) -> list[tuple[float, float]]:
+        """Each feature's bounds as plain floats, which one value is quicker to hold against."""
+        return list(zip(self.lower.tolist(), self.upper.tolist(), strict=True))
+
     def frame(self, features: Labels) -> pd.DataFrame:
         return pd.DataFrame({"lower": self.lower, "upper": self.upper}, features.index)
 
     def clip(self, values: Floats) -> Floats:
-        return np.clip(values, self.lower, self.upper) if self.any else values
+        return values.clip(self.lower, self.upper) if self.any else values
 
     def combined(self, weights: Floats) -> Bounds:
         """The bounds of weighted sums of the features, one sum to a row of `weights`."""
@@ -87,9 +93,18 @@ class Bounds:
         most = np.where(weights > 0, self.upper, np.where(weights < 0, self.lower, 0.0))
         return Bounds((weights * least).sum(axis=1), (weights * most).sum(axis=1))
 
+    def of_sum(self, weights: Floats) -> tuple[float, float]:
+        """As `combined`, for one sum."""
+        least, most, pairs = 0.0, 0.0, self.pairs
+        for position in weights.nonzero()[0].tolist():
+            weight, (lower, upper) = weights.item(position), pairs[position]
+            least += weight * (lower if weight > 0 else upper)
+            most += weight * (upper if weight > 0 else lower)
+        return least, most
+
     def check(self, value: float, position: int, feature: Hashable, place: str = "") -> None:
         """Refuse an infinite value, or one outside its feature's bounds."""
-        if np.isinf(value):
+        if math.isinf(value):
             raise ValueError(f"{feature!r} is {value}{place}; an unknown value is NaN or empty")
         lower, upper = self.lower[position], self.upper[position]
         if value < lower or value > upper:

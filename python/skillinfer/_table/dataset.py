@@ -167,7 +167,7 @@ class Dataset:
         if not len(self.entities):
             raise ValueError(f"{purpose} needs a table, and this population has only a covariance")
 
-    @property
+    @cached_property
     def is_given(self) -> np.bool_:
         """Whether the covariance came from a user, and no table stands behind it."""
         return ~self.columns.count.any()
@@ -217,6 +217,33 @@ class Dataset:
             runner_up = reduce(self.values, axis=0, where=~is_end, initial=np.nan)
             ends.append(np.where(is_end.sum(axis=0) > 1, end, runner_up))
         return ends[0], ends[1]
+
+    @cached_property
+    def ordinary(self) -> dict[Hashable, tuple[int, float, float]]:
+        """A feature's position, and the range in which a value is neither refused nor suspected.
+
+        With levels, or without a value, the range starts at NaN, and so holds no number.
+        """
+        low = np.maximum(self.columns.min, self.bounds.lower)
+        high = np.minimum(self.columns.max, self.bounds.upper)
+        low[[j for j, levels in enumerate(self.bounds.levels) if len(levels)]] = np.nan
+        ranges = zip(range(len(low)), low.tolist(), high.tolist(), strict=True)
+        return dict(zip(self.features.names, ranges, strict=True))
+
+    @cached_property
+    def nothing_given(self) -> Floats:
+        """A batch of one entity without a value."""
+        return frozen(np.full((1, len(self.features)), np.nan))
+
+    def unknown_spread(self, observed: Floats) -> Bools | None:
+        """The cells of a batch that get no interval, if there can be any."""
+        return None if self._thin is None else self._thin & np.isnan(observed)
+
+    @cached_property
+    def _thin(self) -> Bools | None:
+        # One value says nothing about a feature's spread, and a width of 0 would be a false claim.
+        thin = (self.columns.count < 2) & ~self.is_given
+        return thin if thin.any() else None
 
     @cached_property
     def discrete(self) -> Bools:

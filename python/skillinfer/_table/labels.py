@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
+from itertools import compress
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -61,10 +62,11 @@ class Labels:
         """The positions of several distinct labels, or of a single one."""
         is_one = isinstance(labels, str) or (isinstance(labels, tuple) and self._has(labels))
         several = list(labels) if isinstance(labels, Iterable) and not is_one else [labels]
-        found = pd.Index([self.position(label) for label in several], dtype=np.int64)
-        if not found.is_unique:
-            raise fault(name, f"repeats {listed(self.at(found[found.duplicated()]))}")
-        return found.to_numpy()
+        found = [self.position(label) for label in several]
+        if len(set(found)) < len(found):
+            repeated = compress(found, pd.Index(found).duplicated())
+            raise fault(name, f"repeats {listed(self.at(repeated))}")
+        return np.array(found, dtype=np.int64)
 
     def at(self, positions: Iterable[int]) -> list[Hashable]:
         return [self.names[position] for position in positions]
@@ -79,7 +81,7 @@ class Labels:
 
         Labels that a mapping leaves out get `absent`, or are an error without it.
         """
-        if not isinstance(values, Mapping | pd.Series):
+        if not isinstance(values, (dict, Mapping, pd.Series)):
             numbers = as_floats(values, name)
             if numbers.ndim and numbers.shape != (len(self),):
                 raise ValueError(
@@ -92,8 +94,12 @@ class Labels:
             missing = np.setdiff1d(np.arange(len(self)), given)
             raise ValueError(f"{name} has no value for {listed(self.at(missing))}")
         aligned = np.full(len(self), np.nan if absent is None else absent, dtype=np.float64)
-        series = values if isinstance(values, pd.Series) else pd.Series(list(values.values()))
-        aligned[given] = as_floats(series, name)
+        if isinstance(values, pd.Series):
+            aligned[given] = as_floats(values, name)
+        elif set(map(type, cells := list(values.values()))) <= {int, float}:
+            aligned[given] = cells
+        else:
+            aligned[given] = as_floats(pd.Series(cells), name)
         return aligned
 
     def align_noise(self, noise: PerFeature, name: str, *, absent: Floats | None = None) -> Floats:

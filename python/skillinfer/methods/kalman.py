@@ -91,6 +91,10 @@ class Gaussian(Fitted):
             "fit": np.array([self.shrinkage, self.iterations, self.converged], dtype=np.float64),
         }
 
+    @cached_property
+    def parts(self) -> tuple[Floats, Floats | tuple[Floats, Floats], Floats]:
+        return self.mean, for_core(self.covariance), self.inflation
+
     @property
     def warnings(self) -> list[str]:
         if self.converged:
@@ -108,8 +112,8 @@ class Gaussian(Fitted):
 
 def warn_of_wide_sums(prediction: Prediction, weights: Floats, n_rows: int) -> None:
     """A low rank leaves errors independent that are not, and they cancel in a long mean."""
-    is_long = np.count_nonzero(weights, axis=1).max(initial=0) > n_rows
-    if is_long and isinstance(prediction, _Posterior) and prediction.is_low_rank:
+    is_low_rank = isinstance(prediction, _Posterior) and prediction.is_low_rank
+    if is_low_rank and np.count_nonzero(weights, axis=1).max(initial=0) > n_rows:
         warn(
             "On a wide table, kalman's interval for a mean of many features is far too narrow, "
             "above all for a strong entity. Use the method adaptive, or an assessment."
@@ -122,14 +126,14 @@ class _Posterior(PlainGaussian, HasJoint):
     has_covariance = True
 
     def __init__(self, model: Gaussian, observed: Floats, noise: Floats) -> None:
-        self._prior = (model.mean, for_core(model.covariance), model.inflation)
-        self.is_low_rank = isinstance(model.covariance, LowRank)
+        self._prior = mean, prior, inflation = model.parts
+        self.is_low_rank = isinstance(prior, tuple)
         self._observed, self._noise = observed, noise
         self._threads = model.context.threads if observed.size > _CELLS_WORTH_A_THREAD else 1
-        mean, std, self._pattern = core.condition(
-            *self._prior, observed, noise, model.context.hidden_only, self._threads
+        # A profile makes one at every step, and the base classes' conversions would add a third.
+        self.mean, self._std, self._pattern = core.condition(
+            mean, prior, inflation, observed, noise, model.context.hidden_only, self._threads
         )
-        super().__init__(mean, std)
 
     @cached_property
     def std(self) -> Floats:
@@ -147,8 +151,18 @@ class _Posterior(PlainGaussian, HasJoint):
         return as_matrix(self.joint(row))
 
     def combined_std(self, weights: Floats) -> Floats:
-        first_rows = np.unique(self._pattern, return_index=True)[1]
         mean, prior, inflation = self._prior
+        if len(self._pattern) == 1 and not isinstance(prior, tuple):
+            # A feature that is neither weighted nor observed has no part in the answer.
+            row = self._observed[0]
+            (kept,) = (weights.any(axis=0) | ~np.isnan(row)).nonzero()
+            block = prior.take(kept, 0).take(kept, 1)
+            given = (row[kept], self._noise[kept])
+            joint = core.posterior_covariance(
+                mean[kept], block, inflation[kept], *given, self._threads
+            )
+            return std_of_sums(weights.take(kept, 1), joint)[None]
+        first_rows = np.unique(self._pattern, return_index=True)[1]
         if isinstance(prior, tuple):
             given = (self._observed[first_rows], self._noise)
             stds = core.low_rank_combined_std(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
+from statistics import NormalDist
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -22,6 +23,7 @@ __all__ = ["CellScores", "GaussianPrediction", "Prediction"]
 NAME = "name"
 #: The sources that a sparse table adds.
 CELLS_PRESENT, FEATURE_NAMES = "cells present", "feature names"
+_NORMAL = NormalDist()
 _DECLARED_BY = {
     "has_spread": "std",
     "has_covariance": "covariance",
@@ -161,9 +163,7 @@ class PlainGaussian(GaussianPrediction):
 
 def normal_quantile(p: float | Floats) -> float | Floats:
     if isinstance(p, float):  # SciPy takes longer to import than most calls take
-        from statistics import NormalDist
-
-        return NormalDist().inv_cdf(p)
+        return _NORMAL.inv_cdf(p)
     from scipy.special import ndtri
 
     return np.asarray(ndtri(p))

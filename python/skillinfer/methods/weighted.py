@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from functools import cached_property
 
 import numpy as np
 
 from skillinfer._support.arrays import Floats
-from skillinfer.methods.prediction import GaussianPrediction, Prediction, weighted_sums
+from skillinfer.methods.prediction import (
+    GaussianPrediction,
+    Prediction,
+    normal_quantile,
+    weighted_sums,
+)
 
 __all__: list[str] = []
 
@@ -42,11 +48,32 @@ class WeightedMeans(GaussianPrediction):
             quantiles[:, target] = sign * own[sign][:, feature]
         return quantiles
 
-    def chance_above(self, threshold: float) -> Floats:
-        """P(mean > threshold), for each entity and target."""
-        just_above = np.nextafter(threshold, np.inf)  # so that a mass on the threshold is left out
-        chances = 1 - self.cdf(np.full(self.mean.shape, just_above))
-        for target, feature, sign in self._lone:
-            below = self._features.cdf(np.full(self._features.mean.shape, sign * just_above))
-            chances[:, target] = 1 - below[:, feature] if sign > 0 else below[:, feature]
-        return np.where(self.std == 0, self.mean > threshold, chances)
+
+class WeightedMean:
+    """One of `WeightedMeans` for one entity, on plain floats, which are many times as quick."""
+
+    def __init__(self, features: Prediction, weights: Floats) -> None:
+        (used,) = weights.nonzero()
+        self._features = features
+        self._lone = (used.item(), weights[used].item()) if len(used) == 1 else None
+        self.mean = float(features.mean[0][used].dot(weights[used]))
+        stds = features.std[0, used] if self._lone else features.combined_std(weights[None])
+        self.std: float = stds.item()
+
+    def quantile(self, p: float) -> float:
+        if self._lone:
+            feature, sign = self._lone
+            return sign * self._features.quantile(p if sign > 0 else 1 - p).item(feature)
+        return self.mean + float(normal_quantile(p)) * self.std
+
+    def chance_above(self, threshold: float) -> float:
+        """P(mean > threshold)."""
+        if self.std == 0:
+            return float(self.mean > threshold)
+        if self._lone:
+            feature, sign = self._lone
+            just_above = math.nextafter(threshold, math.inf)  # a mass on the threshold is left out
+            at = np.full(self._features.mean.shape, sign * just_above)
+            below: float = self._features.cdf(at).item(feature)
+            return 1 - below if sign > 0 else below
+        return math.erfc((threshold - self.mean) / self.std / math.sqrt(2)) / 2
