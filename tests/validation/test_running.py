@@ -145,7 +145,7 @@ skillinfer.validation.held_out_evaluation(pop, n_splits=n_splits, methods=["knn"
 """
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one process")
 @pytest.mark.parametrize("n_splits", [1, 2])
 @pytest.mark.usefixtures("ctrl_c")
 def test_ctrl_c_interrupts_the_core(n_splits):
@@ -160,6 +160,28 @@ def test_ctrl_c_interrupts_the_core(n_splits):
                 child.wait(0.5)
             child.send_signal(signal.SIGINT)
             assert "KeyboardInterrupt" in child.communicate(timeout=30)[1]
+        finally:
+            child.kill()
+
+
+WINDOWS_CTRL_C = """
+import _thread, sys, threading
+threading.Thread(target=lambda: (sys.stdin.readline(), _thread.interrupt_main())).start()
+"""
+
+
+@pytest.mark.parametrize("n_splits", [1, 2])
+@pytest.mark.usefixtures("ctrl_c")
+def test_a_ctrl_c_that_wakes_no_waiting_thread_interrupts_too(n_splits):
+    """On Windows it only sets a flag, as `interrupt_main` does."""
+    code = ENDLESS.replace("n_splits = ", WINDOWS_CTRL_C + "n_splits = ")
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", code, str(n_splits)], text=True, **pipes) as child:
+        try:
+            assert "searching" in child.stdout.readline()
+            with pytest.raises(subprocess.TimeoutExpired):
+                child.wait(0.5)
+            assert "KeyboardInterrupt" in child.communicate("\n", timeout=30)[1]
         finally:
             child.kill()
 
