@@ -1,9 +1,10 @@
 """Each main kernel's rate, as a share of this machine's matrix-product rate.
 
-    OPENBLAS_NUM_THREADS=1 OPENBLAS_CORETYPE=Haswell python benchmarks/kernels.py
+    OPENBLAS_NUM_THREADS=1 python benchmarks/kernels.py
 
-The core type holds NumPy to AVX2, like the core. Operations are those that the textbook algorithm
-needs, so that any extra work in a kernel counts against it.
+With SKILLINFER_SIMD=avx2, hold NumPy to AVX2 too, by OPENBLAS_CORETYPE=Haswell. Operations are
+those that the textbook algorithm needs, so that any extra work in a kernel counts against it. The
+rate is that of double precision, also for adaptive, which computes in single.
 """
 
 import numpy as np
@@ -39,7 +40,7 @@ def kernels(n, k):
     yield "greedy selection", lambda: core.select(prior[1], 20, *options), 21 * 2 * k * k
     table_of = (rows, summary, 0 * ones, ones, (), False)
     if k <= 200:
-        state = core.learn_adaptive(*table_of, np.empty(0, np.int64), 0, 1)
+        state = core.learn_adaptive(*table_of, np.empty(0, np.int64), 0, m, m, 1)
         model = core.AdaptiveModel(*table_of, state, 1)
         # The search; two gains; two local regressions; the vote; the mixture.
         per_query = 3 * len(rows) * (k + m) + 2 * (m**3 + 2 * m * m * k)

@@ -1,120 +1,319 @@
-"""Speed on Linux, as ratios within one run. docs/speed.md says how to set up the peer.
+"""Speed on Linux, as ratios within one run. docs/speed.md describes the method.
 
-OPENBLAS_NUM_THREADS=1 python benchmarks/speed.py --peer PEER/bin/python
+python benchmarks/speed.py [DATA] [--release OLD/bin/python] [--peer PEER/bin/python] [--only ROW …]
+
+A row is skipped if it needs an interpreter, or the folder of tables, that is not given.
+SKILLINFER_SIMD chooses this build's instruction set.
 """
 
 import argparse
 import json
 import os
-import subprocess
 import sys
-import warnings
-from functools import partial
+import tempfile
+import time
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatch
 from pathlib import Path
-from statistics import median
 
 import numpy as np
-import pandas as pd
-from sklearn.impute import KNNImputer
 
-import batched_numpy
 import skillinfer
-from skillinfer import Population, validation
-from skillinfer._fits import fits_of
-from skillinfer._native import INSTRUCTION_SET
-from timing import factor_table, race, seconds
+from timing import factor_table, race, worker
+from workloads import ENTITIES
 
-evaluate = partial(validation.held_out_evaluation, n_threads=1)
-
-
-def against_peer(python, onet):
-    command = [python, Path(__file__).with_name("peer.py")]
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-    ) as peer:
-
-        def ask(job):
-            print(job, file=peer.stdin, flush=True)
-            return json.loads(peer.stdout.readline())
-
-        theirs = ask("evaluation")[1]
-        race("O*NET evaluation / peer", lambda: evaluate(onet), lambda: ask("evaluation")[0], 9)
-        with_adaptive = partial(evaluate, onet, methods=["kalman", "knn", "prior", "adaptive"])
-        race("the same with adaptive / peer without", with_adaptive, lambda: ask("evaluation")[0])
-        curve = partial(validation.active_learning_curve, onet, onet.matrix.iloc[0])
-        race("learning curve / the peer's Profile", curve, lambda: ask("curve")[0])
-    ours = evaluate(onet).groupby("method")[[*theirs, "crps"]].mean()
-    print(pd.concat({"ours": ours, "peer": pd.DataFrame(theirs)}, axis=1).round(4).to_string())
+ALL_METHODS = ["kalman", "knn", "prior", "adaptive"]
+CSV_SHAPE = (220_000, 100)
 
 
-def against_numpy(onet):
-    tables = {
-        "O*NET": (onet, 10),
-        "ESCO": (skillinfer.datasets.esco(), 10),
-        "1,000 × 1,000": (Population.from_dataframe(factor_table(1000, 1000)), 1),
+@dataclass(frozen=True)
+class Row:
+    title: str
+    #: "release", "peer", or what the other side is if this build runs it.
+    against: str
+    #: The name of a function in workloads.py under "workload", and its arguments.
+    ours: dict
+    #: The other side's, where they differ.
+    theirs: dict = field(default_factory=dict)
+    #: The least ratio that is aimed at.
+    target: float | None = None
+    pairs: int = 21
+    #: Long work has no need of an untimed first call.
+    warm_up: bool = True
+    #: With more than one, the time is the wall clock's.
+    cpus: int = 1
+    #: Times are shown for one of this many cases.
+    cases: int = 1
+
+
+def evaluation(**options):
+    return {"workload": "evaluation", **options}
+
+
+def against_release(data, folder):
+    wide_registers = skillinfer.instruction_set == "avx512"
+    long = {"table": [100_000, 30], "n_splits": 1}
+    holes = {"data": data, "methods": ["adaptive"]}
+    command = {"workload": "command", "folder": str(folder)}
+    return {
+        "adaptive": Row(
+            "O*NET, 10 splits, the default methods and adaptive",
+            "release",
+            evaluation(methods=ALL_METHODS),
+            target=5 if wide_registers else 4,
+            pairs=7,
+        ),
+        **{
+            f"long-{method}": Row(
+                f"100,000 × 30, 1 split (20,000 tested), {method}",
+                "release",
+                evaluation(**long, methods=[method]),
+                target=target,
+                pairs=pairs,
+                warm_up=False,
+            )
+            for method, target, pairs in (("adaptive", 4, 2), ("knn", 1.8, 3))
+        },
+        "holes-bfi": Row(
+            "bfi with half its cells hidden, 2 splits, adaptive",
+            "release",
+            evaluation(table="bfi", n_splits=2, **holes),
+            target=2,
+            pairs=5,
+        ),
+        "holes-benchpress": Row(
+            "BenchPress, 2 splits, adaptive",
+            "release",
+            evaluation(table="benchpress", n_splits=2, **holes),
+            target=2,
+            pairs=5,
+        ),
+        "default": Row(
+            "Default O*NET evaluation",
+            "release",
+            evaluation(),
+            target=1.5 if wide_registers else 1.2,
+            pairs=41,
+        ),
+        "one-adaptive": Row(
+            "adaptive profile: ten values and predict()",
+            "release",
+            {"workload": "profile", "read": "predict", "method": "adaptive"},
+            target=1,
+            cases=ENTITIES,
+        ),
+        "one-adaptive-row": Row(
+            "adaptive: the mean of a batch of one row",
+            "release",
+            {"workload": "one_row", "method": "adaptive"},
+            target=1,
+            cases=ENTITIES,
+        ),
+        "command-evaluate": Row(
+            "skillinfer evaluate, the process",
+            "release",
+            command | {"name": "evaluate"},
+            target=1.7,
+            pairs=5,
+        ),
+        "command-predict": Row(
+            "skillinfer predict MODEL and ten values, the process",
+            "release",
+            command | {"name": "predict"},
+            target=1.3,
+            pairs=11,
+        ),
     }
-    for name, (pop, n_splits) in tables.items():
-        ours = partial(evaluate, pop, n_splits=n_splits)
-        theirs = partial(batched_numpy.held_out_evaluation, pop.matrix, n_splits)
-        errors = [run().groupby("method")["rmse"].mean() for run in (ours, theirs)]
-        np.testing.assert_allclose(*errors, rtol=0.03)
-        race(f"{name} evaluation / batched NumPy", ours, partial(seconds, theirs), 3)
 
 
-def against_imputer(onet):
-    train, test = onet.matrix[:716], onet.matrix[716:]
-    masked = test.where(np.random.default_rng(0).random(test.shape).argsort(axis=1) < 36)
-    pop, imputer = Population.from_dataframe(train), KNNImputer(n_neighbors=10, weights="distance")
-    cells, noise = np.ascontiguousarray(masked), np.zeros(120)
-    theirs = partial(seconds, lambda: imputer.fit(train.to_numpy()).transform(cells))
-    model = fits_of(pop).model("knn")
-    race("knn, arrays / KNNImputer", lambda: model.predict(cells, noise), theirs)
-    race("knn, DataFrames / KNNImputer", lambda: pop.predict(masked, method="knn").mean, theirs)
+def against_peer():
+    profiles = {
+        "observe": ("ten times observe and mean(feature)", "mean(feature)", 3),
+        "predict": ("ten values and predict()", "predict", 3),
+        "match": ("ten values and match_score", "match_score", 3),
+        "mean": ("ten values and mean()", "mean", 1),
+    }
+    return {
+        f"profile-{name}": Row(
+            f"kalman profile: {title}",
+            "peer",
+            {"workload": "profile", "read": read},
+            target=target,
+            cases=ENTITIES,
+        )
+        for name, (title, read, target) in profiles.items()
+    } | {
+        "peer-default": Row("Default O*NET evaluation", "peer", evaluation(), pairs=3),
+        "peer-curve": Row(
+            "Default active_learning_curve",
+            "peer",
+            {"workload": "curve"},
+            {"workload": "curve_by_hand"},
+            pairs=5,
+        ),
+    }
 
 
-def shared_observed_set(onet):
-    pop = Population.from_dataframe(onet.matrix)
-    batch = factor_table(100_000, 36).set_axis(onet.feature_names[:36], axis=1)
-    cells, gain = batch.to_numpy(), np.random.default_rng(0).normal(size=(36, 120))
-    product = partial(seconds, lambda: cells @ gain)
-    race("100,000 rows, one observed set / bare product", lambda: pop.predict(batch).mean, product)
+def within_this_build(folder):
+    threaded = {
+        "default": ("O*NET, 100 splits, the default methods", {"n_splits": 100}),
+        "adaptive": ("O*NET, 10 splits, with adaptive", {"methods": ALL_METHODS}),
+        "long": ("40,000 × 120, 1 split", {"table": [40_000, 120], "n_splits": 1}),
+    }
+    by_numpy = {
+        "onet": ("O*NET, 10 splits", "onet", 10),
+        "esco": ("ESCO, 10 splits", "esco", 10),
+        "square": ("1,000 × 1,000, 1 split", [1000, 1000], 1),
+    }
+    return {
+        "csv": Row(
+            "Reading a 200 MB CSV, {:,} × {}".format(*CSV_SHAPE),
+            "read_csv",
+            {"workload": "read_csv", "path": str(folder / "large.csv")},
+            {"by_pandas": True},
+            target=0.5,
+            pairs=5,
+            warm_up=False,
+        ),
+        **{
+            f"threads-{name}": Row(
+                f"Two threads: {title}",
+                "one thread",
+                evaluation(**options, n_threads=2),
+                {"n_threads": 1},
+                target=1.7,
+                pairs=3 if name == "long" else 7,
+                cpus=2,
+            )
+            for name, (title, options) in threaded.items()
+        },
+        **{
+            f"numpy-{name}": Row(
+                f"{title}, the default methods",
+                "NumPy",
+                evaluation(table=table, n_splits=n_splits),
+                {"workload": "numpy_evaluation"},
+                pairs=3,
+            )
+            for name, (title, table, n_splits) in by_numpy.items()
+        },
+        "imputer": Row(
+            "knn through pop.predict", "KNNImputer", {"workload": "knn"}, {"by_imputer": True}
+        ),
+        "product": Row(
+            "Means of 100,000 rows that share an observed set",
+            "a product",
+            {"workload": "shared_observed_set"},
+            {"by_product": True},
+            pairs=7,
+        ),
+    }
 
 
-def two_threads(onet):
-    large = Population.from_dataframe(factor_table(40_000, 120))
-    for name, pop, n_splits in (
-        ("O*NET, 300 splits", onet, 300),
-        ("40,000 × 120, 1 split", large, 1),
+def write_csv(path):
+    """A label and scores of six decimals in each row."""
+    line = ",".join(["%.6f"] * CSV_SHAPE[1])
+    with path.open("w") as file:
+        print("name", *(f"score {j}" for j in range(CSV_SHAPE[1])), sep=",", file=file)
+        for i, row in enumerate(factor_table(*CSV_SHAPE).to_numpy()):
+            print(f"entity {i}", line % tuple(row.tolist()), sep=",", file=file)
+
+
+def side(row, settings, python, seed):
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # or a checkout is compiled at every start
+    if python:
+        environment.pop("PYTHONPATH", None)
+        if environment.get("SKILLINFER_SIMD") == "avx512":
+            environment["SKILLINFER_SIMD"] = "avx2"  # the release has nothing wider
+    arguments = settings | {"seed": seed}
+    script = Path(__file__).with_name("workloads.py")
+    command = [python or sys.executable, script, arguments.pop("workload"), json.dumps(arguments)]
+    # Every call uses as many threads as its process has CPUs.
+    return worker(command, environment, sorted(os.sched_getaffinity(0))[-row.cpus :])
+
+
+def measure(name, row, python, seed):
+    with (
+        side(row, row.ours, None, seed) as mine,
+        side(row, row.ours | row.theirs, python, seed) as other,
     ):
-        one, two = (partial(evaluate, pop, n_splits=n_splits, n_threads=n) for n in (1, 2))
-        assert one().equals(two())
-        race(f"{name}: two threads / one", two, partial(seconds, one))
+        ours, theirs = race(mine, other, row.pairs, warm_up=row.warm_up)
+    clock = "cpu" if row.cpus == 1 else "wall"
+    ratios = theirs[clock] / ours[clock]
+    times = "".join(f"{each[clock].median() * 1000 / row.cases:11.3f}" for each in (ours, theirs))
+    spread = f"{ratios.median():.2f} ({ratios.min():.2f} to {ratios.max():.2f})"
+    print(f"{name:<18}{row.title:<54}{row.against:<11}{times}  {spread:<24}", end="")
+    print(verdict(row, ratios.median()))
+    if name == "csv":
+        added = [each["megabytes"][0] for each in (ours, theirs)]
+        print(f"{'':<18}added peak memory: {added[0]:.0f} MB and {added[1]:.0f} MB", end=", ")
+        ratio = added[0] / added[1]
+        print(f"{ratio:.2f} times as much; at most 2: {'met' if ratio <= 2 else 'MISSED'}")
+    if row.against in ("release", "peer", "NumPy"):
+        show_scores(ours["scores"][0], theirs["scores"][0])
+    if row.cpus > 1 and json.dumps(ours["scores"][0]) != json.dumps(theirs["scores"][0]):
+        sys.exit("the scores depend on the number of threads")
+    sys.stdout.flush()
 
 
-def import_time():
-    code = "import pandas, timeit; print(timeit.timeit('import skillinfer{}', number=1))"
-    for suffix in ("", ".validation"):
-        command = [sys.executable, "-c", code.format(suffix)]
-        extra = median(float(subprocess.check_output(command)) for _ in range(3))
-        print(f"import skillinfer{suffix} adds {extra * 1000:.0f} ms to pandas")
+def verdict(row, ratio):
+    if row.target is None:
+        return ""
+    if row.against == "itself":
+        return f"1 ± 0.05: {'met' if abs(ratio - 1) <= 0.05 else 'MISSED, so the run is too noisy'}"
+    return f"{row.target:g}: {'met' if ratio >= row.target else 'MISSED'}"
+
+
+def show_scores(ours, theirs):
+    for method, scores in theirs.items():
+        both = ((metric, ours[method][metric], value) for metric, value in scores.items())
+        texts = [
+            f"{m} {a:.5f} and {b:.5f} ({a / b - 1:+.2%})" for m, a, b in both if np.isfinite(b)
+        ]
+        print(f"{'':<18}{method}: {', '.join(texts).replace('calibration_', '')}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peer", help="the Python of the peer's environment")
-    peer = parser.parse_args().peer
-    warnings.simplefilter("ignore", skillinfer.DataWarning)
-    onet = skillinfer.datasets.onet()
-    print(f"{INSTRUCTION_SET:<58}{'ours':>12}{'theirs':>13}  theirs / ours")
-    if peer:
-        against_peer(peer, onet)
-    against_numpy(onet)
-    two_threads(onet)
-    # Prediction uses every CPU that the process may run on.
-    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
-    against_imputer(onet)
-    shared_observed_set(onet)
-    import_time()
+    parser.add_argument("data", nargs="?", help="the folder that holds bfi and BenchPress")
+    parser.add_argument("--release", metavar="PYTHON", help="of an environment with version 0.1")
+    parser.add_argument("--peer", metavar="PYTHON", help="of the peer's environment")
+    parser.add_argument("--only", nargs="+", metavar="ROW", help="names, or such as 'profile-*'")
+    parser.add_argument("--targets", action="store_true", help="only the rows that have one")
+    parser.add_argument("--pairs", type=int, metavar="N", help="of turns, for every row")
+    parser.add_argument("--seed", type=int, default=2026, help="0 to 9 were used in development")
+    options = parser.parse_args()
+    if options.pairs is not None and options.pairs < 1:
+        parser.error("--pairs must be at least 1")
+    start = time.perf_counter()
+    pythons = {"release": options.release, "peer": options.peer}
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        control = Row("Default O*NET evaluation", "itself", evaluation(), target=1, pairs=41)
+        rows = {"control": control} | against_release(options.data, folder)
+        rows |= against_peer() | within_this_build(folder)
+        patterns = options.only or ["*"]
+        if unknown := [each for each in patterns if not any(fnmatch(n, each) for n in rows)]:
+            parser.error(f"no row is called {unknown[0]}: there are {', '.join(rows)}")
+        print(f"Instruction set: {skillinfer.instruction_set}. Seed: {options.seed}.")
+        print(f"{'row':<18}{'work':<54}{'against':<11}{'ours, ms':>11}{'theirs, ms':>11}", end="  ")
+        print(f"{'times as fast':<24}target")
+        for name, row in rows.items():
+            is_wanted = any(fnmatch(name, each) for each in patterns)
+            if not is_wanted or (options.targets and not row.target):
+                continue
+            if pythons.get(row.against, "") is None or row.ours.get("data", "") is None:
+                print(f"{name:<18}skipped: it needs --{row.against}", end="")
+                print(" and DATA" if "data" in row.ours else "")
+            elif row.cpus > len(os.sched_getaffinity(0)):
+                print(f"{name:<18}skipped: it needs {row.cpus} CPUs")
+            else:
+                if name == "csv":
+                    write_csv(Path(row.ours["path"]))
+                timed = replace(row, pairs=options.pairs or row.pairs)
+                measure(name, timed, pythons.get(row.against), options.seed)
+    print(f"That took {(time.perf_counter() - start) / 60:.1f} minutes.")
 
 
 if __name__ == "__main__":
