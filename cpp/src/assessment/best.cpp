@@ -145,22 +145,22 @@ class BestProcedure : public GoalProcedure {
     const std::vector<Estimate> estimates = estimate_all(history, execution).ranked;
     std::vector<std::size_t> order(history.size());
     std::iota(order.begin(), order.end(), std::size_t{0});
-    const auto unknown = std::ranges::stable_partition(
-        order, [&](auto e) { return !std::isnan(estimates[e].value); });
-    std::stable_sort(order.begin(), unknown.begin(), [&](std::size_t a, std::size_t b) {
+    const auto unknown = std::stable_partition(
+        order.begin(), order.end(), [&](auto e) { return !std::isnan(estimates[e].value); });
+    std::stable_sort(order.begin(), unknown, [&](std::size_t a, std::size_t b) {
       return estimates[a].value > estimates[b].value;
     });
     const double progress = static_cast<double>(round) / static_cast<double>(rounds() - 1);
     const double most =
         kFinalists * std::pow(static_cast<double>(history.size()) / kFinalists, 1.0 - progress);
     std::vector<std::size_t> kept;
-    for (auto e = order.begin(); e != unknown.begin(); ++e) {
+    for (auto e = order.begin(); e != unknown; ++e) {
       const double behind = lead(estimates[order[0]], estimates[*e]);
       const auto place = static_cast<double>(kept.size()) + 0.5;
       const double places = behind < kClose ? kPlacesIfClose * most : most;
       if (behind < kHopeless && place < places) kept.push_back(*e);
     }
-    kept.insert(kept.end(), unknown.begin(), unknown.end());
+    kept.insert(kept.end(), unknown, order.end());
     return kept;
   }
 };
