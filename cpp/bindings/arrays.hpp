@@ -5,11 +5,11 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
-#include <chrono>
 #include <memory>
 #include <span>
 #include <vector>
 
+#include "gil.hpp"
 #include "scores/distribution_scores.hpp"
 #include "skillinfer/execution.hpp"
 #include "skillinfer/view.hpp"
@@ -28,7 +28,8 @@ inline Array no_array() { return py::reinterpret_steal<Array>(py::handle()); }
 
 /// None, if NumPy cannot convert it. An array that fits already is spared NumPy's conversion.
 inline Array as_array(py::handle given) {
-  return py::isinstance<Array>(given) ? py::reinterpret_borrow<Array>(given) : Array::ensure(given);
+  if (py::isinstance<Array>(given)) return py::reinterpret_borrow<Array>(given);
+  return or_hang([given] { return Array::ensure(given); });  // NumPy copies without the GIL
 }
 
 }  // namespace skillinfer::bindings
@@ -82,22 +83,11 @@ ArrayOf<T> to_array(std::vector<T> values) {
   return ArrayOf<T>(std::ssize(*kept), kept->data(), owner);
 }
 
-/// Runs work(execution) without the GIL. Every 50 ms the calling thread takes it back, for Python's
-/// signal handlers and for the cancellation of worker threads.
+/// Runs work(execution) without the GIL, yet obeying Ctrl-C and the cancellation of worker threads.
 template <class Work>
 auto run(int threads, Work work) {
-  using Clock = std::chrono::steady_clock;
-  constexpr auto kInterval = std::chrono::milliseconds(50);
-  const Execution execution{
-      threads, [due = Clock::now() + kInterval, kInterval]() mutable {
-        if (Clock::now() < due) return;
-        const py::gil_scoped_acquire held;
-        if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-        py::module_::import("skillinfer._support.threads").attr("raise_if_cancelled")();
-        due = Clock::now() + kInterval;
-      }};
-  const py::gil_scoped_release released;
-  return work(execution);
+  const Released released;
+  return work(Execution{threads, [&released] { released.check(); }});
 }
 
 /// The three arrays that score(truth, cells, execution) fills.

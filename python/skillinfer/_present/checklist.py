@@ -14,6 +14,10 @@ Finding = tuple[bool | None, str]
 
 #: Below this many rows, one validation split is mostly noise.
 SMALL_DATA = 3000
+TWO_FOLDS = (
+    "Two folds say little of the spread: their ± can be small by chance, and a gap is hard to "
+    "show. Use five folds or more."
+)
 NO_CONFUSION: Finding = (None, "This is a regression.")
 
 

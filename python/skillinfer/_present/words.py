@@ -43,3 +43,9 @@ def unknown_label(kind: str, label: object, known: Iterable[Hashable]) -> KeyErr
     if close:
         return KeyError(f"unknown {kind} {label!r}; nearest: {listed(by_text[t] for t in close)}")
     return KeyError(f"unknown {kind} {label!r}; known: {listed(by_text.values()) or 'none'}")
+
+
+def shortened(text: object, most: int = 70) -> str:
+    """A description on one line, or nothing. Items of one question differ at their ends."""
+    line = " ".join(text.split()) if isinstance(text, str) else ""
+    return line if len(line) <= most else f"{line[: most // 3]} ... {line[most // 3 + 5 - most :]}"

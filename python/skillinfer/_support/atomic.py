@@ -19,7 +19,7 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a temporary path beside `path`, and move it into place if the block succeeds.
 
     The temporary name has the target's suffix. A file that is replaced keeps its permissions,
-    and a symbolic link keeps pointing at it.
+    and a symbolic link keeps pointing at it. An error of the system names `path`.
     """
     target = Path(path).expanduser().resolve()
     if not target.parent.is_dir():
@@ -28,16 +28,17 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[Path]:
         raise ValueError(f"cannot write {path}: it is a folder or a device, not a file")
     temporary = target.with_name(f".{uuid.uuid4().hex}{target.suffix}")
     try:
-        # Not mkstemp, whose files only their owner can read.
-        temporary.touch(exist_ok=False)
+        # A new file gets the usual permissions. What replaces one is private until it is whole.
+        temporary.touch(0o600 if target.exists() else 0o666, exist_ok=False)
     except OSError as error:
         raise type(error)(f"cannot write {path}: {error.strerror}") from None
     try:
-        yield temporary
-        with temporary.open("rb+") as written:
-            os.fsync(written.fileno())
-        if target.exists():
-            shutil.copymode(target, temporary)
+        with _naming(path, temporary):
+            yield temporary
+            with temporary.open("rb+") as written:
+                os.fsync(written.fileno())
+            if target.exists():
+                shutil.copymode(target, temporary)
         try:
             _replace(temporary, target)
         except PermissionError as error:
@@ -48,6 +49,17 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[Path]:
         with suppress(OSError):
             temporary.chmod(stat.S_IWRITE)  # Windows deletes no read-only file
         temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def _naming(path: str | os.PathLike[str], temporary: Path) -> Iterator[None]:
+    """A failed write, as to a full disk, names no file, or one that the user has never seen."""
+    try:
+        yield
+    except OSError as error:
+        if not error.errno or error.filename not in (None, temporary, str(temporary)):
+            raise
+        raise OSError(error.errno, os.strerror(error.errno), os.fspath(path)) from None
 
 
 def _replace(source: Path, target: Path) -> None:

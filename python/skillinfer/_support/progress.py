@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from skillinfer._present.busy import busy_hidden
+
 #: Reports a further share of one step as done.
 Tick = Callable[[float], None]
 
@@ -25,6 +27,6 @@ def progress_bar(title: str, total: int | None, *, done: int = 0, show: bool) ->
 
     columns = (SpinnerColumn(), *Progress.get_default_columns(), TimeElapsedColumn())
     console = Console(stderr=True)
-    with Progress(*columns, console=console, transient=console.is_terminal) as bar:
+    with busy_hidden(), Progress(*columns, console=console, transient=console.is_terminal) as bar:
         task = bar.add_task(escape(title), total=total, completed=done)
         yield lambda share: bar.advance(task, share)

@@ -13,6 +13,10 @@ from typing import Any
 from skillinfer._present.messages import Message
 from skillinfer._support.atomic import atomic_write
 from skillinfer._support.errors import OptionError
+from skillinfer._support.json_text import InvalidJsonError, load_json
+
+# A profile holds its whole model, so it may be far larger than JSON that is read as a table.
+_MOST_BYTES = 64 * 2**30
 
 
 @cache
@@ -55,11 +59,14 @@ class JsonFormat:
     def reading(self, content: str | bytes, source: object) -> Iterator[dict[str, Any]]:
         """The document, for a block that only picks it apart: what fails there is damage."""
         try:
-            document = json.loads(content)
-        except ValueError as error:
+            document = load_json(content, source, max_bytes=_MOST_BYTES)
+        except InvalidJsonError as error:
+            cause = str(error).removeprefix(f"{source} is not valid JSON: ")
             raise self.error(
-                f"{source} is truncated or damaged, or is not JSON ({error})"
+                f"{source} is truncated or damaged, or is not JSON ({cause})"
             ) from None
+        except ValueError as error:
+            raise self.error(str(error)) from None
         if not isinstance(document, dict) or document.get("format") != self.tag:
             raise self.error(
                 f"{source} is not {self.kind}: it is damaged, or was not written by "
