@@ -101,6 +101,25 @@ def warn_if_out_of_range(data: Dataset, method: Estimator, entities: pd.DataFram
             warn(note)
 
 
+def warn_of_batch(
+    fits: Fits, chosen: MethodLike, given: pd.DataFrame | None, new: pd.DataFrame | None, count: int
+) -> None:
+    """`new` is what `new_entities` made of the attributes given for `count` entities."""
+    method = fits.resolve(chosen)
+    warn_if_ignored(fits, chosen, None if given is None else given.columns)
+    if count:
+        warn_if_lacking(method, new)
+    warn_if_out_of_range(fits.data, method, new)
+
+
+def warn_of_own_attributes(
+    fits: Fits, chosen: MethodLike, name: Hashable, attributes: Mapping[Any, Any] | pd.Series[Any]
+) -> None:
+    data, method = fits.data, fits.resolve(chosen)
+    warn_if_ignored(fits, chosen, attributes.keys())
+    warn_if_out_of_range(data, method, new_entities(data, method, *one_row(name, attributes)))
+
+
 def warn_if_lacking(method: Estimator, entities: pd.DataFrame | None) -> None:
     """If no entity of a batch has an attribute that the method was told to use."""
     columns = () if entities is None else entities.items()

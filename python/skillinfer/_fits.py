@@ -129,7 +129,7 @@ class Fits:
             default = default * self._tame_shares
         if noise is None:
             return default
-        return self.data.features.align_noise(noise, "noise", absent=default)
+        return self.data.noise(noise, "noise", default)
 
     @cached_property
     def _default_noise(self) -> Floats:

@@ -11,12 +11,14 @@ import pandas as pd
 
 from skillinfer._fits import fits_of
 from skillinfer._present.blocks import Block, Displayed
-from skillinfer._present.messages import Message
-from skillinfer._present.words import counted, entities, listed
+from skillinfer._present.messages import Message, Option
+from skillinfer._present.rounding import percent
+from skillinfer._present.words import counted, entities, listed, shortened
 from skillinfer._support.checks import check_count
 from skillinfer._support.errors import recording
 from skillinfer._table.bounds import BoundsLike, LevelsLike
 from skillinfer._table.dataset import Dataset, Normalize
+from skillinfer._table.labels import STDERR
 from skillinfer._table.limits import MAX_FEATURES
 from skillinfer._table.pairs import strongest_pairs
 from skillinfer._table.suspicions import table_notes
@@ -27,6 +29,7 @@ from skillinfer.population import Population
 __all__ = ["Inspection", "inspect"]
 
 _FEATURES_PAIRED = 3000
+_LONGEST_DESCRIPTION = 200
 
 
 def inspect(
@@ -66,8 +69,13 @@ def inspect(
                 bounds=bounds,
                 levels=levels,
                 attributes=table.attributes if isinstance(table, Table) else None,
+                descriptions=table.descriptions if isinstance(table, Table) else None,
+                standard_errors=table.standard_errors if isinstance(table, Table) else None,
             )
-    return Inspection(data, left_out, [*table_notes(data), *notes], top)
+    found = table_notes(data, of_file=isinstance(table, Table), compares=True)
+    if isinstance(table, Population):  # its own notes say the same, with the reader's options
+        found = [note for note in found if not any(n.startswith(note[:-1]) for n in table.notes)]
+    return Inspection(data, left_out, [*found, *notes], top)
 
 
 class Inspection(Displayed):
@@ -81,7 +89,8 @@ class Inspection(Displayed):
         self.left_out, self.notes = tuple(left_out), tuple(dict.fromkeys(notes))
         self.normalize = data.normalize
         self.attributes = data.attributes.copy()
-        #: feature, support, mean, std, min, max, lower, upper and constant.
+        #: feature, support, mean, std, min, max, lower, upper and constant; and if the table has
+        #: them, description and stderr, the root mean square of a feature's standard errors.
         self.features = _features(data)
         #: By entity: n_features, exact_twin, and near_twin, which is NA above 50,000 rows.
         self.entities = _entities(data)
@@ -104,6 +113,7 @@ class Inspection(Displayed):
         blocks: list[Block] = [
             str(self._data),
             self._contents(),
+            *self._extras(),
             _section("Left out", self.left_out),
             _section("Constant, suspicious or worth knowing", self.notes),
             *self._holes(),
@@ -131,6 +141,33 @@ class Inspection(Displayed):
             f"Values run from {features['min'].min():g} to {features['max'].max():g}. "
             f"Bounds are declared for {counted(bounded, 'feature')}.",
         ]
+
+    def _extras(self) -> list[Block]:
+        data, features, blocks = self._data, self.features, list[Block]()
+        if (wording := data.description_series()) is not None:
+            title = f"Descriptions are kept for {counted(len(wording), 'feature')}"
+            lines = [
+                f"- {name!r}: {shortened(text, _LONGEST_DESCRIPTION)}"
+                for name, text in wording.head(self._top).items()
+            ]
+            blocks.append([title + (", such as:" if len(wording) > self._top else ":"), *lines])
+        if data.errors is not None:
+            known = features.dropna(subset="stderr")
+            share = ((known["stderr"] / known["std"]) ** 2).clip(upper=1)
+            noisiest = (
+                known.assign(noise=share).sort_values("noise", ascending=False).head(self._top)
+            )
+            shown = noisiest[["feature", "std", "stderr"]].assign(
+                noise=noisiest["noise"].map(percent, na_action="ignore")
+            )
+            title = Message(
+                f"Standard errors are kept for {np.count_nonzero(~np.isnan(data.errors)):,} cells "
+                f"of {counted(len(known), 'feature')}; ",
+                Option("noise", repr(STDERR)),
+                " lets a plan allow for them. The largest shares of noise in a feature's variance:",
+            )
+            blocks += [title, shown.reset_index(drop=True)]
+        return blocks
 
     def _holes(self) -> list[Block]:
         counts, features = self._data.real_counts, self.features
@@ -177,6 +214,12 @@ def _features(data: Dataset) -> pd.DataFrame:
             "upper": data.bounds.upper,
             "constant": ~columns.varies,
         }
+        | (
+            {}
+            if data.descriptions is None
+            else {"description": [t or None for t in data.descriptions]}
+        )
+        | ({} if data.errors is None else {"stderr": data.typical_errors})
     )
 
 

@@ -18,6 +18,7 @@ from skillinfer._support.checks import check_count, check_share, reusable
 from skillinfer._support.errors import recording
 from skillinfer._table.labels import PerFeature
 from skillinfer._table.observations import Observation
+from skillinfer.methods.covariance import without_noise
 from skillinfer.methods.prediction import joint_of, std_of_sums
 from skillinfer.methods.registry import MethodLike
 from skillinfer.population import Population
@@ -44,6 +45,8 @@ class Question:
     ci_upper: float
     #: NaN if it is not known.
     cost: float
+    #: The feature's wording, if the table has it.
+    description: str | None = None
 
 
 class Interview:
@@ -114,7 +117,8 @@ class Interview:
         # What cannot be met is refused before the first question.
         self._problem.check_against(self._data)
         first = self._data.features.at(self._problem.required)
-        self._blank.suggest(self._k or len(first) or 1, required=first, targets=targets)
+        # With a noise of its own, this trial warns of no feature that may never be asked.
+        self._blank.suggest(self._k or len(first) or 1, required=first, targets=targets, noise={})
         self._first_variance = self._variance(self._guide)
         start = self._batch({}, targets)
         #: False if the method gives means alone. Questions are then chosen by kalman's variances.
@@ -149,12 +153,13 @@ class Interview:
         position = None if self._limit_reached() else self._next_position()
         if position is None:
             return None
-        feature = self._data.features.names[position]
+        feature, wording = self._data.features.names[position], self._data.descriptions
         expected = _rows(self._batch(self.answers, [feature])).iloc[0]
         return Question(
             feature=feature,
             number=len(self.answers) + 1,
             cost=float(self._problem.costs[position]),
+            description=(wording[position] or None) if wording else None,
             **{name: float(expected[name]) for name in ("mean", "ci_lower", "ci_upper")},
         )
 
@@ -292,13 +297,15 @@ class Interview:
 
     def _variance(self, profile: Profile) -> float:
         scale, targets = self._data.scale, self._problem.targets
+        within = self._data.noise_within(self._noise)
         if targets is None:
-            return float(np.nansum((profile.std().to_numpy() / scale) ** 2))
+            variances = profile.std().to_numpy() ** 2 - (0 if within is None else within**2)
+            return float(np.nansum(np.maximum(variances, 0) / scale**2))
         fits, method = fits_of(self._pop), self._method if self._blank.has_covariance else GAUSSIAN
         row = self._data.features.align(profile.observed, "answers", absent=np.nan)
         entity = new_entities(self._data, fits.resolve(method), self._index, self._attributes)
         prediction = fits.model(method).predict(row[None], fits.noise(self._noise, method), entity)
-        std = std_of_sums(targets.weights, joint_of(prediction, 0))
+        std = std_of_sums(targets.weights, without_noise(joint_of(prediction, 0), within))
         return float(np.nansum((std / targets.scale(scale)) ** 2))
 
 

@@ -47,6 +47,9 @@ METRICS = {
     "mean_log_likelihood": Metric(True, True),
     "crps": Metric(True, False),
 }
+#: Scored only on request, since it needs true values that stay away from 0.
+MAPE = "mape"
+HIGHER_IS_BETTER = {name: each.higher_is_better for name, each in METRICS.items()} | {MAPE: False}
 _N_POINT = sum(not metric.needs_distribution for metric in METRICS.values())
 
 
@@ -80,6 +83,15 @@ def score(
         return pd.Series(scores[0, 0], index=list(METRICS))
     index = truth.index if isinstance(truth, pd.DataFrame) else None
     return pd.DataFrame(scores[:, 0], index=index, columns=list(METRICS))
+
+
+def mape_of(truth: Floats, prediction: Floats) -> Floats:
+    """Each row's mean of |error| / |truth| where the truth is neither NaN nor 0; else NaN."""
+    is_scored = np.abs(truth) > 0
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.asarray(
+            np.sum(np.abs(prediction / truth - 1), 1, where=is_scored) / is_scored.sum(1)
+        )
 
 
 class BatchScores(NamedTuple):

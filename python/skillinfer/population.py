@@ -11,14 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from skillinfer._entities import (
-    OwnAttributes,
-    new_entities,
-    one_row,
-    warn_if_ignored,
-    warn_if_lacking,
-    warn_if_out_of_range,
-)
+from skillinfer._entities import OwnAttributes, new_entities, warn_of_batch, warn_of_own_attributes
 from skillinfer._fits import Fits, HasFits
 from skillinfer._outside import batch_note
 from skillinfer._present.words import listed
@@ -29,6 +22,7 @@ from skillinfer._support.progress import progress_bar
 from skillinfer._support.threads import count_threads
 from skillinfer._table.bounds import BoundsLike, LevelsLike
 from skillinfer._table.dataset import Dataset, Normalize, lay_out
+from skillinfer._table.extras import Descriptions
 from skillinfer._table.given_gaussian import given_gaussian
 from skillinfer._table.groups import Groups, group_codes
 from skillinfer._table.labels import PerFeature
@@ -38,10 +32,11 @@ from skillinfer.methods.covariance import as_matrix
 from skillinfer.methods.fit import Fit
 from skillinfer.methods.kalman import Gaussian, Kalman
 from skillinfer.methods.prediction import correlation_of
+from skillinfer.methods.prior_mean import from_row, from_values
 from skillinfer.methods.protocol import context_for
 from skillinfer.methods.reading import own_entities
 from skillinfer.methods.registry import MethodLike
-from skillinfer.predictions import Predictions
+from skillinfer.predictions import Completion, Predictions
 from skillinfer.profile import Profile
 from skillinfer.selection import Plan
 from skillinfer.storage import model_file
@@ -49,7 +44,7 @@ from skillinfer.storage.pickles import unpickled
 from skillinfer.targets import Targets, TargetsLike
 
 if TYPE_CHECKING:
-    from skillinfer.io import ReadOptions
+    from skillinfer.io import ReadOptions, Table
 
 __all__ = ["Population"]
 
@@ -73,6 +68,8 @@ class Population(HasFits):
         bounds: BoundsLike = None,
         levels: LevelsLike = None,
         attributes: pd.DataFrame | None = None,
+        descriptions: Descriptions = None,
+        standard_errors: pd.DataFrame | None = None,
         n_threads: int | None = None,
     ) -> Population:
         """Fit a table with an entity in each row, and NaN for a missing cell.
@@ -85,6 +82,8 @@ class Population(HasFits):
             bounds: (lower, upper) for all features, or a mapping for some; None is no bound.
             levels: The possible values of all features, such as range(1, 6), or a mapping for some.
             attributes: Columns that describe the entities, for groups, slices and `informed`.
+            descriptions: The wording of some features, such as a survey's questions.
+            standard_errors: Of some cells, by the table's labels, for `noise="stderr"`.
             n_threads: For fitting and predicting; by default every CPU.
         """
         data = Dataset.of(
@@ -94,9 +93,43 @@ class Population(HasFits):
             bounds=bounds,
             levels=levels,
             attributes=attributes,
+            descriptions=descriptions,
+            standard_errors=standard_errors,
         )
+        return cls._noted(data, table_notes(data), n_threads)
+
+    @classmethod
+    def from_table(
+        cls,
+        table: Table,
+        *,
+        normalize: Normalize = False,
+        covariance: str = "ledoit-wolf",
+        bounds: BoundsLike = None,
+        levels: LevelsLike = None,
+        n_threads: int | None = None,
+    ) -> Population:
+        """Fit what `skillinfer.io.read_table` returned, and look for columns that flatter."""
+        for note in table.left_out:
+            warn(note)
+        data = Dataset.of(
+            table.values,
+            normalize=normalize,
+            estimator=covariance,
+            bounds=bounds,
+            levels=levels,
+            attributes=table.attributes,
+            descriptions=table.descriptions,
+            standard_errors=table.standard_errors,
+        )
+        population = cls._noted(data, table_notes(data, of_file=True, compares=True), n_threads)
+        population.notes = (*table.left_out, *population.notes)
+        return population
+
+    @classmethod
+    def _noted(cls, data: Dataset, notes: list[str], n_threads: int | None) -> Population:
         fits = Fits(data, threads=_threads(n_threads))
-        population = cls(fits, [*table_notes(data), *fits.model(Kalman(), quiet=True).warnings])
+        population = cls(fits, [*notes, *fits.model(Kalman(), quiet=True).warnings])
         for note in population.notes:
             warn(note)
         return population
@@ -113,23 +146,17 @@ class Population(HasFits):
         n_threads: int | None = None,
         **options: Unpack[ReadOptions],
     ) -> Population:
-        """Read and fit a CSV, TSV, xlsx or Parquet file. See `skillinfer.io.read_table`."""
+        """Read and fit any table that `skillinfer.io.read_table` reads, with its options."""
         from skillinfer.io import read_table
 
-        table = read_table(path, **options)
-        for note in table.left_out:
-            warn(note)
-        population = cls.from_dataframe(
-            table.values,
-            normalize,
-            covariance,
+        return cls.from_table(
+            read_table(path, **options),
+            normalize=normalize,
+            covariance=covariance,
             bounds=bounds,
             levels=levels,
-            attributes=table.attributes,
             n_threads=n_threads,
         )
-        population.notes = (*table.left_out, *population.notes)
-        return population
 
     from_csv = from_parquet = from_file
 
@@ -238,6 +265,16 @@ class Population(HasFits):
         return self._data.attributes.copy()
 
     @property
+    def descriptions(self) -> pd.Series[str] | None:
+        """The wording of the features that have one, if any has."""
+        return self._data.description_series()
+
+    @property
+    def standard_errors(self) -> pd.DataFrame | None:
+        """Laid out as `matrix`, with NaN where one is unknown; None if all are."""
+        return self._data.error_frame()
+
+    @property
     def feature_names(self) -> list[Hashable]:
         return list(self._data.features.names)
 
@@ -314,35 +351,30 @@ class Population(HasFits):
             prior_entity: Start from this entity's row, in place of the population's mean.
             prior_mean: Start from these values.
             noise: The standard deviation of a measurement; by default 5% of each feature's.
+                "stderr" takes it from the table's standard errors.
             method: A built-in method or its name, or a method of one's own.
             name: The entity's label, for a method that reads labels, such as "informed".
             attributes: Its values of any of the table's attributes, likewise.
         """
-        features, start = self._data.features, None
+        data, start = self._data, None
         if prior_entity is not None and prior_mean is not None:
             raise ValueError("give prior_entity or prior_mean, not both")
         if prior_entity is not None:
-            row = self._data.values[self._data.entities.position(prior_entity)]
-            inferred = self._fits.gaussian.predict(row[None], self._fits.noise(None)).mean[0]
-            start = np.where(np.isnan(row), inferred, row)
+            row = data.values[data.entities.position(prior_entity)]
+            start = from_row(row, self._fits.gaussian, self._fits.noise(None))
         elif prior_mean is not None:
-            start = features.align(prior_mean, "prior_mean", absent=self.population_mean)
-            if (unknown := np.isnan(start) & ~np.isnan(self.population_mean)).any():
-                raise ValueError(f"prior_mean is NaN for {listed(features.where(unknown))}")
-            bounds = self._data.bounds
-            is_faulty = np.isinf(start) | (start < bounds.lower) | (start > bounds.upper)
-            for j in np.flatnonzero(is_faulty & (start != self.population_mean)).tolist():
-                bounds.check(start[j], j, features.names[j], " in prior_mean")
-        noises = self._fits.noise(noise, method)
+            start = from_values(prior_mean, data, self.population_mean)
         profile = Profile(
-            self, method=method, noise=noises, prior_mean=start, name=name, attributes=attributes
+            self,
+            method=method,
+            noise=self._fits.noise(noise, method),
+            noise_within=data.noise_within(noise),
+            prior_mean=start,
+            name=name,
+            attributes=attributes,
         )
         if attributes is not None:
-            data, estimator = self._fits.data, self._fits.resolve(method)
-            warn_if_ignored(self._fits, method, attributes.keys())
-            warn_if_out_of_range(
-                data, estimator, new_entities(data, estimator, *one_row(name, attributes))
-            )
+            warn_of_own_attributes(self._fits, method, name, attributes)
         return profile
 
     def predict(
@@ -368,14 +400,18 @@ class Population(HasFits):
         goals = None if targets is None else Targets.of(targets, data.features)
         observed, extremes = lay_out(frame, data.features, data.bounds, "frame")
         warn_if_other_unit(data, *extremes)
-        noises = self._fits.noise(noise, method)
-        estimator = self._fits.resolve(method)
+        noises, estimator = self._fits.noise(noise, method), self._fits.resolve(method)
         new = new_entities(data, estimator, frame.index, attributes)
-        shown = self._predictions(frozen(observed), frame.index, new, level, noises, method, goals)
-        warn_if_ignored(self._fits, method, None if attributes is None else attributes.columns)
-        if len(frame):
-            warn_if_lacking(estimator, new)
-        warn_if_out_of_range(data, estimator, new)
+        shown = Predictions(
+            data,
+            frozen(observed),
+            self._fits.model(method).predict(observed, noises, new),
+            entities=frame.index,
+            level=level,
+            targets=goals,
+            novelty=partial(self._fits.novelty.of, observed, noises),
+        )
+        warn_of_batch(self._fits, method, attributes, new, len(frame))
         if note := batch_note(self._fits.novelty, observed, noises, frame.index, extremes):
             warn(note)
         return shown
@@ -388,7 +424,8 @@ class Population(HasFits):
         data, estimator = self._data, self._fits.resolve(method)
         level, noises = check_share(level, "level"), self._fits.noise(noise, method)
         own = own_entities(estimator, data, data.described, np.arange(len(data.entities)))
-        return self._predictions(data.values, data.entities.index, own, level, noises, method, None)
+        model, novelty = self._fits.model(method), self._fits.novelty.of
+        return Completion(data, model, noises, described=own, level=level, novelty=novelty)
 
     def select(
         self,
@@ -413,7 +450,8 @@ class Population(HasFits):
             required: Features that the plan must hold.
             min_support: Pass over candidates that fewer entities have.
             targets: Features, or named weighted means, to be certain of; by default all features.
-            noise: The standard deviation of a measurement.
+            noise: The standard deviation of a measurement. With "stderr", it is the table's
+                standard errors, and a feature earns nothing for revealing its own noise.
             method: Whose covariance to choose by. One that has none uses kalman's.
         """
         if k is None and budget is None:
@@ -437,26 +475,6 @@ class Population(HasFits):
         return (
             f"Population({len(data.entities)} entities × {len(data.features)} features{holes}, "
             f"covariance={estimator!r}, shrinkage={self.shrinkage:.3g}, normalize={data.normalize})"
-        )
-
-    def _predictions(
-        self,
-        observed: Floats,
-        index: pd.Index[Any],
-        entities: pd.DataFrame | None,
-        level: float,
-        noise: Floats,
-        method: MethodLike,
-        targets: Targets | None,
-    ) -> Predictions:
-        return Predictions(
-            self._data,
-            observed,
-            self._fits.model(method).predict(observed, noise, entities),
-            entities=index,
-            level=level,
-            targets=targets,
-            novelty=partial(self._fits.novelty.of, observed, noise),
         )
 
     def __getstate__(self) -> dict[str, Any]:

@@ -24,8 +24,9 @@ from skillinfer._support.errors import warn
 from skillinfer._table.labels import PerFeature
 from skillinfer._table.limits import check_cells, check_matrix
 from skillinfer._table.observations import Observation, merge
-from skillinfer._table.suspicions import warn_if_other_unit
+from skillinfer._table.suspicions import warn_if_other_unit, warn_of_unused_errors
 from skillinfer.explanation import Explanation
+from skillinfer.methods.covariance import without_noise
 from skillinfer.methods.draws import correlated_normals
 from skillinfer.methods.kalman import warn_of_wide_sums
 from skillinfer.methods.prediction import Prediction, joint_of
@@ -42,6 +43,8 @@ __all__ = ["MatchScore", "Profile"]
 
 
 _PREDICTED = pd.Index(["feature", "mean", "std", "ci_lower", "ci_upper"])
+# Older pickles lack the last three.
+_SETTINGS = ("method", "noise", "prior_mean", "noise_within", "name", "attributes")
 # Observation(*fields), without its constructor in Python.
 _observation = partial(tuple.__new__, Observation)
 
@@ -68,13 +71,14 @@ class Profile:
         method: MethodLike,
         noise: Floats,
         prior_mean: Floats | None,
+        noise_within: Floats | None = None,
         observations: Iterable[Observation] = (),
         name: Hashable = None,
         attributes: OwnAttributes = None,
     ) -> None:
         self._fits = fits_of(population)
         self._data, self._method = self._fits.data, self._fits.resolve(method)
-        self._noise, self._prior_mean = noise, prior_mean
+        self._noise, self._noise_within, self._prior_mean = noise, noise_within, prior_mean
         self._name, self._entity = name, None
         if name is not None or attributes is not None:
             self._entity = new_entities(self._data, self._method, *one_row(name, attributes))
@@ -221,13 +225,16 @@ class Profile:
             min_support=min_support,
             targets=targets,
         )
-        noises = (
-            self._noise
-            if noise is None
-            else features.align_noise(noise, "noise", absent=self._noise)
-        )
-        covariance = joint_of(self._fits.joint(self._prediction, self._row, self._row_noise), 0)
-        return make_plan(self._data, covariance, count, problem, noises, ~np.isnan(self._row[0]))
+        data, noises, within = self._data, self._noise, self._noise_within
+        if noise is not None:
+            noises, within = data.noise(noise, "noise", noises), data.noise_within(noise)
+        joint = joint_of(self._fits.joint(self._prediction, self._row, self._row_noise), 0)
+        covariance = without_noise(joint, within)
+        plan = make_plan(data, covariance, count, problem, noises, ~np.isnan(self._row[0]))
+        is_unchosen = noise is None and within is None and data.errors is not None
+        if is_unchosen and np.array_equal(noises, self._fits.noise(None, self._method)):
+            warn_of_unused_errors(data, plan.features)
+        return plan
 
     def match_score(
         self, weights: PerFeature, threshold: float | None = None, level: float = 0.95
@@ -282,6 +289,7 @@ class Profile:
             method=self._method.name,
             observations=[(names[o.position], o.value, o.noise) for o in self._observations],
             noise=self._noise,
+            noise_within=self._noise_within,
             prior_mean=self._prior_mean,
             name=self._name,
             attributes=self._attributes,
@@ -302,6 +310,7 @@ class Profile:
             HasFits(fits),
             method=method,
             noise=stored.noise,
+            noise_within=stored.noise_within,
             prior_mean=stored.prior_mean,
             observations=[Observation.checked(fits.data, *each) for each in stored.observations],
             name=stored.name,
@@ -312,13 +321,12 @@ class Profile:
         return profile
 
     def __getstate__(self) -> dict[str, Any]:
-        kept = ("_method", "_noise", "_prior_mean", "_observations", "_name", "_attributes")
+        kept = [f"_{name}" for name in (*_SETTINGS, "observations")]
         return {"_population": HasFits(self._fits)} | {name: vars(self)[name] for name in kept}
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         # The model is looked up again, since it may be of another revision.
-        options = {name: attributes[f"_{name}"] for name in ("method", "noise", "prior_mean")}
-        options |= {name: attributes.get(f"_{name}") for name in ("name", "attributes")}
+        options: dict[str, Any] = {name: attributes.get(f"_{name}") for name in _SETTINGS}
         population, observations = attributes["_population"], attributes["_observations"]
         Profile.__init__(self, population, observations=observations, **options)
 

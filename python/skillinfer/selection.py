@@ -14,7 +14,7 @@ from skillinfer._native import core
 from skillinfer._present.blocks import Block
 from skillinfer._present.messages import Option
 from skillinfer._present.rounding import percent
-from skillinfer._present.words import listed
+from skillinfer._present.words import listed, shortened
 from skillinfer._support.arrays import NOTHING, Bools, Floats, Ints
 from skillinfer._support.checks import check_count, check_number, fault
 from skillinfer._support.errors import OptionError
@@ -37,6 +37,7 @@ class Plan:
     features: list[Hashable]
     #: A row for each step: feature, cost, total_cost, uncertainty_left (a share of the variance
     #: before the first step) and n_entities (how many of the table's entities have the feature).
+    #: If the table has them, also stderr (the feature's typical one) and description.
     table: pd.DataFrame
     #: The candidates that a budget had to pass over, because their cost is unknown.
     unpriced: list[Hashable]
@@ -44,14 +45,15 @@ class Plan:
     def blocks(self) -> list[Block]:
         """The plan as the command and the page show it."""
         table = self.table.assign(uncertainty_left=self.table["uncertainty_left"].map(percent))
-        shown = table.dropna(axis="columns", how="all")
+        shown = _with_short_wording(table.dropna(axis="columns", how="all"))
         return [
             "The plan, with the share of variance that the model expects to be left:",
             shown.rename(columns={"uncertainty_left": "left", "n_entities": "support"}),
         ]
 
     def __repr__(self) -> str:
-        steps = self.table.to_string(index=False) if self.features else "Nothing to measure."
+        shown = _with_short_wording(self.table)
+        steps = shown.to_string(index=False) if self.features else "Nothing to measure."
         return steps + (f"\n{self._note}" if self.unpriced else "")
 
     def _repr_html_(self) -> str:
@@ -63,6 +65,12 @@ class Plan:
     @property
     def _note(self) -> str:
         return f"Passed over for want of a cost: {listed(self.unpriced)}."
+
+
+def _with_short_wording(table: pd.DataFrame) -> pd.DataFrame:
+    if "description" not in table:
+        return table
+    return table.assign(description=table["description"].map(shortened))
 
 
 @dataclass(frozen=True, eq=False)
@@ -234,5 +242,9 @@ def make_plan(
             "n_entities": data.columns.count[chosen].astype(np.int64),
         }
     )
+    if data.errors is not None:
+        table["stderr"] = data.typical_errors[chosen]
+    if data.descriptions is not None:
+        table["description"] = [data.descriptions[j] or None for j in chosen]
     unpriced = allowed & np.isnan(problem.costs) & problem.has_budget
     return Plan(data.features.at(chosen), table, data.features.where(unpriced))

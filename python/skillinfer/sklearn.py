@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -40,6 +41,9 @@ class ProfileImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # 
 
     levels: LevelsLike = None  # for pickles of version 0.1
 
+    #: Of the frame in `fit`. Older pickles lack it.
+    _columns: pd.Index[Any] | None = None
+
     def __init__(
         self,
         *,
@@ -57,6 +61,10 @@ class ProfileImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # 
 
     def fit(self, X: ArrayLike | pd.DataFrame, y: object = None) -> Self:
         table = self._table(X, reset=True, ensure_min_samples=2)
+        # scikit-learn keeps only names that are text. Keys that name no column are positions.
+        self._columns = X.columns if isinstance(X, pd.DataFrame) else None
+        if self._columns is not None and not self._keys().isdisjoint(self._columns):
+            table.columns = self._columns
         if resolve(self.method).attributes_read:
             raise ValueError("the imputer takes no attributes: make them columns of X")
         names = self._names(X)
@@ -73,7 +81,16 @@ class ProfileImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # 
 
     def transform(self, X: ArrayLike | pd.DataFrame) -> Floats:
         check_is_fitted(self)
-        table = self._table(X, reset=False)
+        table, features = self._table(X, reset=False), self.population_.feature_names
+        fitted = self._columns
+        if (
+            isinstance(X, pd.DataFrame)
+            and fitted is not None
+            and not fitted.equals(X.columns)
+            and set(fitted) == set(X.columns)
+        ):
+            raise ValueError("the columns of X must be in the same order as they were in fit")
+        table.columns = pd.Index(features, tupleize_cols=False)
         values: Floats = table.to_numpy(copy=True)
         rows = np.flatnonzero(np.isnan(values).any(axis=1))
         holey, names = table.iloc[rows], self._names(X)
@@ -86,6 +103,12 @@ class ProfileImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # 
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+    def _keys(self) -> set[Any]:
+        """The columns that any option names."""
+        options = (self.bounds, self.levels, self.noise)
+        keys = [each.index for each in options if isinstance(each, pd.Series | pd.DataFrame)]
+        return set().union(*keys, *(each for each in options if isinstance(each, Mapping)))
 
     def _names(self, X: object) -> pd.Index[Any] | None:
         if isinstance(X, pd.DataFrame) and are_names(X.index) and resolve(self.method).reads_labels:

@@ -9,7 +9,8 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from skillinfer._support.arrays import Floats
+from skillinfer._present.words import listed
+from skillinfer._support.arrays import Floats, as_floats
 from skillinfer._support.checks import fault
 from skillinfer._table.labels import Labels, PerFeature
 from skillinfer._table.limits import MAX_FEATURES
@@ -17,7 +18,7 @@ from skillinfer._table.limits import MAX_FEATURES
 __all__: list[str] = []
 
 
-TargetsLike: TypeAlias = "Iterable[Any] | Mapping[Any, Any] | pd.Series[Any]"
+TargetsLike: TypeAlias = "Iterable[Any] | Mapping[Any, Any] | pd.Series[Any] | pd.DataFrame"
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +29,9 @@ class Targets:
 
     @classmethod
     def of(cls, targets: TargetsLike, features: Labels) -> Targets:
-        """From feature labels, a mapping from names to weights, or one mapping of weights."""
+        """From feature labels, one mapping of weights, or named weights: a mapping, or a frame."""
+        if isinstance(targets, pd.DataFrame):
+            return cls._of_frame(targets, features)
         if not isinstance(targets, Mapping | pd.Series):
             positions = features.positions(targets, "targets")
             named: Mapping[Any, Any] = {name: {name: 1.0} for name in features.at(positions)}
@@ -38,16 +41,7 @@ class Targets:
             named = targets
         else:
             named = {"target": targets}
-        if not named:
-            raise fault("targets", "is empty")
-        if len(named) * len(features) > MAX_FEATURES**2:
-            size = f"{8 * len(named) * len(features) / 1e9:,.1f} GB"
-            raise fault(
-                "targets",
-                f"has {len(named):,} targets, whose weights would take {size}; with this many "
-                f"features the limit is {MAX_FEATURES**2 // len(features):,}. Name weighted means "
-                "of them, or leave it out for all features",
-            )
+        _check_count(len(named), features)
         rows = [
             mean_weights(
                 weights
@@ -60,9 +54,40 @@ class Targets:
         ]
         return cls(Labels(named, "target"), np.array(rows))
 
+    @classmethod
+    def _of_frame(cls, frame: pd.DataFrame, features: Labels) -> Targets:
+        """A row for each target and a column for each feature. An empty cell has no weight."""
+        _check_count(len(frame), features)
+        known = set(features.names)
+        if not known.issuperset(frame.columns) and known.issuperset(frame.index):
+            raise fault(
+                "targets",
+                "needs a row for each target and a column for each feature, but the features are "
+                f"its rows, and its columns are {listed(frame.columns)}: pass its transpose, .T",
+            )
+        names, weights = Labels(frame.index, "target"), np.zeros((len(frame), len(features)))
+        positions, given = features.positions(frame.columns, "targets"), as_floats(frame, "targets")
+        weights[:, positions] = np.where(np.isnan(given), 0.0, given)
+        for name, row in zip(names.names, weights, strict=True):
+            row[:] = mean_weights(row, features, f"the weights of target {name!r}")
+        return cls(names, weights)
+
     def scale(self, feature_scale: Floats) -> Floats:
         """What each target is divided by where targets are pooled."""
         return np.abs(self.weights) @ feature_scale
+
+
+def _check_count(count: int, features: Labels) -> None:
+    if not count:
+        raise fault("targets", "is empty")
+    if count * len(features) > MAX_FEATURES**2:
+        size = f"{8 * count * len(features) / 1e9:,.1f} GB"
+        raise fault(
+            "targets",
+            f"has {count:,} targets, whose weights would take {size}; with this many "
+            f"features the limit is {MAX_FEATURES**2 // len(features):,}. Name weighted means "
+            "of them, or leave it out for all features",
+        )
 
 
 def mean_weights(weights: PerFeature, features: Labels, name: str) -> Floats:

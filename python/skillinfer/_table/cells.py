@@ -35,6 +35,7 @@ _INEXACT = re.compile(
 )
 # Not NFKC, which would read the footnote in "71.5²" as a digit.
 _FULL_WIDTH = str.maketrans("０１２３４５６７８９．％－", "0123456789.%-")
+_LINK_OR_DATE = re.compile(r"https?://|\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{2,4}")
 _INFINITE = re.compile(r"([-+−]?)(?:inf|infinity|∞)", re.IGNORECASE)
 
 
@@ -87,6 +88,10 @@ def is_meant_as_number(text: str) -> bool:
     return is_number(text) or _INEXACT.fullmatch(text) is not None
 
 
+def is_link_or_date(text: str) -> bool:
+    return _LINK_OR_DATE.match(text) is not None
+
+
 def decimal_shown(texts: Iterable[str]) -> str | None:
     """The decimal mark of most numbers that can be read one way only, unlike `1,234`."""
     lead = 0
@@ -96,13 +101,3 @@ def decimal_shown(texts: Iterable[str]) -> str | None:
             if abs(lead) > 100:
                 break
     return None if lead == 0 else "." if lead > 0 else ","
-
-
-def guard_formula(text: str) -> str:
-    """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    return f"'{text}" if text.lstrip("'" + _INVISIBLE).startswith(tuple("=+-@")) else text
-
-
-def unguard_formula(text: str) -> str:
-    """Undo `guard_formula`."""
-    return text[1:] if text.startswith("'") and guard_formula(text) != text else text

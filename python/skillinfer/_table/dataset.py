@@ -20,7 +20,14 @@ from skillinfer._support.threads import count_threads
 from skillinfer._table.attributes import Attributes
 from skillinfer._table.bounds import Bounds, BoundsLike, LevelsLike
 from skillinfer._table.columns import Columns
-from skillinfer._table.labels import Labels
+from skillinfer._table.extras import (
+    Descriptions,
+    aligned_descriptions,
+    aligned_errors,
+    some_descriptions,
+    some_errors,
+)
+from skillinfer._table.labels import Labels, PerFeature, is_stderr
 from skillinfer._table.limits import check_size
 
 Normalize: TypeAlias = bool | Literal["auto"]
@@ -42,6 +49,11 @@ class Dataset:
     attributes: pd.DataFrame
     normalize: bool
     estimator: str
+    # Older pickles lack these two, and get the defaults from the class.
+    #: Each feature's wording, empty where it has none.
+    descriptions: tuple[str, ...] | None = None
+    #: Each cell's standard error, NaN where it is unknown.
+    errors: Floats | None = None
 
     @classmethod
     def of(
@@ -53,6 +65,8 @@ class Dataset:
         bounds: BoundsLike,
         levels: LevelsLike = None,
         attributes: pd.DataFrame | None,
+        descriptions: Descriptions = None,
+        standard_errors: pd.DataFrame | None = None,
     ) -> Dataset:
         if not isinstance(frame, pd.DataFrame):
             raise ValueError(f"the table must be a DataFrame, not {type(frame).__name__}")
@@ -69,8 +83,18 @@ class Dataset:
         columns = Columns.of(values, count_threads())
         if not columns.count.any():
             raise ValueError("the table has no value: every cell is missing")
-        described = _aligned_attributes(attributes, entities)
-        data = cls(features, entities, frozen(values), columns, limits, described, False, estimator)
+        data = cls(
+            features,
+            entities,
+            frozen(values),
+            columns,
+            limits,
+            _aligned_attributes(attributes, entities),
+            False,
+            estimator,
+            aligned_descriptions(descriptions, features),
+            aligned_errors(standard_errors, values, entities, features),
+        )
         return data.with_normalize(normalize)
 
     def take(self, rows: Ints, threads: int) -> Dataset:
@@ -82,6 +106,7 @@ class Dataset:
             values=values,
             columns=Columns.of(values, threads),
             attributes=self.attributes.take(rows),
+            errors=None if self.errors is None else frozen(self.errors.take(rows, axis=0)),
         )
 
     def among(self, features: Ints) -> Dataset:
@@ -92,6 +117,8 @@ class Dataset:
             values=frozen(self.values.take(features, axis=1)),
             columns=Columns(frozen(self.columns.summary[:, features])),
             bounds=self.bounds.take(features),
+            descriptions=self._descriptions_of(features),
+            errors=None if self.errors is None else some_errors(self.errors[:, features]),
         )
 
     def some_features(self, most: int) -> Ints:
@@ -134,7 +161,12 @@ class Dataset:
             attributes=self.attributes.iloc[rows],
         )
         lay_out(data.frame, data.features, limits, "the table")  # for its checks
-        return replace(data, bounds=limits), rows
+        errors = None if self.errors is None else some_errors(self.errors[np.ix_(rows, columns)])
+        wording = self._descriptions_of(columns)
+        return replace(data, bounds=limits, descriptions=wording, errors=errors), rows
+
+    def _descriptions_of(self, features: Ints) -> tuple[str, ...] | None:
+        return self.descriptions and some_descriptions([self.descriptions[j] for j in features])
 
     def with_attributes(self, attributes: pd.DataFrame) -> Dataset:
         return replace(self, attributes=_aligned_attributes(attributes, self.entities))
@@ -161,6 +193,7 @@ class Dataset:
             entities=Labels([], "entity"),
             values=np.empty((0, len(self.features))),
             attributes=pd.DataFrame(),
+            errors=None,
         )
 
     def require_rows(self, purpose: str) -> None:
@@ -187,6 +220,43 @@ class Dataset:
     @cached_property
     def frame(self) -> pd.DataFrame:
         return pd.DataFrame(self.values, self.entities.index, self.features.index, copy=False)
+
+    def description_series(self) -> pd.Series[str] | None:
+        """Of the features that have one."""
+        if self.descriptions is None:
+            return None
+        texts = pd.Series(self.descriptions, self.features.index, name="description")
+        return texts[texts != ""]
+
+    def error_frame(self) -> pd.DataFrame | None:
+        if self.errors is None:
+            return None
+        return pd.DataFrame(self.errors, self.entities.index, self.features.index, copy=True)
+
+    @cached_property
+    def typical_errors(self) -> Floats:
+        """The root mean square of each feature's standard errors; NaN where it has none."""
+        if self.errors is None:
+            return frozen(np.full(len(self.features), np.nan))
+        known = np.count_nonzero(~np.isnan(self.errors), axis=0)
+        squares: Floats = np.nansum(self.errors**2, axis=0) / np.where(known, known, np.nan)
+        return frozen(np.sqrt(squares))
+
+    def noise(self, noise: PerFeature, name: str, absent: Floats) -> Floats:
+        """A measurement's standard deviation for each feature, from what a user gave."""
+        if not is_stderr(noise):
+            return self.features.align_noise(noise, name, absent=absent)
+        if self.errors is None:
+            raise fault(
+                name,
+                "is 'stderr', but the table has no standard errors. A file gives them as "
+                "50.3 ± 1.0, or in a column such as NAME_stderr",
+            )
+        return np.where(np.isnan(self.typical_errors), absent, self.typical_errors)
+
+    def noise_within(self, noise: PerFeature | None) -> Floats | None:
+        """What the table's own values hold of that noise. A number is taken as on top of them."""
+        return np.nan_to_num(self.typical_errors) if is_stderr(noise) else None
 
     @cached_property
     def described(self) -> Attributes:

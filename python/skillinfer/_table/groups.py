@@ -8,9 +8,10 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from skillinfer._present.words import listed, unknown_label
+from skillinfer._present.words import counted, listed, unknown_label
 from skillinfer._support.arrays import Ints
 from skillinfer._support.checks import fault
+from skillinfer._support.errors import warn
 from skillinfer._table.dataset import Dataset
 from skillinfer._table.labels import Labels
 
@@ -25,11 +26,24 @@ def number_groups(labels: pd.Series[Any]) -> Ints:
     return codes
 
 
+def warn_of_missing_groups(labels: pd.Series[Any], kind: str, kinds: str) -> None:
+    """`kind` is what a row is called."""
+    if n_missing := int(labels.isna().sum()):
+        name = "group" if labels.name is None else repr(labels.name)
+        warn(
+            f"No {name} is given for {n_missing:,} of {counted(len(labels), kind, kinds)}, such as "
+            f"{listed(labels.index[labels.isna()][:3].tolist())}. Each counts as a group of its "
+            "own, so its relatives can be on the other side of a split and flatter the scores.",
+        )
+
+
 def group_codes(data: Dataset, groups: Groups) -> Ints | None:
     """Each entity's group."""
     if groups is None:
         return None
-    codes = number_groups(per_entity(data, groups, "groups"))
+    labels = per_entity(data, groups, "groups")
+    warn_of_missing_groups(labels, "entity", "entities")
+    codes = number_groups(labels)
     if not codes.any():
         raise fault("groups", "puts every entity in one group, which cannot be split")
     return codes

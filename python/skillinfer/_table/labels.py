@@ -17,6 +17,13 @@ from skillinfer._support.checks import fault
 
 PerFeature: TypeAlias = "float | Mapping[Any, float] | pd.Series[Any] | ArrayLike"
 
+#: As a `noise`, it stands for the table's standard errors.
+STDERR = "stderr"
+
+
+def is_stderr(noise: object) -> bool:
+    return isinstance(noise, str) and noise == STDERR
+
 
 class Labels:
     """Distinct labels in a fixed order."""
@@ -104,6 +111,12 @@ class Labels:
 
     def align_noise(self, noise: PerFeature, name: str, *, absent: Floats | None = None) -> Floats:
         """A standard deviation for each label."""
+        if is_stderr(noise):
+            raise fault(
+                name,
+                "must be numbers here. 'stderr' is taken as obs_noise by evaluate_selection and "
+                "selection_curve, and as noise by select, predict, profile and Interview",
+            )
         aligned = self.align(noise, name, absent=absent)
         bad = ~((aligned >= 0) & (aligned < np.inf))
         if bad.any():

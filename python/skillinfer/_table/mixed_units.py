@@ -1,10 +1,13 @@
-"""Cells that seem to be in another unit than the rest of their column."""
+"""Cells, or whole rows, that seem to be in another unit than the rest."""
 
 from __future__ import annotations
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+
+from skillinfer._support.arrays import Ints
+from skillinfer._table.dataset import Dataset
 
 # Fractions beside percentages differ about 100-fold, with nothing between the two groups.
 _SMALLEST_GAP = 10.0
@@ -37,6 +40,39 @@ def suspicious_cells(values: pd.DataFrame) -> list[str]:
             f"fractions and percent: most values are near {typical:.3g}, but not {shown}{more}."
         )
     return sentences
+
+
+def rows_in_another_unit(data: Dataset) -> tuple[Ints, Ints, bool] | None:
+    """The fewer of the rows in fractions and those in percent, the columns, and if it is the first.
+
+    No single column need show it, since real percentages can come as near to 0 as fractions do.
+    """
+    columns, n_rows = data.columns, len(data.entities)
+    has_both = (columns.min >= 0) & (columns.min <= 1) & (columns.max > 10) & (columns.max <= 100)
+    places = np.flatnonzero(has_both)
+    if len(places) < max(2, columns.varies.sum() / 2):
+        return None
+    # Each column is read only in the rows that are still low, so an ordinary table is not read.
+    low, done = np.arange(n_rows), 0
+    while len(low) and done < len(places):
+        some = places[done : 2 * done + 1]
+        low, done = low[~(data.values[np.ix_(low, some)] > 3).any(axis=1)], 2 * done + 1
+    values = data.values[np.ix_(low, places)]
+    highest = np.fmax.reduce(values, axis=1, initial=0)
+    are_fractions = (highest <= 1) & (np.count_nonzero((values > 0) & (values < 1), axis=1) >= 2)
+    fractions = low[are_fractions]
+    # Weak entities and long tails come in every size, and so fill the range just above 1 too.
+    if not len(fractions) or np.count_nonzero(highest > 1) > len(fractions):
+        return None
+    percents = np.setdiff1d(np.arange(n_rows), low[highest <= 1])
+    if np.nanmedian(data.values[np.ix_(percents[:1000], places)]) < 10:
+        return None
+    if len(fractions) <= len(percents):
+        return fractions, places, True
+    cells = data.values[np.ix_(percents, places)]
+    # A row with only a few values above 1 has odd cells, which their columns' notes name.
+    is_whole = (cells > 1).sum(axis=1) > np.maximum((cells <= 1).sum(axis=1), 1)
+    return (percents[is_whole], places, False) if is_whole.any() else None
 
 
 def _odd_cells(sizes: NDArray[np.float64], centred: bool) -> NDArray[np.bool_] | None:

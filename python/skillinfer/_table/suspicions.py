@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 
 import numpy as np
 import pandas as pd
@@ -12,18 +12,26 @@ from skillinfer._present.messages import Message, Option
 from skillinfer._present.words import entities, listed
 from skillinfer._support.arrays import Bools, Floats
 from skillinfer._support.errors import warn
+from skillinfer._table.codes import coded_cells
 from skillinfer._table.dataset import Dataset
-from skillinfer._table.mixed_units import suspicious_cells
-from skillinfer._table.wild import Cell, cells_text, wild_cells
+from skillinfer._table.labels import STDERR
+from skillinfer._table.misleading import code_suspicion, column_suspicions, unit_suspicion
+from skillinfer._table.mixed_units import rows_in_another_unit, suspicious_cells
+from skillinfer._table.wild import Cell, cells_text, emptied, wild_cells
 
 _CELLS_SCREENED = 2_000_000
 _FEW_ROWS = 10
 _BLOCKS_NAMED = 4
+_ROWS_NAMED = 8
 _STANDARD_ERROR = re.compile(r"(?i)(std|standard).?err|^(se|sem|sd|std)$")
 
 
-def table_notes(data: Dataset) -> list[str]:
-    """Sentences on what little can be learnt from, and on cells that look wrong."""
+def table_notes(data: Dataset, *, of_file: bool = False, compares: bool = False) -> list[str]:
+    """Sentences on what little can be learnt from, and on cells that look wrong.
+
+    `of_file` names the reader's options. `compares` also seeks copies and subtotals, which takes
+    longer than fitting a small table.
+    """
     count = data.columns.count
     kinds = {
         "No value in {}: kept in place, but neither predicted nor scored.": count == 0,
@@ -35,11 +43,48 @@ def table_notes(data: Dataset) -> list[str]:
         ),
     }
     notes = [text.format(listed(data.features.where(k))) for text, k in kinds.items() if k.any()]
+    # Cells that one note accounts for are hidden from the later checks.
+    suspicions, rest = [], data
+    if len((coded := coded_cells(rest))[0]):
+        suspicions.append(code_suspicion(rest, *coded))
+        rest = emptied(rest, coded)
+    if found := rows_in_another_unit(rest):
+        rows, columns, are_fractions = found
+        suspicions.append(unit_suspicion(rest, rows, are_fractions))
+        rest = emptied(rest, np.ix_(rows, columns))
+    if compares:
+        suspicions += column_suspicions(rest)
     step = 1 + data.values.size // _CELLS_SCREENED
     screened = pd.DataFrame(
-        data.values[::step], data.entities.index[::step], data.features.index, copy=False
+        rest.values[::step], data.entities.index[::step], data.features.index, copy=False
     )
-    return [*notes, *_odd_cell_notes(data, suspicious_cells(screened)), *_evidence_notes(data)]
+    return [
+        *notes,
+        *(_empty_row_notes(data) if of_file else ()),
+        *(each.note(of_file=of_file) for each in suspicions),
+        *_odd_cell_notes(rest, suspicious_cells(screened)),
+        *_evidence_notes(data),
+    ]
+
+
+def _empty_row_notes(data: Dataset) -> list[str]:
+    """In a file, a label with no score may be a section's title or a dummy."""
+    is_empty = data.real_counts == 0
+    if not is_empty.any() or isinstance(data.entities.index, pd.RangeIndex):
+        return []
+    # Where rows have a score or two, it is no surprise that a described entity has none.
+    if np.median(data.real_counts[~is_empty]) <= 2 and data.attributes is not None:
+        is_empty &= data.attributes.isna().all(axis=1).to_numpy()
+    if not (rows := data.entities.where(is_empty)):
+        return []
+    return [
+        Message(
+            f"No score for {listed(rows)}: kept, with nothing to learn from. If such a row is a "
+            "title or a dummy, pass ",
+            Option("exclude", repr(rows[:_ROWS_NAMED])),
+            "." if len(rows) <= _ROWS_NAMED else ", and likewise the others.",
+        )
+    ]
 
 
 def _odd_cell_notes(data: Dataset, mixed_units: list[str]) -> list[str]:
@@ -113,6 +158,18 @@ def warn_if_noise_drowns(data: Dataset, noise: Floats) -> None:
             f" ({np.median(noise[varies]):g}) exceeds the spread of {drowned.sum()} of {len(std)} "
             f"features, whose median standard deviation is {np.median(std):.2g}. Revealed values "
             "are then mostly noise: give a measurement's real error.",
+        )
+
+
+def warn_of_unused_errors(data: Dataset, chosen: list[Hashable]) -> None:
+    """For a plan that takes the table's values as exact."""
+    is_noise = 2 * data.typical_errors**2 > data.columns.std**2
+    if noisy := [name for name in chosen if is_noise[data.features.position(name)]]:
+        warn(
+            f"By the table's standard errors, most of the spread of {listed(noisy)} is noise, "
+            "which this plan takes for information. To allow for them, pass ",
+            Option("noise", repr(STDERR)),
+            ".",
         )
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from skillinfer._native import core
-from skillinfer._support.arrays import frozen
+from skillinfer._support.arrays import Ints, frozen
 from skillinfer._support.threads import count_threads
 from skillinfer._table.columns import Columns
 from skillinfer._table.dataset import Dataset
@@ -30,10 +30,12 @@ def wild_cells(data: Dataset) -> list[Cell]:
 
 
 def without_cells(data: Dataset, cells: list[Cell]) -> Dataset:
-    if not cells:
-        return data
+    return emptied(data, tuple(np.transpose(cells))) if cells else data
+
+
+def emptied(data: Dataset, where: tuple[Ints, ...]) -> Dataset:
     values = data.values.copy()
-    values[tuple(np.transpose(cells))] = np.nan
+    values[where] = np.nan
     return replace(data, values=frozen(values), columns=Columns.of(values, count_threads()))
 
 

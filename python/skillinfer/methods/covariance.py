@@ -11,6 +11,7 @@ import numpy as np
 
 from skillinfer._native import core
 from skillinfer._support.arrays import Floats, Ints, frozen
+from skillinfer._support.threads import interruptibly
 from skillinfer._table.limits import check_matrix
 
 __all__: list[str] = []
@@ -105,6 +106,38 @@ def squared_row_lengths(covariance: Covariance, weights: Floats) -> Floats:
     if not isinstance(covariance, LowRank):
         return np.asarray(np.einsum("ij,ij,j->i", covariance, covariance, weights))
     return core.squared_row_lengths(covariance.specific, covariance.factor, weights)
+
+
+def without_noise(covariance: Covariance, noise: Floats | None) -> Covariance:
+    """The covariance of true scores, from that of values which hold independent noise.
+
+    That is Σ − diag(noise²), unless sampling error or overstated noise leaves it with negative
+    eigenvalues. Those are set to 0, and each feature is scaled back to its variance, or to none.
+    """
+    if noise is None:
+        return covariance
+    measured = np.nan_to_num(covariance.diagonal())
+    wanted = np.maximum(measured - noise**2, 0)
+    if isinstance(covariance, LowRank):
+        rest = LowRank(np.maximum(covariance.specific - noise**2, 0), covariance.factor)
+        return rest.scaled(_factors(wanted, rest.diagonal()))
+    # Standardised, so that no feature's unit matters.
+    unit = _factors(np.sign(wanted), measured)
+    correlation = np.nan_to_num(covariance) * np.outer(unit, unit)
+    np.fill_diagonal(correlation, wanted * unit**2)
+
+    def nearest() -> Floats:
+        values, vectors = np.linalg.eigh(correlation)
+        root = vectors * np.sqrt(np.maximum(values, 0))
+        root *= _factors(wanted, np.einsum("ij,ij->i", root, root))[:, None]
+        return np.asarray(root @ root.T)
+
+    return interruptibly(nearest, len(correlation))
+
+
+def _factors(wanted: Floats, variances: Floats) -> Floats:
+    """What takes each feature from its variance to the wanted one."""
+    return np.sqrt(np.divide(wanted, variances, out=np.zeros_like(wanted), where=variances > 0))
 
 
 def as_matrix(covariance: Covariance) -> Floats:

@@ -7,6 +7,7 @@ import math
 import numpy as np
 
 from skillinfer._support.arrays import Floats
+from skillinfer._support.threads import interruptibly
 from skillinfer._table.limits import MAX_FEATURES
 from skillinfer.methods.covariance import Covariance, LowRank
 from skillinfer.methods.prediction import correlation_of
@@ -22,8 +23,9 @@ def correlated_normals(covariance: Covariance, n: int, rng: np.random.Generator)
     """n × features. Wherever the matrix could be built, a seed gives the same in both forms."""
     independent = rng.standard_normal((n, len(covariance)))
     if not isinstance(covariance, LowRank):
-        values, vectors = np.linalg.eigh(correlation_of(covariance))
-        return np.asarray(independent @ ((vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T))
+        matrix = correlation_of(covariance)
+        values, vectors = interruptibly(lambda: np.linalg.eigh(matrix), len(matrix))
+        return np.asarray((independent @ vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T)
     correlation = covariance.correlation()
     if len(correlation) <= MAX_FEATURES:
         return _times_root(independent, correlation)

@@ -164,9 +164,9 @@ class _Posterior(PlainGaussian, HasJoint):
             return std_of_sums(weights.take(kept, 1), joint)[None]
         first_rows = np.unique(self._pattern, return_index=True)[1]
         if isinstance(prior, tuple):
-            given = (self._observed[first_rows], self._noise)
+            rows = self._observed[first_rows]
             stds = core.low_rank_combined_std(
-                mean, prior, inflation, *given, weights, self._threads
+                mean, prior, inflation, rows, self._noise, weights, self._threads
             )
         else:
             stds = np.array([std_of_sums(weights, self.joint(row)) for row in first_rows])

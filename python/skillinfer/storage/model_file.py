@@ -13,6 +13,7 @@ from skillinfer._native import core
 from skillinfer._present.messages import Message, Option
 from skillinfer._support.arrays import Floats
 from skillinfer._support.atomic import atomic_write
+from skillinfer._support.json_text import load_json
 from skillinfer._support.versioned import package_version
 from skillinfer._table.bounds import Bounds
 from skillinfer._table.columns import Columns
@@ -48,6 +49,8 @@ def write(stored: StoredPopulation, stream: BinaryIO) -> None:
         "columns": data.columns.summary,
         "table": data.values,
     }
+    if data.errors is not None:
+        arrays["standard_errors"] = data.errors
     if stored.novelty_limits is not None:
         arrays["novelty_limits"] = stored.novelty_limits
     for name, fit in stored.fits.items():
@@ -60,6 +63,7 @@ def write(stored: StoredPopulation, stream: BinaryIO) -> None:
         "features": labels.encode_index(data.features.index),
         "entities": labels.encode_index(data.entities.index),
         "attributes": labels.encode_frame(data.attributes),
+        "descriptions": data.descriptions,
         "levels": [each.tolist() for each in data.bounds.levels],
         "normalize": data.normalize,
         "covariance": data.estimator,
@@ -111,7 +115,9 @@ def _encode_fit(fit: StoredFit) -> dict[str, Any]:
 
 
 def _decode(sections: dict[str, bytes]) -> StoredPopulation:
-    description: dict[str, Any] = json.loads(sections["description"])
+    # The labels of a long table may rightly pass the usual limit on size.
+    text = sections["description"]
+    description: dict[str, Any] = load_json(text, "its description", max_bytes=len(text))
 
     def array(name: str) -> Floats:
         if name == "factor" and name not in sections:
@@ -141,6 +147,8 @@ def _decode(sections: dict[str, bytes]) -> StoredPopulation:
         labels.decode_frame(description["attributes"], entities),
         description["normalize"],
         description["covariance"],
+        tuple(description.get("descriptions") or ()) or None,
+        array("standard_errors") if "standard_errors" in sections else None,
     )
     unrevised = {GAUSSIAN: _GAUSSIAN_PARTS} | description["models"]
     entries = {name: {"state": parts} for name, parts in unrevised.items()}

@@ -23,6 +23,7 @@ _FORMAT = JsonFormat(
 
 def dump(profile: StoredProfile, path: str | os.PathLike[str] | None) -> str:
     model, prior_mean = io.BytesIO(), profile.prior_mean
+    within = profile.noise_within
     model_file.write(profile.population, model)
     text = _FORMAT.dumps(
         {
@@ -33,6 +34,7 @@ def dump(profile: StoredProfile, path: str | os.PathLike[str] | None) -> str:
                 for feature, value, noise in profile.observations
             ],
             "noise": profile.noise.tolist(),
+            "noise_within": None if within is None else within.tolist(),
             "prior_mean": None if prior_mean is None else [encode_value(v) for v in prior_mean],
             "name": encode_value(profile.name),
             "attributes": [
@@ -59,7 +61,7 @@ def load(source: str | os.PathLike[str]) -> StoredProfile:
         observations = [
             (decode_value(o["feature"]), o["value"], o["noise"]) for o in document["observations"]
         ]
-        label = decode_value(document.get("name"))
+        label, within = decode_value(document.get("name")), document.get("noise_within")
         attributes = {
             decode_value(each["attribute"]): decode_value(each["value"])
             for each in document.get("attributes", ())
@@ -71,6 +73,7 @@ def load(source: str | os.PathLike[str]) -> StoredProfile:
         method=method,
         observations=observations,
         noise=features.align_noise(noise, "noise"),
+        noise_within=None if within is None else features.align_noise(within, "noise_within"),
         prior_mean=None if start is None else features.align(start, "prior_mean"),
         name=label,
         attributes=attributes or None,

@@ -48,5 +48,7 @@ class StoredProfile:
     observations: list[tuple[Hashable, float, float]]
     noise: Floats
     prior_mean: Floats | None
+    #: What the table's own values hold of that noise, if it is their standard errors.
+    noise_within: Floats | None = None
     name: Hashable = None
     attributes: Mapping[Hashable, Any] | None = None
