@@ -10,7 +10,7 @@ from skillinfer.io.companions import (
     read_new_table,
 )
 from skillinfer.io.records import FeatureFacts, read_features, read_records, read_targets
-from skillinfer.io.runs import read_results, write_batch
+from skillinfer.io.runs import is_harness_output, read_results, write_batch, write_samples
 from skillinfer.io.table import ReadOptions, Table, read_table
 from skillinfer.io.typed import find_label, find_labels, parse_number
 from skillinfer.io.writing import write_table
@@ -23,6 +23,7 @@ __all__ = [
     "atomic_write",
     "find_label",
     "find_labels",
+    "is_harness_output",
     "is_model_file",
     "parse_number",
     "read_attributes",
@@ -36,5 +37,6 @@ __all__ = [
     "read_targets",
     "suspicious_cells",
     "write_batch",
+    "write_samples",
     "write_table",
 ]

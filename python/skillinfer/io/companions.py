@@ -10,7 +10,10 @@ import pandas as pd
 
 from skillinfer._present.words import entities, listed
 from skillinfer._support.errors import warn
-from skillinfer.io.records import read_records
+from skillinfer.io import names
+from skillinfer.io.declared import Borrowed, as_rows
+from skillinfer.io.grid import Grid
+from skillinfer.io.records import read_records, side_file
 from skillinfer.io.sources import read_grid
 from skillinfer.io.table import ReadOptions, Table, as_names, read_table
 
@@ -19,6 +22,7 @@ __all__ = ["read_attributes", "read_column_names", "read_new_entities", "read_ne
 
 _OF_TEXT = ("sep", "decimal", "encoding")
 _OF_LONG = ("long", "where", "duplicates")
+_OF_SHEET = ("sheet", "header_row", "skip_rows")
 
 
 class _Known(Protocol):
@@ -30,10 +34,19 @@ class _Known(Protocol):
     @property
     def attributes(self) -> pd.DataFrame: ...
 
+    @property
+    def descriptions(self) -> pd.Series[str] | None: ...
+
 
 def read_column_names(path: str | os.PathLike[str], **options: Any) -> list[str]:
-    """A file's columns. `options` are `read_table`'s sheet, header_row, sep, decimal, encoding."""
-    return list(read_grid(path, **options).columns)
+    """A file's columns. `options` are those of `read_table` that say where and how cells stand."""
+    return list(_grid(path, **options).columns)
+
+
+def _grid(
+    path: str | os.PathLike[str], *, skip_rows: Any = None, task_metric: Any = None, **options: Any
+) -> Grid:
+    return read_grid(path, skip_rows=as_rows(skip_rows), metric=task_metric, **options)
 
 
 def read_attributes(path: str | os.PathLike[str], attributes: pd.DataFrame) -> pd.DataFrame:
@@ -41,10 +54,11 @@ def read_attributes(path: str | os.PathLike[str], attributes: pd.DataFrame) -> p
 
     Rows are matched by label: in the column that is named like the index, or else in the first.
     """
-    grid, index = read_grid(path), attributes.index
-    columns = list(grid.columns)
+    with side_file(path):
+        grid, index = read_grid(path), attributes.index
+        columns = list(grid.columns)
+        side = read_records(path, text=columns)
     key = str(index.name) if index.name in columns else columns[0]
-    side = read_records(path, text=columns)
     # As a cell, the label `NA` would be missing.
     side.index = pd.Index(list(grid.text(key)))
     if side.index.has_duplicates:
@@ -76,27 +90,44 @@ def read_new_table(
     pop: _Known,
     *,
     attributes: Iterable[Hashable] = (),
+    own_layout: bool = False,
     **options: Unpack[ReadOptions],
 ) -> Table:
-    """As `read_new_entities`, with those of these `attributes` that the file has."""
-    given: dict[str, Any] = dict(options)
+    """As `read_new_entities`, with those of these `attributes` that the file has.
+
+    With `own_layout`, every option describes this file, not the population's.
+    """
+    from skillinfer.io.harness import fitting
+
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     wanted = {str(name): name for name in attributes}
-    reading = {name: given[name] for name in _OF_TEXT if name in given}
-    present = list(read_grid(path, **reading).columns)
+    shared = _OF_TEXT + _OF_SHEET if own_layout else _OF_TEXT
+    reading = {name: given[name] for name in shared if name in given}
+    metric = fitting(pop.feature_names, pop.descriptions, given.get("task_metric"))
+    grid = _grid(path, **reading, task_metric=metric)
+    present, from_tool = list(grid.columns), grid.from_tool
+    del grid
     features, known = {str(name): name for name in pop.feature_names}, pop.attributes
-    if given.get("long") and set(given["long"]) <= set(present):
+    if given.get("long") and (own_layout or set(given["long"]) <= set(present)):
         reading |= {name: given[name] for name in _OF_LONG if name in given}
     elif set(present) <= {known.index.name, *map(str, known.columns)} - set(features):
         return _unmeasured(path, known.index.name, wanted, reading)
-    else:
-        others = [*as_names(given.get("exclude")), *map(str, known.columns)]
+    elif not from_tool:
+        others = {*as_names(given.get("exclude")), *map(str, known.columns)}
+        # A few rows cannot show that a column is a rank or an average, as the table's did.
+        others.update(filter(_may_be_derived, present))
         reading["keep"] = [name for name in present if name in features]
         reading["text"] = [name for name in present if name in others and name not in features]
         if known.index.name in present:
             reading["index_col"] = known.index.name
         elif wanted and all(name in features or name in wanted for name in present):
             reading["index_col"] = False
-    new = read_table(path, na_values=given.get("na_values"), **reading)
+    if own_layout:
+        reading |= {n: given[n] for n in ("index_col", "where", "duplicates") if n in given}
+        reading |= {n: reading.get(n, []) + as_names(given.get(n)) for n in ("keep", "text")}
+    reading |= {"na_values": Borrowed(given.get("na_values")), "recode": given.get("recode")}
+    reading["task_metric"] = metric
+    new = read_table(path, **reading)
     for note in new.left_out:
         warn(f"{path}: ", note)
     if words := [name for name in new.attributes.columns if name in features]:
@@ -108,7 +139,19 @@ def read_new_table(
     if described.index.name in wanted:  # it was taken for the labels
         described = described.assign(**{str(described.index.name): described.index})
     described = described[[name for name in wanted if name in described.columns]]
-    return Table(values.rename(columns=features), described.rename(columns=wanted), new.left_out)
+    errors = new.standard_errors
+    return Table(
+        values.rename(columns=features),
+        described.rename(columns=wanted),
+        new.left_out,
+        standard_errors=None if errors is None else errors[values.columns].rename(columns=features),
+    )
+
+
+def _may_be_derived(name: str) -> bool:
+    """Whether only its values would show it, as against `Average` or `Rank`."""
+    is_certain = names.names_summary(name) or names.names_rank(name)
+    return not is_certain and (names.hints_strongly(name) or names.mentions_rank(name))
 
 
 def _unmeasured(
@@ -118,7 +161,7 @@ def _unmeasured(
     reading: dict[str, Any],
 ) -> Table:
     """A file of names and attributes alone."""
-    grid = read_grid(path, **reading)
+    grid = _grid(path, **reading)
     records = read_records(path, text=list(grid.columns), **reading)
     if key in grid.columns:  # as a cell, the label `NA` would be missing
         records.index = pd.Index(list(grid.text(str(key))), name=key)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import re
 
 from skillinfer._present.messages import Message, Option
@@ -11,49 +10,44 @@ from skillinfer._support.errors import OptionError
 __all__: list[str] = []
 
 
+# Among all code pages, the few accents of a table of numbers would decide nothing.
+_CANDIDATES = ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")
 _BYTE_ORDER_MARKS = re.compile(rb"(?:\xef\xbb\xbf)+")
-_PIECE = 2**16
+_GUESSED = Message("Read the text as cp1252; pass ", Option("encoding"), " if names look wrong.")
 
 
 def to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, tuple[str, ...]]:
-    """The text, and a note if its encoding was a guess."""
-    notes: tuple[str, ...] = ()
-    try:
-        if encoding:
-            data = data.decode(encoding).encode()
-        elif not data.isascii():
-            # In pieces: one emoji would make a single string take four bytes for every digit.
-            pieces = (data[start : start + _PIECE] for start in range(0, len(data), _PIECE))
-            for _ in codecs.iterdecode(pieces, "utf-8"):
-                pass
-    except LookupError:
-        raise OptionError(Option("encoding", repr(encoding)), " is not a known encoding") from None
-    except UnicodeError:
-        data, notes = _guessed(data, encoding)
-    if b"\0" in data:
-        raise OptionError(
-            "the file is not CSV, TSV, xlsx or Parquet; if it is text, pass ", Option("encoding")
-        )
+    """The text, and a note if its encoding was a guess.
+
+    Bytes that are no text raise a UnicodeError, here or where they are parsed.
+    """
+    if not encoding and data.isascii():  # nothing to decode, so the command starts sooner
+        return data, ()
+    name = encoding or _detected(data)
+    if name is None:
+        raise UnicodeError
+    if encoding or not name.startswith("utf-8"):
+        try:
+            data = data.decode(name).encode()
+        except LookupError:
+            raise OptionError(Option("encoding", repr(name)), " is not a known encoding") from None
     marks = _BYTE_ORDER_MARKS.match(data)
-    return data[marks.end() :] if marks else data, notes
+    is_guess = name == "cp1252" and not encoding
+    return data[marks.end() :] if marks else data, (_GUESSED,) if is_guess else ()
+
+
+def _detected(data: bytes) -> str | None:
+    import chardet
+
+    return chardet.detect(
+        data,
+        max_bytes=len(data) + 1,
+        include_encodings=_CANDIDATES,
+        no_match_encoding=None,
+        compat_names=False,
+        prefer_superset=False,
+    )["encoding"]
 
 
 def with_plain_newlines(text: bytes) -> bytes:
     return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
-
-
-def _guessed(data: bytes, encoding: str | None) -> tuple[bytes, tuple[str, ...]]:
-    from charset_normalizer import from_bytes
-
-    # Among all code pages, the few accents of a table of numbers would decide nothing.
-    guess = from_bytes(data, cp_isolation=["utf_16", "utf_32", "cp1252"]).best()
-    if encoding is not None or guess is None:
-        raise OptionError(
-            f"the file is not {encoding or 'UTF-8'} text: pass ",
-            Option("encoding"),
-            " to say what it is",
-        ) from None
-    note = Message(
-        f"Read the text as {guess.encoding}; pass ", Option("encoding"), " if names look wrong."
-    )
-    return str(guess).encode(), () if guess.bom else (note,)

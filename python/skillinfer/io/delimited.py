@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import csv
 import io
+import re
+import threading
 import warnings
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice, repeat
 from typing import Any
@@ -16,19 +19,30 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from skillinfer._native import core
-from skillinfer._present.messages import Option
+from skillinfer._present.messages import Message, Option
+from skillinfer._present.words import listed
 from skillinfer._support.errors import OptionError
 from skillinfer._table import limits
-from skillinfer._table.cells import decimal_shown, is_number, tidy, unguard_formula
+from skillinfer._table.cells import decimal_shown, is_number, tidy
+from skillinfer.io.formulas import unguard_formula
 from skillinfer.io.grid import Cells, Grid, is_filled, name_columns
-from skillinfer.io.layout import HEAD_ROWS, find_header, trim
+from skillinfer.io.header import HEAD_ROWS, head_size, read_header
+from skillinfer.io.layout import trim
 
 __all__: list[str] = []
 
 
 _SEPARATORS = [",", ";", "\t", "|"]
-_SAMPLE_BYTES = 8_000
+_SAMPLE_LENGTH = 8_000
 _PIECE = 2**18
+# A whole cell in quotes, whichever of the separators is the file's.
+_QUOTED = re.compile(rb'"(?<![^,;\t|\n ]")[^"]*(?:""[^"]*)*"(?= *(?:[,;\t|\n]|$))')
+_ROW = re.compile(rb'(?:[^"\n]+|%b|")*\n?' % _QUOTED.pattern)
+# A quoted cell of so many lines, each of them a row by its separators, began at a stray quote.
+_SWALLOWED_ROWS = 5
+# A long stretch of prose tells no more than a word, and the detector has a limit on a cell.
+_STRETCH = re.compile(r'[^,;\t|\n"]{200,}')
+_csv_limit = threading.Lock()
 # The usual spellings of a missing cell, so that pandas can parse such columns at full speed.
 _USUAL_MISSING = ["", "NA", "N/A", "n/a", "NaN", "nan", "#N/A", "null", "NULL", "-", "—"]
 # Before 3.1, pandas may get a float's last digit wrong unless asked not to.
@@ -65,31 +79,48 @@ def read_delimited(
     sep: str | None,
     decimal: str | None,
     header_row: int | None,
+    skip_rows: Collection[int],
     notes: tuple[str, ...],
 ) -> Grid:
     """The grid of a delimited text file, given as UTF-8 with plain newlines."""
-    sep = _separator(data) if sep is None else {"\\t": "\t", "tab": "\t"}.get(sep, sep)
+    sep = _separator(data, skip_rows) if sep is None else {"\\t": "\t", "tab": "\t"}.get(sep, sep)
     if len(sep.encode()) != 1:
         raise OptionError(Option("sep"), f" must be one ASCII character, not {sep!r}")
     try:
-        return _parse(data, sep, decimal, header_row, notes)
+        return _parse(data, sep, decimal, header_row, skip_rows, notes)
     except (csv.Error, pd.errors.ParserError) as error:
         raise ValueError(
             f"the file is cut short, or has a quote that is never closed ({str(error).strip()})"
         ) from None
 
 
-def _separator(data: bytes) -> str:
-    lines = list(islice(io.BytesIO(data), HEAD_ROWS))
-    n_lines = max(5, int(np.searchsorted(np.cumsum([len(line) for line in lines]), _SAMPLE_BYTES)))
-    sample = b"".join(lines[:n_lines]).decode()
+@contextmanager
+def _cells_up_to(length: int) -> Iterator[None]:
+    """Lift csv's limit on a cell, which is the whole process's, and a C long."""
+    with _csv_limit:
+        before = csv.field_size_limit(max(csv.field_size_limit(), min(length + 2, 2**31 - 1)))
+        try:
+            yield
+        finally:
+            csv.field_size_limit(before)
+
+
+def _separator(data: bytes, skip_rows: Collection[int]) -> str:
+    sample, n_rows = "", 0
+    for number, row in enumerate(islice(_ROW.finditer(data), HEAD_ROWS + len(skip_rows)), start=1):
+        if number not in skip_rows:
+            # What is quoted says nothing of the separator, and may be longer than any sample.
+            line = _QUOTED.sub(b'"x"', row[0]).decode()
+            if n_rows >= 5 and len(sample) + len(line) >= _SAMPLE_LENGTH:
+                break
+            sample, n_rows = sample + line, n_rows + 1
     present = [mark for mark in _SEPARATORS if mark in sample]
     if len(present) < 2:
         return present[0] if present else ","
 
     from clevercsv import Detector
 
-    dialect = Detector().detect(sample, delimiters=present, method="consistency")
+    dialect = Detector().detect(_STRETCH.sub("x", sample), delimiters=present, method="consistency")
     if dialect is None or not dialect.delimiter:
         raise OptionError(
             f"the separator could be {' or '.join(map(repr, present))}: pass ",
@@ -110,43 +141,61 @@ def _widths(data: bytes, sep: str) -> NDArray[np.int64]:
     mark, n_later = sep.encode(), 0
     if b'"' not in data:
         return 1 + np.fromiter(map(bytes.count, io.BytesIO(data), repeat(mark)), np.int64)
+    lines: list[bytes] = []
 
     def skeletons() -> Iterator[str]:
         # After a line's last quote only the separators matter, and they are quicker to count.
-        # A space for each keeps a quote that is left open within reach of csv's limit on a cell.
         nonlocal n_later
         for line in io.BytesIO(data):
+            lines.append(line)
             end = line.rfind(b'"') + 1
             n_later = line.count(mark, end)
-            yield f"{line[:end].decode()}{sep}{' ' * n_later}\n"
+            yield f"{line[:end].decode()}{sep}\n"
         n_later = 1
 
-    return np.fromiter((len(row) - 1 + n_later for row in _records(skeletons(), sep)), np.int64)
+    def widths() -> Iterator[int]:
+        for number, row in enumerate(_records(skeletons(), sep), start=1):
+            n_marks = len(row) - 2 + n_later
+            is_long = len(lines) >= _SWALLOWED_ROWS and n_marks > 0
+            if is_long and all(line.count(mark) == n_marks for line in lines):
+                raise csv.Error(f"the quote in row {number} runs over {len(lines):,} rows")
+            lines.clear()
+            yield n_marks + 1
+
+    return np.fromiter(widths(), np.int64)
 
 
 def _parse(
-    data: bytes, sep: str, decimal: str | None, header_row: int | None, notes: tuple[str, ...]
+    data: bytes,
+    sep: str,
+    decimal: str | None,
+    header_row: int | None,
+    skip_rows: Collection[int],
+    notes: tuple[str, ...],
 ) -> Grid:
-    widths = _widths(data, sep)
-    limits.check_file_shape(len(widths), int(widths.max(initial=0)))
-    cleaned = lru_cache(256)(lambda cell: unguard_formula(tidy(cell)))
-    head = [
-        list(map(cleaned, record))
-        for record in islice(
-            _records(map(bytes.decode, io.BytesIO(data)), sep), HEAD_ROWS + (header_row or 0)
-        )
-    ]
-    header_row, header, title_notes = find_header(head, header_row)
-    widths, sample = widths[header_row:], [row for row in head[header_row:] if any(row)]
+    cleaned = lru_cache(256)(lambda cell: unguard_formula(tidy(cell), sep))
+    with _cells_up_to(len(data)):
+        widths = _widths(data, sep)
+        limits.check_file_shape(len(widths), int(widths.max(initial=0)))
+        records = _records(map(bytes.decode, io.BytesIO(data)), sep)
+        head = [[*map(cleaned, row)] for row in islice(records, head_size(header_row, skip_rows))]
+        top = read_header(head, header_row, skip_rows)
+        start = _end_of_rows(data, sep, top.end)
+    header, first_row, widths = top.names, top.end + 1, widths[top.end :]
+    below = enumerate(head[top.end :], start=first_row)
+    sample = [row for number, row in below if any(row) and number not in top.skipped]
     if not sample:
         raise ValueError("the table has a header but no rows")
     one_longer = all(len(row) == len(header) + 1 for row in sample)
     if header and sep != "," and one_longer and any(row[-1] for row in sample):
         header = ["", *header]  # R writes no header cell above its row names.
     width = max(len(header), int(widths.max()))
-    decimal = decimal or decimal_shown(cell for row in sample for cell in row)
+    if decimal is None:
+        shown = decimal_shown(cell for row in sample for cell in row)
+        # Between commas, "1,2" may be two choices. Only the whole column can tell.
+        decimal = None if shown == sep else shown
 
-    body = _Body(data, len(widths), _end_of_rows(data, sep, header_row))
+    body = _Body(data, len(widths), start)
     if decimal is None and sep == ";":
         columns = _read(body, sep, width, dtype=object)
     else:
@@ -156,10 +205,9 @@ def _parse(
         if decimal is None and any(_has_fractions(cells) for cells in columns):
             decimal = "."
     if b"'" in data:
-        columns = [_unguarded(cells) for cells in columns]
+        columns = [_unguarded(cells, sep) for cells in columns]
 
     positions, unnamed = name_columns(header, columns)
-    first_row = header_row + 1
 
     def as_typed(name: str, rows: NDArray[np.int64]) -> Cells:
         return _read(body, sep, width, usecols=[positions[name]], dtype=object)[0][rows - first_row]
@@ -167,13 +215,17 @@ def _parse(
     grid = Grid(
         {name: columns[position] for name, position in positions.items()},
         np.arange(first_row, first_row + len(widths)),
-        notes=notes + title_notes,
+        notes=notes + top.notes,
         unnamed=unnamed,
         decimal=decimal,
         point_may_group=sep == ";",
         as_typed=as_typed,
     )
-    grid = trim(grid)
+    grid = trim(grid, top)
+    if top.skipped:  # a row that was too long leaves no column behind
+        empty = {name for name in unnamed if not is_filled(grid.columns[name]).any()}
+        kept = {name: cells for name, cells in grid.columns.items() if name not in empty}
+        grid = replace(grid, columns=kept, unnamed=unnamed - empty)
     if header:
         _refuse_ragged(header, columns, widths, grid.rows - first_row, first_row, sep)
     return grid
@@ -267,10 +319,10 @@ def _has_fractions(cells: Cells) -> bool:
     return cells.dtype.kind == "f" and bool((np.modf(cells)[0] > 0).any())
 
 
-def _unguarded(cells: Cells) -> Cells:
+def _unguarded(cells: Cells, sep: str) -> Cells:
     if cells.dtype != object:
         return cells
-    return np.array([unguard_formula(c) if isinstance(c, str) else c for c in cells], dtype=object)
+    return np.array([unguard_formula(c, sep) if isinstance(c, str) else c for c in cells], object)
 
 
 def _refuse_ragged(
@@ -286,12 +338,24 @@ def _refuse_ragged(
     ragged = widths < n_named
     for cells in columns[len(header) :]:
         ragged |= is_filled(cells)
-    if ragged[kept].any():
-        at = kept[ragged[kept]][0]
-        raise OptionError(
-            f"row {first_row + at} has {widths[at]} cells where the header has {len(header)}: "
-            f"look for a lost or unquoted {sep!r}, or pass ",
+    faulty = kept[ragged[kept]]
+    if not len(faulty):
+        return
+    if len(faulty) == 1 < len(kept):
+        skip = Option("skip_rows", str(first_row + faulty[0]))
+        advice = Message(", or pass ", skip, " to leave the row out")
+    elif len(faulty) <= len(kept) / 2:
+        numbers = listed((first_row + faulty).tolist())
+        advice = Message(f", or leave out rows {numbers} with ", Option("skip_rows"))
+    else:
+        advice = Message(
+            ". If the separator is another, pass ",
             Option("sep"),
-            " or ",
+            "; if the names are in another row, ",
             Option("header_row"),
         )
+    raise OptionError(
+        f"row {first_row + faulty[0]} has {widths[faulty[0]]} cells where the header has "
+        f"{len(header)}: look for a lost or unquoted {sep!r}",
+        advice,
+    )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -40,6 +40,18 @@ class Grid:
     point_may_group: bool = False
     #: Reads a numeric column again as typed, by row number: parsing turned `007` into 7.
     as_typed: Callable[[str, NDArray[np.int64]], Cells] | None = field(default=None, repr=False)
+    #: The wording that the header gives a column beside its name.
+    descriptions: Mapping[str, str] = field(default_factory=dict)
+    #: Names that the header repeats. The later columns are numbered, as in `Comfort (2)`.
+    repeated: tuple[str, ...] = ()
+    #: The cells of the rows that were left out for speaking of the columns.
+    passed_over: frozenset[str] = frozenset()
+    #: Columns that the file marks as worked out from the others.
+    computed: frozenset[str] = frozenset()
+    #: For a column of scores, the column that is known to hold their standard errors.
+    errors: Mapping[str, str] = field(default_factory=dict)
+    #: Whether a program chose the columns, so that a name such as `total` says nothing of a role.
+    from_tool: bool = False
 
     def text(self, name: str) -> Cells:
         """A column as typed, with '' for an empty cell."""
@@ -62,6 +74,11 @@ class Grid:
         columns = {name: cells[wanted] for name, cells in self.columns.items()}
         return replace(self, columns=columns, rows=self.rows[wanted], notes=(*self.notes, *notes))
 
+    def refuse_repeats(self) -> None:
+        """For a file whose columns are found by name, where a repeated one is ambiguous."""
+        if self.repeated:
+            raise repeated_names(self.repeated)
+
     def place(self, position: int, name: str) -> str:
         """Where a cell is, in a user's terms."""
         return f"row {self.rows[position]}, column {name!r}"
@@ -81,8 +98,7 @@ def name_columns(
 
     A column with neither name nor content is a margin, and is dropped.
     """
-    # A name that wraps over two lines in a spreadsheet is one name.
-    names = [" ".join(part.strip() for part in name.splitlines()) for name in header]
+    names = list(map(on_one_line, header))
     names += [""] * (len(columns) - len(names))
     made_up = {
         position: f"column {position + 1}"
@@ -91,10 +107,19 @@ def name_columns(
     }
     names = [made_up.get(position, name) for position, name in enumerate(names)]
     if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
-        raise OptionError(
-            f"the header repeats {listed(repeated)}: rename these columns, or pass ",
-            Option("header_row"),
-            " if the names are in another row",
-        )
+        raise repeated_names(repeated)
     positions = {name: position for position, name in enumerate(names) if name}
     return positions, frozenset(made_up.values())
+
+
+def on_one_line(name: str) -> str:
+    """A name that wraps over two lines in a spreadsheet is one name."""
+    return " ".join(part.strip() for part in name.splitlines())
+
+
+def repeated_names(names: Sequence[str]) -> OptionError:
+    return OptionError(
+        f"the header repeats {listed(names)}: rename these columns, or pass ",
+        Option("header_row"),
+        " if the names are in another row",
+    )

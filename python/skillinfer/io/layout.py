@@ -1,10 +1,11 @@
-"""Where the table is on a sheet: below titles, between blank rows, above footnotes."""
+"""Which rows below the header are the table: between blank rows, and above footnotes."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Collection
+from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,79 +14,39 @@ from skillinfer._present.messages import Option
 from skillinfer._present.words import listed
 from skillinfer._support.errors import OptionError
 from skillinfer._table.cells import as_text, is_number
+from skillinfer.io import names
 from skillinfer.io.grid import Grid, is_filled
-from skillinfer.io.names import names_entities
+from skillinfer.io.header import Header
+from skillinfer.io.numeric import Numbers
 
 __all__: list[str] = []
 
 
-#: How many rows at the top are searched for the header.
-HEAD_ROWS = 60
-
 _FOOTNOTE = re.compile(r"[*†‡#]+\s|(?:source|note|notes|generated|exported)\b.*\s", re.IGNORECASE)
+_COMPUTED = re.compile(r"\(?(?:read.only|calculated|computed)\)?", re.IGNORECASE)
+_TITLE_COLUMNS = 6
 
-Rows = Sequence[Sequence[str]]
+
+def without_rows(grid: Grid, rows: Collection[int]) -> Grid:
+    """The grid without the rows of these numbers."""
+    if not rows:
+        return grid
+    if max(rows) > (last := grid.rows.max(initial=0)):
+        raise OptionError(Option("skip_rows"), f" names row {max(rows)}, and the last is {last}")
+    wanted = ~np.isin(grid.rows, list(rows))
+    return grid.take(wanted, f"Left out row {listed(grid.rows[~wanted].tolist())}, as asked.")
 
 
-def find_header(head: Rows, header_row: int | None) -> tuple[int, list[str], tuple[str, ...]]:
-    """The header's row number (0 for none), its names, and a note on any text above it."""
-    if not any(any(row) for row in head):
-        raise ValueError("there is no table in the file: it is empty")
-    if header_row is None:
-        header_row = _first_full_row(head) + 1
-        _refuse_numbers(head[header_row - 1], header_row)
-    elif header_row == 0:
-        return 0, [], ()
-    elif not 0 < header_row <= len(head) or not any(head[header_row - 1]):
-        raise OptionError(
-            Option("header_row", str(header_row)), " is an empty row; rows count from 1"
+def trim(grid: Grid, header: Header | None = None) -> Grid:
+    """The grid without skipped and blank rows, repeats of the header, and footnotes."""
+    if header is not None:
+        grid = replace(
+            grid,
+            descriptions=header.descriptions,
+            repeated=header.repeated,
+            passed_over=header.passed_over,
         )
-    above = [" ".join(filter(None, row))[:60] for row in head[: header_row - 1] if any(row)]
-    note = f"Left out the text above the header in row {header_row}: {listed(above, 3)}."
-    return header_row, list(head[header_row - 1]), (note,) if above else ()
-
-
-def _first_full_row(head: Rows) -> int:
-    """The position of the first row that spans the table, which a title does not."""
-    rows = {position: row for position, row in enumerate(head) if any(row)}
-    uncommented = {at: row for at, row in rows.items() if not re.match(r"#+ (?!of )", row[0])}
-    rows = uncommented or rows
-    margin = min(next(i for i, cell in enumerate(row) if cell) for row in rows.values())
-    # The corner above the labels is often empty, so it always counts.
-    spans = {at: 1 + sum(map(bool, row[margin + 1 :])) for at, row in rows.items()}
-    widest = max(spans.values())
-    first = next(at for at, span in spans.items() if 2 * span > widest)
-    for at, row in rows.items():
-        if at <= first:
-            continue
-        if spans[at] > spans[first] and not any(map(is_number, row)):
-            first = at
-        elif spans[first] == widest or any(map(is_number, row)):
-            break
-    return first
-
-
-def _refuse_numbers(header: Sequence[str], row: int) -> None:
-    """A first row of scores must not be taken for names. Items 1, 2, 3 or years may be."""
-    names = [name for name in header if name]
-    numbers = [name for name in names if is_number(name)]
-    if not numbers or 2 * len(numbers) < len(names) or names_entities(names[0]):
-        return
-    if all(name.isdecimal() for name in numbers):
-        counting = all(int(b) - int(a) == 1 for a, b in pairwise(numbers))
-        if not header[0] or (counting and len(numbers) > 1):
-            return
-    raise OptionError(
-        f"row {row} holds numbers ({listed(numbers, 3)}) where names are expected: pass ",
-        Option("header_row", str(row)),
-        " if they are names, or ",
-        Option("header_row", "0"),
-        " if the file has no header",
-    )
-
-
-def trim(grid: Grid) -> Grid:
-    """The grid without blank rows, repeats of the header, and footnotes."""
+        grid = without_rows(grid, header.skipped)
     filled = np.zeros(len(grid.rows), dtype=np.int64)
     for cells in sorted(grid.columns.values(), key=lambda cells: cells.dtype == object):
         filled += is_filled(cells)
@@ -113,6 +74,55 @@ def trim(grid: Grid) -> Grid:
     wanted[repeats] = False
     return grid.take(
         wanted, f"Left out repeats of the header: row {listed(grid.rows[repeats].tolist())}."
+    )
+
+
+def without_maxima(grid: Grid, keep: Collection[str]) -> Grid:
+    """The grid without a gradebook's opening or closing rows, such as `Points Possible`."""
+    n_rows = len(grid.rows)
+    leading = list(islice(grid.columns.values(), _TITLE_COLUMNS))
+    titles: dict[int, str] = {}
+    for edge in (range(n_rows), range(n_rows - 1, -1, -1)):
+        run = {}
+        for at in edge:
+            title = next(filter(None, (as_text(cells[at]) for cells in leading)), "")
+            is_maximum = names.names_maximum(title) or (
+                edge.step > 0 and _tops_all(grid, at, title)
+            )
+            if not (is_maximum or names.describes_columns(title)):
+                break
+            run[at] = title
+        # Alone, Weight may be an entity.
+        if any(not names.describes_columns(title) for title in run.values()):
+            titles |= {at: title for at, title in run.items() if title not in keep}
+    if not titles or len(titles) == n_rows:
+        return grid
+    computed = {
+        name
+        for name, cells in grid.columns.items()
+        if any(_COMPUTED.fullmatch(as_text(cells[at])) for at in titles)
+    }
+    found = list(titles.values())
+    note = f"Left out {listed(found)} for describing the columns, not an entity."
+    grid = replace(grid, computed=frozenset(computed), passed_over=grid.passed_over.union(found))
+    return grid.take(~np.isin(np.arange(n_rows), list(titles)), note)
+
+
+def _tops_all(grid: Grid, at: int, title: str) -> bool:
+    """Whether an opening row called Max or Points holds maxima, as against someone's marks."""
+    if not names.may_name_maximum(title):
+        return False
+    numbers = Numbers(grid, None)
+    columns = [cells for cells in map(numbers.glance, grid.columns) if np.isfinite(cells[at])]
+    # Max may be the best student, and Points the largest of a player's figures.
+    is_a_name = names.words_of(title) == "max"
+    is_below_dates = not is_a_name and (at > 0 or bool(grid.passed_over))
+    are_maxima = [
+        (is_below_dates or cells[at] % 5 == 0) and not (cells > cells[at]).any()
+        for cells in columns
+    ]
+    return len(columns) > 1 and (
+        all(are_maxima) if is_a_name else 2 * sum(are_maxima) > len(columns)
     )
 
 

@@ -2,29 +2,40 @@
 
 from __future__ import annotations
 
-import json
 import math
 import os
 import re
+import sys
+import unicodedata
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from skillinfer._present.messages import Message
 from skillinfer._present.words import listed, unknown_label
-from skillinfer._support.errors import warn
-from skillinfer._table.cells import to_number
+from skillinfer._support.errors import OptionError, warn
+from skillinfer._support.json_text import load_json
+from skillinfer._table.cells import as_text, to_number
+from skillinfer.io.declared import NaValues, Recode, Rows, as_rows
+from skillinfer.io.decoding import to_utf8
 from skillinfer.io.grid import Grid
 from skillinfer.io.labels import is_identifier
-from skillinfer.io.numeric import OR_MISSING_OR_TEXT, NaValues, Numbers
+from skillinfer.io.names import names_summary
+from skillinfer.io.numeric import OR_MISSING_OR_TEXT, Numbers
 from skillinfer.io.sources import read_bytes, read_grid
 from skillinfer.io.table import Names, as_names
 
 __all__ = ["FeatureFacts", "read_features", "read_records", "read_targets"]
 
+# The clause that leads up to an option, as in ": pass sep=" and ", or pass skip_rows=".
+_ADVICE = re.compile(r"(?:[:;.]|, or) (?:pass|leave out|If) [^:;]*$")
+_CLOSING_ROWS = 8
 _WHOLE_RANGE = re.compile(r"(-?\d{1,4})\s*(?:\.\.|to)\s*(-?\d{1,4})")
 
 
@@ -48,16 +59,25 @@ def read_records(
     sep: str | None = None,
     decimal: str | None = None,
     header_row: int | None = None,
+    skip_rows: Rows = None,
+    recode: Recode = None,
 ) -> pd.DataFrame:
     """Read every row and column of a table, numbers as float64 and the rest as text.
 
     Ids (`person`, `id`, `007`) and the columns named in `text` stay text, so that they match the
-    labels of `read_table`, whose other options these are.
+    labels of `read_table`, whose other options these are. So does a column that ends in `Total`.
     """
     grid = read_grid(
-        path, sheet=sheet, encoding=encoding, sep=sep, decimal=decimal, header_row=header_row
+        path,
+        sheet=sheet,
+        encoding=encoding,
+        sep=sep,
+        decimal=decimal,
+        header_row=header_row,
+        skip_rows=as_rows(skip_rows),
     )
-    numbers = Numbers(grid, na_values)
+    grid.refuse_repeats()
+    numbers = Numbers(grid, na_values, recode)
     as_typed = {grid.find(name) for name in as_names(text)}.union(grid.stored_index)
     numeric = [
         name
@@ -65,12 +85,20 @@ def read_records(
         if name not in as_typed
         and numbers.kind(name) == "number"
         and not is_identifier(grid, numbers, name)
+        and not _has_title(numbers, name)
     ]
     values = numbers.read(numeric, advice=OR_MISSING_OR_TEXT)
     parsed = dict(zip(numeric, values.T, strict=True))
     return pd.DataFrame(
         {name: parsed[name] if name in parsed else numbers.text(name) for name in grid.columns}
     )
+
+
+def _has_title(numbers: Numbers, name: str) -> bool:
+    """Whether `Total` or the like stands among the last cells, as the title of a summary row."""
+    cells, missing = numbers.grid.columns[name], numbers.declared[name].missing_words
+    words = (as_text(cell) for cell in cells[-_CLOSING_ROWS:] if isinstance(cell, str))
+    return any(names_summary(word) and word.casefold() not in missing for word in words)
 
 
 def read_features(
@@ -80,7 +108,8 @@ def read_features(
 
     Given a table's `features`, it leaves out any others, with a warning.
     """
-    facts = _feature_facts(path)
+    with side_file(path):
+        facts = _feature_facts(path)
     if features is None:
         return facts
     known, described = (
@@ -99,8 +128,24 @@ def read_features(
     )
 
 
+@contextmanager
+def side_file(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Errors name this file among several, and suggest no option: those are for the table."""
+    try:
+        yield
+    except (ValueError, KeyError) as error:
+        cause = str(error.args[0])
+        if isinstance(error, OptionError) and error.options:
+            lead = takewhile(lambda part: isinstance(part, str), Message(*error.args).parts)
+            cause = _ADVICE.sub("", "".join(map(str, lead)))
+            cause += ". Correct the file, or save it as CSV in UTF-8 with the names in row 1"
+        kind = next(each for each in (KeyError, OptionError, ValueError) if isinstance(error, each))
+        raise kind(cause if str(path) in cause else f"{path}: {cause}") from None
+
+
 def _feature_facts(path: str | os.PathLike[str]) -> FeatureFacts:
     grid = read_grid(path)
+    grid.refuse_repeats()
     features = _names(grid, "feature")
     if repeated := [name for name, count in Counter(features).items() if count > 1]:
         raise ValueError(f"{path} lists feature {listed(repeated)} more than once")
@@ -152,39 +197,59 @@ def read_targets(path: str | os.PathLike[str]) -> dict[str, dict[str, float]]:
     `{target: {feature: weight}}`. A weight defaults to 1, and a target to its feature.
     """
     if ".json" in (suffix.lower() for suffix in Path(path).suffixes[-2:]):
-        return _json_targets(path)
+        try:
+            text, _ = to_utf8(read_bytes(path), None)
+        except UnicodeError:
+            raise ValueError(f"{path} is not valid JSON: save it as UTF-8 text") from None
+        if not text.lstrip().startswith(b"["):  # a list of records is a table
+            return _json_targets(load_json(text, path), path)
+    with side_file(path):
+        return _listed_targets(path)
+
+
+def _listed_targets(path: str | os.PathLike[str]) -> dict[str, dict[str, float]]:
     grid = read_grid(path)
+    grid.refuse_repeats()
     features = _names(grid, "feature")
     owners = _names(grid, "target") if _column(grid, "target") else features
-    weights = _numbers(grid, "weight", 1.0)
+    weights = _weights(grid)
     targets: dict[str, dict[str, float]] = {}
     for row, target, feature, weight in zip(grid.rows, owners, features, weights, strict=True):
         if feature in targets.setdefault(target, {}):
             raise ValueError(f"row {row}: target {target!r} lists {feature!r} a second time")
         targets[target][feature] = weight
+    spellings: dict[str, str] = {}
+    for target in () if owners is features else targets:
+        plain = unicodedata.normalize("NFKC", target).casefold().rstrip(".")
+        if (first := spellings.setdefault(plain, target)) != target:
+            warn(f"{path} has both {first!r} and {target!r}, which are read as two targets.")
     return targets
 
 
-def _json_targets(path: str | os.PathLike[str]) -> dict[str, dict[str, float]]:
-    def without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
-        if repeated := [key for key, n in Counter(key for key, _ in pairs).items() if n > 1]:
-            raise ValueError(f"{path} lists {listed(repeated)} more than once")
-        return dict(pairs)
+def _weights(grid: Grid) -> list[float]:
+    """Only an empty cell has the default: whoever wrote `n/a` or `-` did not mean 1."""
+    weights, name = _numbers(grid, "weight", math.nan), _column(grid, "weight")
+    for position, text in enumerate(grid.text(name) if name else []):
+        if name and text and math.isnan(weights[position]):
+            raise ValueError(
+                f"{grid.place(position, name)} is {text!r}, which is no weight: "
+                "give a number, or delete the row"
+            )
+    return [1.0 if math.isnan(weight) else weight for weight in weights]
 
-    try:
-        targets = json.loads(read_bytes(path), object_pairs_hook=without_repeats, parse_int=float)
-    except (json.JSONDecodeError, UnicodeError) as error:
-        raise ValueError(f"{path} is not valid JSON: {error}") from None
+
+def _json_targets(targets: object, path: str | os.PathLike[str]) -> dict[str, dict[str, float]]:
     if not isinstance(targets, dict) or not targets:
         raise ValueError(f"{path} must hold a mapping {{target: {{feature: weight}}}}")
     for target, weights in targets.items():
         if not isinstance(weights, dict) or not weights:
             raise ValueError(f"target {target!r} must map features to weights")
         for feature, weight in weights.items():
-            if not isinstance(weight, float) or not math.isfinite(weight):
+            if type(weight) not in (int, float) or not abs(weight) <= sys.float_info.max:
                 raise ValueError(
                     f"the weight of {feature!r} in target {target!r} is {weight!r}, not a number"
                 )
+            weights[feature] = float(weight)
     return targets
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +12,18 @@ import numpy as np
 import pandas as pd
 
 from skillinfer._support.atomic import atomic_write
+from skillinfer._support.json_text import load_json_values
 from skillinfer._table.suspicions import warn_of_unread_errors
+from skillinfer.io.decoding import to_utf8
+from skillinfer.io.grid import Grid
+from skillinfer.io.json_records import is_json
 from skillinfer.io.numeric import Numbers
+from skillinfer.io.parquet import find_parts
 from skillinfer.io.sources import read_bytes, read_grid
 from skillinfer.io.typed import find_labels
 from skillinfer.io.writing import write_table
 
-__all__ = ["read_results", "write_batch"]
+__all__ = ["is_harness_output", "read_results", "write_batch", "write_samples"]
 
 _LABELS = ["entity", "feature"]
 
@@ -33,26 +38,70 @@ def write_batch(batch: pd.DataFrame, path: str | os.PathLike[str]) -> None:
         temporary.write_text(json.dumps(texts.to_dict("records"), indent=2) + "\n", "utf-8")
 
 
+def write_samples(
+    batch: pd.DataFrame, path: str | os.PathLike[str], *, entities: Iterable[Hashable]
+) -> dict[Hashable, tuple[Path, list[str]]]:
+    """Write `Assessment.ask()` for `lm_eval --samples`. The features must be named TASK/DOC_ID.
+
+    One entity gets `path`. Among several, each gets its own file, such as `batch.NAME.samples.json`
+    for `batch.samples.json`. That of an entity with nothing to run is deleted, since the harness
+    takes an empty choice for all items.
+
+    Returns:
+        For each entity with something to run, its file and the tasks for `lm_eval --tasks`.
+    """
+    from skillinfer.io.harness_runs import write_choices
+
+    return write_choices(batch, Path(path).expanduser(), entities)
+
+
 def read_results(
-    path: str | os.PathLike[str], *, entities: Iterable[Hashable], features: Iterable[Hashable]
+    path: str | os.PathLike[str],
+    *,
+    entities: Iterable[Hashable],
+    features: Iterable[Hashable],
+    descriptions: pd.Series[str] | None = None,
+    task_metric: str | Sequence[str] | None = None,
+    runs: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """Read results for `Assessment.tell`, with their names matched to these labels.
 
     The file is a table, a JSON list of records or JSON Lines, with entity, feature, value and
     perhaps stderr. A value that is empty, null or the word `failed` reports a failed run.
+
+    It may also be a file or folder of lm-evaluation-harness. That is read in the metrics that a
+    population's `descriptions` name, or else by `task_metric`. Given `Assessment.runs()`, only the
+    results that it still lacks are returned.
     """
-    table = _from_json(path) if _suffix(path) in (".json", ".jsonl") else _from_table(path)
+    from skillinfer.io import harness, harness_runs
+
+    features = list(features)
+    has_records = _suffix(path) in (".json", ".jsonl") and not Path(path).expanduser().is_dir()
+    table = _from_json(path) if has_records else None
+    if table is None:
+        grid = read_grid(path, metric=harness.fitting(features, descriptions, task_metric))
+        if grid.from_tool:
+            return harness_runs.results_of(grid, path, entities, features, runs)
+        table = _from_table(grid)
     for name, labels in zip(_LABELS, (entities, features), strict=True):
         table[name] = pd.Series(find_labels(table[name], labels, kind=name), dtype=object)
     return table
+
+
+def is_harness_output(path: str | os.PathLike[str]) -> bool:
+    """Whether `read_table` takes this file or folder for lm-evaluation-harness's."""
+    if (folder := Path(path).expanduser()).is_dir():
+        return not find_parts(folder)
+    text, _ = to_utf8(read_bytes(path), None)
+    return is_json(text) and _records(text, path) is None
 
 
 def _suffix(path: str | os.PathLike[str]) -> str:
     return Path(path).suffix.lower()
 
 
-def _from_table(path: str | os.PathLike[str]) -> pd.DataFrame:
-    grid = read_grid(path)
+def _from_table(grid: Grid) -> pd.DataFrame:
+    grid.refuse_repeats()
     spelt = {name.casefold(): name for name in grid.columns}
     warn_of_unread_errors(spelt)
     wanted = [*_LABELS, "value", *["stderr"] * ("stderr" in spelt)]
@@ -63,15 +112,23 @@ def _from_table(path: str | os.PathLike[str]) -> pd.DataFrame:
     )
 
 
-def _from_json(path: str | os.PathLike[str]) -> pd.DataFrame:
-    try:
-        text = read_bytes(path)
-        is_lines = _suffix(path) == ".jsonl"
-        records = [*map(json.loads, text.strip().splitlines())] if is_lines else json.loads(text)
-    except (json.JSONDecodeError, UnicodeError) as error:
-        raise ValueError(f"{path} is not valid JSON: {error}") from None
-    if not isinstance(records, list):
-        raise ValueError(f"{path} must hold a list of records with entity, feature and value")
+def _records(text: bytes, path: object) -> list[Any] | None:
+    """None for a file of the harness."""
+    from skillinfer.io.harness_files import documents_of, is_log, is_summary
+
+    if is_log(text):
+        return None
+    if not (values := load_json_values(text, path)):
+        raise ValueError(f"{path} is empty")
+    records = documents_of(values)
+    return None if records and all(map(is_summary, records)) else records
+
+
+def _from_json(path: str | os.PathLike[str]) -> pd.DataFrame | None:
+    """Unlike in a table, a record without a value is an error, and no failed run."""
+    records = _records(to_utf8(read_bytes(path), None)[0], path)
+    if records is None:
+        return None
     rows = []
     for place, record in enumerate(records, 1):
         if not isinstance(record, dict) or not {*_LABELS, "value"} <= record.keys():
@@ -80,6 +137,8 @@ def _from_json(path: str | os.PathLike[str]) -> pd.DataFrame:
         numbers: list[Any] = [np.nan if number in (None, "failed") else number for number in given]
         if odd := [number for number in numbers if not isinstance(number, int | float)]:
             raise ValueError(f"record {place} of {path} has {odd[0]!r}, which is not a number")
-        rows.append([str(record["entity"]), str(record["feature"]), *map(float, numbers)])
+        # By way of its digits, an integer beyond a float's range is infinite and no OverflowError.
+        numbers = [float(str(n) if type(n) is int else n) for n in numbers]
+        rows.append([str(record["entity"]), str(record["feature"]), *numbers])
     warn_of_unread_errors({name: None for record in records for name in record})
     return pd.DataFrame(rows, columns=[*_LABELS, "value", "stderr"])

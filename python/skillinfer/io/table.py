@@ -17,12 +17,16 @@ from skillinfer._support.errors import OptionError
 from skillinfer._table import limits
 from skillinfer._table.cells import as_text
 from skillinfer.io import names
+from skillinfer.io.answers import MOST_LEVELS, recoding_advice
+from skillinfer.io.declared import Declared, NaValues, Recode, Rows, as_rows
 from skillinfer.io.grid import Cells, Grid
 from skillinfer.io.labels import IndexCol, entity_index, read_labels
+from skillinfer.io.layout import without_maxima
 from skillinfer.io.long import widen
-from skillinfer.io.numeric import OR_MISSING_OR_TEXT, NaValues, Numbers
-from skillinfer.io.roles import KEEP_IT, Request, Roles, assign_roles, computed_summaries
+from skillinfer.io.numeric import OR_MISSING_OR_TEXT, Numbers
+from skillinfer.io.roles import KEEP_IT, Request, Roles, assign_roles
 from skillinfer.io.sources import read_grid
+from skillinfer.io.summaries import computed_rows, computed_summaries, opens_with_maxima
 
 __all__ = ["ReadOptions", "Table", "read_table"]
 
@@ -40,6 +44,10 @@ class Table:
     attributes: pd.DataFrame
     #: Sentences that say what was left out, and why.
     left_out: tuple[str, ...]
+    #: The wording of the features that have one, such as a survey's questions; else None.
+    descriptions: pd.Series[str] | None = None
+    #: With the labels and the unit of `values`, and NaN where unknown; None if all are.
+    standard_errors: pd.DataFrame | None = None
 
 
 class ReadOptions(TypedDict, total=False):
@@ -59,8 +67,13 @@ class ReadOptions(TypedDict, total=False):
     sep: str | None
     decimal: str | None
     header_row: int | None
+    skip_rows: Rows
+    recode: Recode
+    task_metric: str | Sequence[str] | None
 
 
+# Sums of cells near 1e308 overflow, and then match no cell, which is the right answer.
+@np.errstate(over="ignore", invalid="ignore")
 def read_table(
     path: str | os.PathLike[str],
     *,
@@ -78,30 +91,74 @@ def read_table(
     sep: str | None = None,
     decimal: str | None = None,
     header_row: int | None = None,
+    skip_rows: Rows = None,
+    recode: Recode = None,
+    task_metric: str | Sequence[str] | None = None,
 ) -> Table:
-    """Read a CSV, TSV (gzipped too), xlsx or Parquet file of scores.
+    """Read scores from CSV, TSV, xlsx, Parquet, JSON, Markdown or lm-evaluation-harness.
 
     Args:
-        path: The file.
+        path: The file, or a folder of results or of Parquet parts.
         index_col: The label column by name or position from 0, several names, or False for none.
         columns: The only features to read, in this order.
         exclude: Columns or rows to leave out.
         keep: Ranks, averages and totals, columns or rows, to read although they are derived.
         text: Columns to read as attributes although they hold numbers.
-        sheet: A workbook's sheet, by name or position from 0.
+        sheet: A workbook's sheet or a page's table, by name or position from 0.
         long: The entity, feature and value columns of a table with one score a row.
         where: Read only the rows with this value, or one of these values, in each named column.
         duplicates: Whether a long table's repeated scores are an error or averaged.
-        na_values: More spellings of a missing cell, such as "pending" or -99.
+        na_values: More spellings of a missing cell, such as "pending" or -99. A mapping
+            limits them to some columns: `{"q1": 99}`, `{("q1", "q2"): [98, 99]}`, `{"q*": 99}`.
         encoding: The text's encoding.
         sep: The character between cells.
         decimal: The decimal mark, "." or ",".
         header_row: The row with the names, counted from 1; 0 if there is none.
+        skip_rows: The numbers of rows to pass over, counted from 1.
+        recode: The number that each answer stands for, or None for no answer:
+            `{"Agree": 4}`, or for some columns `{"q1": {"Agree": 4}}`.
+        task_metric: For lm-evaluation-harness, the metric in place of a task's main one.
 
     Raises:
         ValueError: The file is faulty or ambiguous. The message says where, and what settles it.
         KeyError: An option names a column, row or sheet that the file does not have.
     """
+    _check_long(long, duplicates, index_col)
+    grid = read_grid(
+        path,
+        sheet=sheet,
+        encoding=encoding,
+        sep=sep,
+        decimal=decimal,
+        header_row=header_row,
+        skip_rows=as_rows(skip_rows),
+        metric=task_metric,
+    )
+    for name, wanted in (where or {}).items():
+        grid = _filter(grid, grid.find(name), wanted)
+    if long is not None:
+        grid, na_values, recode = widen(grid, long, duplicates, na_values, recode), None, None
+
+    request = Request(
+        index_col=index_col,
+        columns=None if columns is None else [grid.find(name) for name in as_names(columns)],
+        exclude=as_names(exclude),
+        keep=as_names(keep),
+        text=[grid.find(name) for name in as_names(text)],
+    )
+    declared = Declared(grid, na_values, recode)
+    if long is None and not grid.from_tool:
+        grid = _without_summary_rows(without_maxima(grid, request.keep), request, declared)
+    numbers, roles, labels = _lay_out(grid, request, declared)
+    texts = {name: numbers.text(name) for name in roles.attributes}
+    index = _index(numbers.grid, roles, labels)
+    numbers.look_at(roles.features)
+    # The file's text is as large as the scores, and must be gone before they are copied.
+    grid = numbers.grid = replace(numbers.grid, as_typed=None)
+    return _assemble(numbers, roles, pd.DataFrame(texts, index=index), request)
+
+
+def _check_long(long: Sequence[str] | None, duplicates: str, index_col: IndexCol) -> None:
     if duplicates not in ("error", "mean"):
         raise OptionError(Option("duplicates"), f" must be 'error' or 'mean', not {duplicates!r}")
     if long is None and duplicates != "error":
@@ -112,27 +169,6 @@ def read_table(
         raise OptionError(
             Option("long"), " already names the label column: leave out ", Option("index_col")
         )
-    grid = read_grid(
-        path, sheet=sheet, encoding=encoding, sep=sep, decimal=decimal, header_row=header_row
-    )
-    for name, wanted in (where or {}).items():
-        grid = _filter(grid, grid.find(name), wanted)
-    if long is not None:
-        grid = widen(grid, long, duplicates, na_values)
-
-    request = Request(
-        index_col=index_col,
-        columns=None if columns is None else [grid.find(name) for name in as_names(columns)],
-        exclude=as_names(exclude),
-        keep=as_names(keep),
-        text=[grid.find(name) for name in as_names(text)],
-    )
-    grid = _without_summary_rows(grid, request, na_values)
-    numbers, roles, labels = _lay_out(grid, request, na_values)
-    texts = {name: numbers.text(name) for name in roles.attributes}
-    # The file's text is as large as the scores, and must be gone before they are copied.
-    grid = numbers.grid = replace(numbers.grid, as_typed=None)
-    return _assemble(numbers, roles, labels, texts, request)
 
 
 def as_names(given: object) -> list[str]:
@@ -156,7 +192,7 @@ def _filter(grid: Grid, name: str, wanted: object) -> Grid:
     )
 
 
-def _without_summary_rows(grid: Grid, request: Request, na_values: NaValues) -> Grid:
+def _without_summary_rows(grid: Grid, request: Request, declared: Declared) -> Grid:
     """Drop a closing `Total` row whose title stands in a first column of ranks or ids.
 
     That word would otherwise decide what the column is taken for.
@@ -167,27 +203,29 @@ def _without_summary_rows(grid: Grid, request: Request, na_values: NaValues) -> 
     title = as_text(grid.columns[first][-1])
     if not names.names_summary(title) or title in request.keep + request.exclude:
         return grid
-    trimmed = grid.take(np.arange(len(grid.rows)) < len(grid.rows) - 1, _summary_note([title]))
-    return trimmed if Numbers(trimmed, na_values).kind(first) == "number" else grid
+    note = _summary_note([title], "." if names.names_rank(first) else KEEP_IT)
+    trimmed = grid.take(np.arange(len(grid.rows)) < len(grid.rows) - 1, note)
+    return trimmed if Numbers(trimmed, declared).kind(first) == "number" else grid
 
 
-def _summary_note(rows: Sequence[str]) -> str:
-    return Message(f"Left out {listed(rows)} as a summary of the other rows", KEEP_IT)
+def _summary_note(rows: Sequence[str], advice: str = KEEP_IT) -> str:
+    return Message(f"Left out {listed(rows)} as a summary of the other rows", advice)
 
 
-def _lay_out(grid: Grid, request: Request, na_values: NaValues) -> tuple[Numbers, Roles, Cells]:
+def _lay_out(grid: Grid, request: Request, declared: Declared) -> tuple[Numbers, Roles, Cells]:
     """The rows that are entities, each column's role, and each row's label."""
-    numbers = Numbers(grid, na_values)
+    numbers = Numbers(grid, declared)
     roles = assign_roles(grid, numbers, request)
     labels = read_labels(grid, roles.labels) if roles.labels else np.array([], dtype=object)
     if named := request.exclude + request.keep:
         known = dict.fromkeys([*grid.columns, *labels])
         for name in named:
-            if name not in known:
+            if name not in known and name not in grid.passed_over:
                 raise unknown_label("column or row", name, known)
 
-    excluded = [name for name in request.exclude if name not in grid.columns]
-    summaries = [row for row in names.summaries_among(labels) if row not in request.keep + excluded]
+    excluded = [name for name in request.exclude if name not in grid.columns and name in known]
+    found = [] if grid.from_tool else names.summaries_among(labels)
+    summaries = [row for row in found if row not in request.keep + excluded]
     if summaries:
         # Alone, Max may be someone's name; in the closing rows, beside a mean, it is not.
         closing = takewhile(lambda row: row in summaries or names.names_spread(row), labels[::-1])
@@ -199,43 +237,101 @@ def _lay_out(grid: Grid, request: Request, na_values: NaValues) -> tuple[Numbers
         if not wanted.any():
             raise OptionError("no row is left.", *(Message(" ", note) for note in notes))
         grid, labels = grid.take(wanted, *notes), labels[wanted]
-        numbers = Numbers(grid, na_values)
+        numbers = Numbers(grid, declared)
         # Text in the dropped rows no longer counts against a column.
         roles = assign_roles(grid, numbers, request, labels=roles.labels)
     return numbers, roles, labels
 
 
-def _assemble(
-    numbers: Numbers, roles: Roles, labels: Cells, texts: dict[str, Cells], request: Request
-) -> Table:
+def _index(grid: Grid, roles: Roles, labels: Cells) -> pd.Index:
+    if not roles.labels:
+        return pd.RangeIndex(len(grid.rows))
+    return entity_index(grid, roles.labels, labels, (roles.attributes, roles.features))
+
+
+def _assemble(numbers: Numbers, roles: Roles, attributes: pd.DataFrame, request: Request) -> Table:
     grid = numbers.grid
-    index = (
-        entity_index(grid, roles.labels, labels) if roles.labels else pd.RangeIndex(len(grid.rows))
-    )
+    advice = _recoding_advice(attributes.drop(columns=request.text, errors="ignore"), roles)
     if not roles.features:
-        raise OptionError(
-            f"no column of scores is among {listed(grid.columns)}: pass ",
-            Option("sep"),
-            ", ",
-            Option("header_row"),
-            ", ",
-            Option("sheet"),
-            " or ",
-            Option("columns"),
-            " to say where they are",
-        )
-    limits.check_size(len(index), len(roles.features))
+        raise _no_scores(grid, roles, advice)
+    limits.check_size(len(attributes), len(roles.features))
     scores = numbers.read(roles.features, advice=OR_MISSING_OR_TEXT)
-    values = pd.DataFrame(scores, index=index, columns=roles.features, copy=False)
-    notes = [*grid.notes, *roles.notes]
-    if request.columns is None:
-        for name in computed_summaries(values):
+    values = pd.DataFrame(scores, index=attributes.index, columns=roles.features, copy=False)
+    notes = [*grid.notes, *roles.notes, *filter(None, [advice]), *numbers.notes]
+    errors = _errors(numbers, roles, values)
+    if roles.labels and not grid.from_tool:
+        rows = [row for row in values.index[computed_rows(values)] if row not in request.keep]
+        if rows:
+            values, attributes = values.drop(index=rows), attributes.drop(index=rows)
+            notes.append(_summary_note(rows))
+        if opens_with_maxima(values) and (first := values.index[0]) not in request.keep:
+            notes.append(
+                Message(
+                    f"{first!r} has full marks throughout. If that row holds the maxima, pass ",
+                    Option("exclude", repr([first])),
+                    ".",
+                )
+            )
+    if request.columns is None and not grid.from_tool:
+        for name, parts in computed_summaries(values).items():
             if name not in request.keep:
                 values = values.drop(columns=name)
-                notes.append(
-                    Message(
-                        f"Left out column {name!r}: it is the mean or sum of the other columns",
-                        KEEP_IT,
-                    )
+                of = (
+                    "the other columns"
+                    if len(parts) == len(roles.features) - 1
+                    else listed(parts, 3)
                 )
-    return Table(values, pd.DataFrame(texts, index=index), tuple(notes))
+                notes.append(
+                    Message(f"Left out column {name!r}: it is the mean or sum of {of}", KEEP_IT)
+                )
+    wording = {name: text for name, text in grid.descriptions.items() if name in values.columns}
+    descriptions = pd.Series(wording, name="description") if wording else None
+    if errors is not None:
+        errors = errors.reindex_like(values)
+        errors = errors if errors.notna().any(axis=None) else None
+    return Table(values, attributes, tuple(notes), descriptions, errors)
+
+
+def _recoding_advice(attributes: pd.DataFrame, roles: Roles) -> str:
+    if len(attributes.columns) < 1 + bool(roles.features):
+        return ""
+    answers = {
+        str(name): cells.dropna().unique().tolist()
+        for name, cells in attributes.items()
+        if cells.head(1000).nunique() <= MOST_LEVELS
+    }
+    return recoding_advice(answers, has_scores=bool(roles.features))
+
+
+def _no_scores(grid: Grid, roles: Roles, recoding: str) -> OptionError:
+    cause = f"no column of scores is among {listed(grid.columns)}."
+    if recoding:
+        return OptionError(cause, " ", recoding)
+    if len(grid.columns) == 1:
+        is_spaced = " " in next(iter(grid.columns))
+        sep = Option("sep", "' '" if is_spaced else "")
+        return OptionError(cause, " If the row holds several cells, pass ", sep, ".")
+    return OptionError(
+        cause,
+        *(Message(" ", note) for note in (*grid.notes, *roles.notes)),
+        " If the table begins in another row, pass ",
+        Option("header_row"),
+        ".",
+    )
+
+
+def _errors(numbers: Numbers, roles: Roles, values: pd.DataFrame) -> pd.DataFrame | None:
+    found = {
+        name: errors
+        for name in values.columns
+        for errors in [
+            numbers.glance_at_errors(roles.errors[name])
+            if name in roles.errors
+            else numbers.errors(name)
+        ]
+        if errors is not None
+    }
+    if not found:
+        return None
+    errors = pd.DataFrame(found, index=values.index)
+    return errors.reindex(columns=values.columns).mask(values.isna())

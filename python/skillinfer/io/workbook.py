@@ -8,27 +8,50 @@ import re
 import warnings
 import zipfile
 import zlib
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
 from skillinfer._present.extras import require
 from skillinfer._present.messages import Message, Option
 from skillinfer._present.words import listed, unknown_label
 from skillinfer._table import limits
 from skillinfer._table.cells import as_text
-from skillinfer.io.grid import Grid, name_columns
-from skillinfer.io.layout import HEAD_ROWS, find_header, trim
+from skillinfer.io.grid import Cells, Grid, is_filled, name_columns
+from skillinfer.io.header import head_size, read_header
+from skillinfer.io.layout import trim
+from skillinfer.io.number_formats import is_percent
 
 __all__: list[str] = []
 
 
-# Quoted or escaped parts of a number format are shown as they are, and scale nothing.
-_LITERAL = re.compile(r'"[^"]*"|\\.')
+# Line breaks, other control characters and the escape itself. Not every `_xHHHH_`, since programs
+# write a name such as `net_x1024_a` as it is.
+_ESCAPE = re.compile(r"_x(000[9A-F]|001[A-F]|005F)_", re.IGNORECASE)
+_MERGE = re.compile(
+    rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]{1,3})(\d{1,7}):([A-Z]{1,3})(\d{1,7})["']"""
+)
+
+Rows = dict[int, list[object]]
 
 
-def read_workbook(data: bytes, *, sheet: str | int | None, header_row: int | None) -> Grid:
+class _Merge(NamedTuple):
+    """Rows count from 1 and columns from 0. Both ends belong to it."""
+
+    top: int
+    bottom: int
+    left: int
+    right: int
+
+
+def read_workbook(
+    data: bytes, *, sheet: str | int | None, header_row: int | None, skip_rows: Collection[int]
+) -> Grid:
     """The grid of the named sheet, or of the first visible one with a table."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive, warnings.catch_warnings():
@@ -37,43 +60,99 @@ def read_workbook(data: bytes, *, sheet: str | int | None, header_row: int | Non
                 raise ValueError("this archive is no xlsx workbook: save the table as xlsx or CSV")
             # openpyxl warns of styles and extensions that it drops, which hold no data.
             warnings.filterwarnings("ignore", module="openpyxl")
-            rows, sheet_notes = _read_sheet(data, sheet)
+            book = _open(data, formulas=False)
+            title, rows, sheet_notes = _read_sheet(data, book.wb, sheet)
+            merges = _merges(book, title)
     except (zipfile.BadZipFile, zlib.error, SyntaxError, OSError) as error:
         raise ValueError(f"the workbook is damaged or cut short ({error})") from None
 
-    last = min(max(rows, default=0), min(rows, default=0) + HEAD_ROWS + (header_row or 0))
+    last = min(max(rows, default=0), min(rows, default=0) + head_size(header_row, skip_rows))
     head = [[as_text(cell) for cell in rows.get(number, [])] for number in range(1, last + 1)]
-    header_row, header, title_notes = find_header(head, header_row)
+    top = read_header(head, header_row, skip_rows)
+    header, header_row = list(top.names), top.end
     body = {number: row for number, row in rows.items() if number > header_row}
     cells = np.full((len(body), max(map(len, rows.values()))), None, dtype=object)
     for position, row in enumerate(body.values()):
         cells[position, : len(row)] = row
+    numbers = np.array(list(body), dtype=np.int64)
+    for merge in merges:
+        if merge.top <= header_row <= merge.bottom and header[merge.left : merge.left + 1] == [""]:
+            header[merge.left] = "".join(head[merge.top - 1][merge.left : merge.left + 1])
+    is_title = _fill(cells, numbers, merges, header)
+    cells[is_title] = None
+    notes = sheet_notes + top.notes
+    if is_title.any():
+        titles = listed(numbers[is_title].tolist())
+        notes += (f"Left out row {titles}: one cell of text that is merged across the table.",)
     positions, unnamed = name_columns(header, list(cells.T))
     columns = {name: cells[:, position] for name, position in positions.items()}
-    numbers = np.array(list(body), dtype=np.int64)
-    return trim(Grid(columns, numbers, notes=sheet_notes + title_notes, unnamed=unnamed))
+    return trim(Grid(columns, numbers, notes=notes, unnamed=unnamed), top)
+
+
+@contextmanager
+def _parsing() -> Iterator[None]:
+    """openpyxl has no error of its own for XML that is well formed but makes no sense."""
+    try:
+        yield
+    except (TypeError, ValueError, LookupError, OverflowError) as error:
+        raise ValueError(f"the workbook is damaged ({error})") from None
 
 
 def _open(data: bytes, *, formulas: bool) -> Any:
-    openpyxl = require("openpyxl", "excel")
-    try:
-        return openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=not formulas)
-    except KeyError as error:
-        raise ValueError(f"the workbook is damaged ({error.args[0]})") from None
+    """What `load_workbook` does, but the reader also knows where each sheet is stored."""
+    excel = require("openpyxl.reader.excel", "excel")
+    with _parsing():
+        book = excel.ExcelReader(io.BytesIO(data), read_only=True, data_only=not formulas)
+        book.read()
+    return book
+
+
+def _merges(book: Any, title: str) -> list[_Merge]:
+    """openpyxl tells a sheet's merges only if it loads every cell, which takes far more memory."""
+    column = require("openpyxl.utils", "excel").column_index_from_string
+    return [
+        _Merge(int(top), int(bottom), column(left.decode()) - 1, column(right.decode()) - 1)
+        for sheet, place in book.parser.find_sheets()
+        if sheet.name == title
+        for left, top, right, bottom in _MERGE.findall(book.archive.read(place.target))
+    ]
+
+
+def _fill(
+    cells: Cells, numbers: NDArray[np.int64], merges: list[_Merge], header: list[str]
+) -> NDArray[np.bool_]:
+    """Give a merge's value to each of its cells. Returns the rows that are titles or notes."""
+    is_named = np.zeros(cells.shape[1], dtype=bool)
+    is_named[: len(header)] = [bool(name) for name in header]
+    is_title = np.zeros(len(numbers), dtype=bool)
+    for merge in merges:
+        start, stop = np.searchsorted(numbers, [merge.top, merge.bottom + 1])
+        block = cells[start:stop, merge.left : merge.right + 1]
+        if not block.size or numbers[start] != merge.top:
+            continue
+        # A column without a name only makes the merged cells wider.
+        covered = is_named[merge.left : merge.right + 1].copy()
+        covered[0] = True
+        is_wide = covered.sum() > max(1, is_named.sum() / 2)
+        if is_wide and isinstance(block[0, 0], str) and is_filled(cells[start]).sum() == 1:
+            is_title[start] = True
+        else:
+            block[pd.isna(block) & covered] = block[0, 0]
+    return is_title
 
 
 def _read_sheet(
-    data: bytes, wanted: str | int | None
-) -> tuple[dict[int, list[object]], tuple[str, ...]]:
-    sheets = {sheet.title: sheet for sheet in _open(data, formulas=False).worksheets}
+    data: bytes, workbook: Any, wanted: str | int | None
+) -> tuple[str, Rows, tuple[str, ...]]:
+    sheets = {sheet.title: sheet for sheet in workbook.worksheets}
     if wanted is not None:
         titles = {str(position): title for position, title in enumerate(sheets)}
-        title = wanted if wanted in sheets else titles.get(str(wanted))
+        title = str(wanted) if wanted in sheets else titles.get(str(wanted))
         if title is None:
             raise unknown_label("sheet", wanted, sheets)
-        return _read_rows(data, sheets[title]), ()
+        return title, _read_rows(data, sheets[title]), ()
     chosen = ""
-    rows: dict[int, list[object]] = {}
+    rows: Rows = {}
     for title, sheet in sheets.items():
         found = _read_rows(data, sheet) if sheet.sheet_state == "visible" else {}
         # A cover sheet has a few lines of text, each alone in its row.
@@ -88,16 +167,21 @@ def _read_sheet(
         Option("sheet"),
         " for another.",
     )
-    return rows, (note,) if others else ()
+    return chosen, rows, (note,) if others else ()
 
 
-def _read_rows(data: bytes, sheet: Any) -> dict[int, list[object]]:
-    """The rows that hold anything, by number."""
+def _cells_by_row(sheet: Any) -> Iterator[Any]:
     sheet.reset_dimensions()  # The size that a sheet declares is often wrong.
-    rows: dict[int, list[object]] = {}
+    with _parsing():
+        yield from sheet.iter_rows()
+
+
+def _read_rows(data: bytes, sheet: Any) -> Rows:
+    """The rows that hold anything, by number."""
+    rows: Rows = {}
     valueless: set[str] = set()
     width = 0
-    for number, cells in enumerate(sheet.iter_rows(), start=1):
+    for number, cells in enumerate(_cells_by_row(sheet), start=1):
         row = [_shown(cell) for cell in cells]
         valueless.update(
             cell.coordinate
@@ -110,7 +194,7 @@ def _read_rows(data: bytes, sheet: Any) -> dict[int, list[object]]:
             rows[number], width = row, max(width, len(row))
             limits.check_file_shape(len(rows), width)
     if valueless:
-        _refuse_uncomputed(_open(data, formulas=True)[sheet.title], valueless)
+        _refuse_uncomputed(_open(data, formulas=True).wb[sheet.title], valueless)
     return rows
 
 
@@ -119,10 +203,15 @@ def _shown(cell: Any) -> object:
     value = cell.value
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")
+    if isinstance(value, str):
+        return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), value) if "_x" in value else value
     if isinstance(value, bool) or not isinstance(value, int | float):
         return None if value is None else str(value)
-    style = cell.number_format or ""
-    if "%" in style and "%" in _LITERAL.sub("", style):
+    try:
+        style = cell.number_format or ""
+    except IndexError:
+        raise ValueError(f"the workbook is damaged (the style of {cell.coordinate})") from None
+    if "%" in style and is_percent(style, value):
         return float(Decimal(repr(value)) * 100)
     if isinstance(value, int) and len(style) > 1 and not style.strip("0"):
         return str(value).zfill(len(style))
@@ -131,8 +220,7 @@ def _shown(cell: Any) -> object:
 
 def _refuse_uncomputed(sheet: Any, valueless: set[str]) -> None:
     """A formula that a script wrote has no result yet, and would pass for a missing score."""
-    sheet.reset_dimensions()
-    for cells in sheet.iter_rows():
+    for cells in _cells_by_row(sheet):
         for cell in cells:
             if cell.data_type == "f" and cell.coordinate in valueless:
                 raise ValueError(
