@@ -7,14 +7,15 @@ from typing import Any
 import pandas as pd
 
 from skillinfer._present.extras import require
+from skillinfer._present.messages import Option
+from skillinfer._present.metric_names import known_name
+from skillinfer._present.words import listed
+from skillinfer._support.errors import OptionError
 from skillinfer.evaluation._columns import Task, resolve_task
 from skillinfer.evaluation.scoring import METRICS, Metric
 
-_SCIKIT_LEARN_NAMES = {
-    "mean_absolute_error": "mae",
-    "root_mean_squared_error": "rmse",
-    "mean_squared_error": "mse",
-}
+# scikit-learn's own takes a truth of 0, which it counts as 2e-16.
+_LEFT_TO_SCIKIT_LEARN = "mean_absolute_percentage_error"
 
 
 def resolve_scoring(
@@ -25,7 +26,7 @@ def resolve_scoring(
         guessed = resolve_task(task, truth, *predictions)
         return guessed, METRICS["mae" if guessed == "regression" else "accuracy"]
     name = metric.lower().removeprefix("neg_") if isinstance(metric, str) else ""
-    chosen = METRICS.get(_SCIKIT_LEARN_NAMES.get(name, name))
+    chosen = None if name == _LEFT_TO_SCIKIT_LEARN else METRICS.get(known_name(name, METRICS))
     if chosen is None:
         require("sklearn", "sklearn")
         from skillinfer.evaluation._scorers import from_scorer
@@ -34,4 +35,9 @@ def resolve_scoring(
     resolved = resolve_task(task or chosen.task, truth, *predictions)
     if chosen.task not in (None, resolved):
         raise ValueError(f"{chosen.name} scores a {chosen.task}, but the task is {resolved}")
+    if chosen is METRICS["mape"] and (zero := pd.to_numeric(truth, errors="coerce").eq(0)).any():
+        raise OptionError(
+            f"mape divides by the truth, which is 0 in the rows {listed(truth.index[zero])}: pass ",
+            Option("metric", "'mae'"),
+        )
     return resolved, chosen

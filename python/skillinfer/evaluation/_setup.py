@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -15,6 +14,7 @@ from sklearn.model_selection import ParameterGrid
 from skillinfer._present.words import listed
 from skillinfer.evaluation._columns import as_series, complete, group_codes, per_row, values_for
 from skillinfer.evaluation._resolving import resolve_scoring
+from skillinfer.evaluation.effects import short_names, value_text
 from skillinfer.evaluation.fitting import is_seed
 from skillinfer.evaluation.runs import Data
 
@@ -71,11 +71,10 @@ def named_settings(grid: Grid) -> dict[str, dict[str, Any]]:
         raise ValueError("the grid has no parameter to search")
     if seeds := sorted(filter(is_seed, keys)):
         raise ValueError(f"searching {listed(seeds)} would select noise: use seeds= to measure it")
-    endings = Counter(key.rpartition("__")[2] for key in keys)
-    short = {key: end for key in keys if endings[end := key.rpartition("__")[2]] == 1}
+    short = short_names(keys)
     named: dict[str, dict[str, Any]] = {}
     for number, setting in enumerate(settings, start=1):
-        parts = (f"{short.get(key, key)}={_value_text(value)}" for key, value in setting.items())
+        parts = (f"{short[key]}={value_text(value)}" for key, value in setting.items())
         name = ", ".join(parts) or "defaults"
         named[f"{name} #{number}" if name in named else name] = setting
     return named
@@ -84,9 +83,3 @@ def named_settings(grid: Grid) -> dict[str, dict[str, Any]]:
 def with_setting(estimator: Any, setting: Mapping[str, Any]) -> Any:
     """A copy of the estimator that shares no object with the grid."""
     return clone(estimator).set_params(**clone(dict(setting), safe=False))
-
-
-def _value_text(value: object) -> str:
-    if isinstance(value, float | np.floating):
-        return f"{value:g}"
-    return " ".join(str(getattr(value, "__name__", value)).split())

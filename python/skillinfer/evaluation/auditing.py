@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from skillinfer._present.blocks import Block
-from skillinfer._present.checklist import Checklist
+from skillinfer._present.checklist import TWO_FOLDS, Checklist
 from skillinfer._present.plain import json_ready
 from skillinfer._present.words import listed
 from skillinfer._support.checks import fault
@@ -23,6 +23,7 @@ from skillinfer.evaluation.checklist import checklist_of
 from skillinfer.evaluation.results import Results
 from skillinfer.evaluation.runs import BASELINE, Data, Runs
 from skillinfer.evaluation.slices import is_cell_frame
+from skillinfer.evaluation.totals import without_totals
 
 __all__ = ["Audit", "audit"]
 
@@ -132,7 +133,10 @@ def audit(
     Errors are sliced by the truth, and by each column in `by`.
     """
     models = _models(predictions, truth)
-    frame = _scorable(frame, truth)
+    scored = [truth, *(label for labels in models.values() for label in labels)]
+    wanted = [] if by is None else by if isinstance(by, list) else [by]
+    wanted = [_labelled(key, frame) for key in wanted]
+    frame = _scorable(frame, list(dict.fromkeys(scored)))
     true = column(frame, truth)
     columns = {name: [column(frame, label) for label in labels] for name, labels in models.items()}
     every = [each for by_seed in columns.values() for each in by_seed]
@@ -166,8 +170,10 @@ def audit(
         fold=folds,
         test_fraction=np.nan if test_fraction is None else test_fraction,
         resampling_seed=seed,
+        notes=[TWO_FOLDS] if folds is not None and len(set(folds)) == 2 else [],
     )
-    wanted = [] if by is None else by if isinstance(by, list) else [by]
+    for note in runs.notes:
+        warn(note)
     keys = [column(frame, key) if isinstance(key, Hashable) else key for key in wanted]
     keys = [key for key in keys if getattr(key, "name", None) != truth]
     caveat = "With no folds, the baseline is taken from the rows it is scored on, in its favour."
@@ -195,12 +201,22 @@ def _as_list(labels: str | Sequence[Hashable]) -> list[Hashable]:
     return [labels] if isinstance(labels, str) else list(labels)
 
 
-def _scorable(frame: pd.DataFrame, truth: Hashable) -> pd.DataFrame:
+def _labelled(key: Any, frame: pd.DataFrame) -> Any:
+    """An array with a value for each row gets their labels, so that it can lose the same rows."""
+    is_by_row = isinstance(key, np.ndarray) and key.shape == (len(frame),)
+    return pd.Series(key, frame.index) if is_by_row and frame.index.is_unique else key
+
+
+def _scorable(frame: pd.DataFrame, scored: list[Hashable]) -> pd.DataFrame:
+    """`scored` names the truth, then the predictions."""
     if is_cell_frame(frame):
         raise ValueError(
             "these are held-out cells, whose methods must not be pooled: "
             "use validation.compare for verdicts, and slice_errors or worst for the errors"
         )
+    for name in scored:
+        column(frame, name)
+    frame, truth = without_totals(frame, scored), scored[0]
     known = column(frame, truth).notna()
     if known.sum() < 2:
         raise ValueError(f"an audit needs 2 or more rows with a {truth!r}, not {known.sum()}")

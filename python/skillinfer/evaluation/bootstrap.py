@@ -23,14 +23,14 @@ from skillinfer.evaluation._columns import (
 )
 from skillinfer.evaluation._resolving import resolve_scoring
 from skillinfer.evaluation.confusion import classes_of
-from skillinfer.evaluation.intervals import Codes, slice_means
+from skillinfer.evaluation.intervals import Codes
 from skillinfer.evaluation.scoring import Metric, Outputs, ScoreOfRows
 from skillinfer.evaluation.verdicts import FEWEST_EQUAL_GAPS, Gap, held_across_seeds
 
 __all__ = ["compare_predictions"]
 
 
-_DRAWS, _DRAWS_WHEN_SLOW, _MANY_ROWS = 2000, 400, 20_000
+DRAWS, _DRAWS_WHEN_SLOW, _MANY_ROWS = 2000, 400, 20_000
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,7 @@ def resample(
     clusters: Codes,
     seed: int,
     level: float,
+    most_draws: int = DRAWS,
 ) -> list[Resampled]:
     """Score every model, given as its outputs under each seed, on the same resampled groups."""
     clusters = pd.factorize(clusters)[0]
@@ -61,7 +62,7 @@ def resample(
     if not np.isfinite(np.concatenate(by_seed)).all():
         raise ValueError(f"{metric.name} is undefined on these {len(rows)} rows")
     quick = metric.built_in and len(rows) <= _MANY_ROWS
-    draws = np.empty((len(models), _DRAWS if quick else _DRAWS_WHEN_SLOW))
+    draws = np.empty((len(models), min(most_draws, DRAWS if quick else _DRAWS_WHEN_SLOW)))
     rng = np.random.default_rng(seed)
     with warnings.catch_warnings():
         # A resample may lack a class, which scorers remark on every time.
@@ -72,10 +73,8 @@ def resample(
             draw[:] = [_mean_score(seeds, drawn) for seeds in scorers]
     results = []
     for seeds, scores, own_draws in zip(models, by_seed, draws, strict=True):
-        if metric.name == "accuracy":
-            lower, upper = _accuracy_interval(truth, seeds, clusters, level)
-        else:
-            lower, upper = _percentile_interval(own_draws, units, level)
+        own = metric.interval(truth, seeds, clusters, level) if metric.interval else None
+        lower, upper = own or _percentile_interval(own_draws, units, level)
         results.append(Resampled(scores, own_draws, units, lower, upper))
     return results
 
@@ -85,16 +84,6 @@ def _mean_score(seeds: Sequence[ScoreOfRows], rows: Codes) -> float:
         return sum(score(rows) for score in seeds) / len(seeds)
     except ValueError:
         return math.nan
-
-
-def _accuracy_interval(
-    truth: NDArray[Any], seeds: Sequence[Outputs], clusters: Codes, level: float
-) -> tuple[float, float]:
-    right = np.mean([each.prediction.astype(object) == truth for each in seeds], axis=0)
-    _, lower, upper, _ = slice_means(
-        right, np.zeros_like(clusters), clusters, rate=True, level=level
-    )
-    return float(lower[0]), float(upper[0])
 
 
 def _percentile_interval(draws: Floats, units: int, level: float) -> tuple[float, float]:
@@ -110,9 +99,15 @@ def _percentile_interval(draws: Floats, units: int, level: float) -> tuple[float
 
 
 def resampled_gap(
-    a: Resampled, b: Resampled, *, names: tuple[str, str], higher_is_better: bool, level: float
+    a: Resampled,
+    b: Resampled,
+    *,
+    names: tuple[str, str],
+    higher_is_better: bool,
+    level: float,
+    inflation: float = 1.0,
 ) -> Gap:
-    """A t-test whose variance adds the seeds' noise to that of the paired resamples."""
+    """A t-test whose variance adds the seeds' noise to `inflation` times that of the resamples."""
     from scipy.special import stdtr, stdtrit
 
     gap, n = float(a.by_seed.mean() - b.by_seed.mean()), a.units
@@ -122,7 +117,7 @@ def resampled_gap(
     draws = draws[np.isfinite(draws)]
     if n < 2 or len(draws) < len(a.draws) / 2:
         return replace(result, doubt="there are too few rows or groups to resample")
-    parts = [(float(draws.var()) * n / (n - 1), n - 1)]
+    parts = [(inflation * float(draws.var()) * n / (n - 1), n - 1)]
     for scores in (a.by_seed, b.by_seed):
         if len(scores) > 1:
             parts.append((float(scores.var(ddof=1)) / len(scores), len(scores) - 1))

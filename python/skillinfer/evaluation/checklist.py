@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from dataclasses import replace
 
 import pandas as pd
 
@@ -27,7 +28,7 @@ def checklist_of(
     units: Finding = (False, f"{results.metric} is not in the target's units; mae and rmse are.")
     if runs.data.metric.in_target_units:
         units = (True, f"{results.metric} is in the units of the target as it was given.")
-    return judge(
+    checklist = judge(
         test_set=test_set,
         baseline=f"The {'majority class' if is_classification else 'mean'}",
         is_classification=is_classification,
@@ -41,3 +42,6 @@ def checklist_of(
         shown=shown,
         how_to_show="Call .{}() on the results.",
     )
+    if runs.data.leak:
+        return replace(checklist, gaps_above_noise=(False, runs.data.leak))
+    return checklist

@@ -21,6 +21,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from skillinfer.evaluation._columns import Task, values_for
 from skillinfer.evaluation.intervals import Codes
 from skillinfer.evaluation.runs import Data
+from skillinfer.evaluation.scorable import why_unscorable
 from skillinfer.evaluation.scoring import Outputs
 from skillinfer.evaluation.splitting import Split
 
@@ -104,8 +105,13 @@ def _predict(model: Any, inputs: Any, data: Data, split: Split) -> Outputs:
     return Outputs(prediction, probabilities, decision, classes)
 
 
-def _outputs(*arguments: Any) -> Outputs:
-    return fit(*arguments)[1]
+def _outputs(
+    name: str, estimator: Any, inputs: Any, data: Data, split: Split, seed: int, *, check: bool
+) -> Outputs:
+    outputs = fit(name, estimator, inputs, data, split, seed)[1]
+    if check and not data.metric.built_in and (cause := why_unscorable(data, split[1], outputs)):
+        raise ValueError(f"{name!r} cannot be scored: {cause}")
+    return outputs
 
 
 def fit_all(
@@ -119,16 +125,19 @@ def fit_all(
     progress: bool | None,
 ) -> dict[str, list[Outputs]]:
     """Each model's outputs under each seed, for the held-out rows in their original order."""
-    jobs = list(product(models, seeds, splits))
+    # Every model's first fit comes early and is scored, so that a faulty one wastes little time.
+    jobs = list(product(seeds, range(len(splits)), models))
     shown = sys.stderr is not None and sys.stderr.isatty() if progress is None else progress
     with obeying_ctrl_c():
         finished = Parallel(n_jobs=n_jobs, return_as="generator")(
-            delayed(_outputs)(name, models[name], inputs, data, split, seed)
-            for name, seed, split in jobs
+            delayed(_outputs)(
+                name, models[name], inputs, data, splits[fold], seed, check=at < len(models)
+            )
+            for at, (seed, fold, name) in enumerate(jobs)
         )
         if shown:
             finished = track(finished, "Fitting", total=len(jobs), console=Console(stderr=True))
-        parts = iter(list(finished))
+        parts = dict(zip(jobs, list(finished), strict=True))
     order = np.argsort(np.concatenate([test for _, test in splits]))
 
     def joined(by_fold: list[Outputs]) -> Outputs:
@@ -139,7 +148,10 @@ def fit_all(
             arrays.append(np.concatenate(pieces)[order] if whole else None)
         return Outputs(arrays[0], arrays[1], arrays[2], by_fold[0].classes)
 
-    return {name: [joined([next(parts) for _ in splits]) for _ in seeds] for name in models}
+    return {
+        name: [joined([parts[seed, fold, name] for fold in range(len(splits))]) for seed in seeds]
+        for name in models
+    }
 
 
 class _Interrupted(BaseException):

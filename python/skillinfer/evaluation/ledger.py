@@ -6,14 +6,19 @@ import hashlib
 import json
 import math
 import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
 from skillinfer._present.checklist import Checklist, Finding
+from skillinfer._support.locking import locked
 from skillinfer._support.versioned import JsonFormat
 from skillinfer.evaluation.final import Final
 
@@ -23,6 +28,8 @@ __all__ = ["TestSetSpent"]
 _FORMAT = JsonFormat(
     tag="skillinfer ledger 1", version=1, kind="a study's ledger", written_by="Study"
 )
+# Of ledgers without a file. They are kept apart, since a lock cannot be pickled or copied.
+_locks: WeakKeyDictionary[Ledger, threading.Lock] = WeakKeyDictionary()
 
 
 class TestSetSpent(RuntimeError):
@@ -71,7 +78,15 @@ class Ledger:
         self.retunings = 0
         self.refresh()
         if self._path is not None and not self._path.exists():
-            self._save()
+            with self.exclusive():
+                self._save()
+
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        """Up to date, and changed by no other thread or process until the block ends."""
+        with locked(self._path) if self._path else _locks.setdefault(self, threading.Lock()):
+            self.refresh()
+            yield
 
     def refresh(self) -> None:
         """Take in what other studies have written."""
@@ -106,13 +121,12 @@ class Ledger:
 
     def record_retuning(self) -> None:
         """Note that models were compared after a look."""
-        self.refresh()
-        self.retunings += 1
-        self._save()
+        with self.exclusive():
+            self.retunings += 1
+            self._save()
 
     def record(self, look: Look) -> None:
-        """Note a look, before anyone is shown its score."""
-        self.refresh()
+        """Note a look, before anyone is shown its score, in the `exclusive` block that took it."""
         self.looks.append(look)
         self._save()
 

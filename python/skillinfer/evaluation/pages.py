@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from skillinfer import visualization as plots
-from skillinfer.evaluation.results import Results
+from skillinfer.evaluation.results import Results, SearchResults
 from skillinfer.report import Item, draw
 
 __all__: list[str] = []
@@ -17,10 +17,10 @@ _MOST_DRAWN_GAPS = 28
 
 def sections_of(results: Results, *, model: str, by: Sequence[Any]) -> dict[str, list[Item]]:
     """The scores and gaps, then one model's errors."""
-    verdicts = results.verdicts
+    verdicts, scores = results.verdicts, Results.blocks(results)
     drawn = verdicts[verdicts["a"] == results.winner].head(_MOST_DRAWN_GAPS)
     sections: dict[str, list[Item]] = {
-        "Scores": [*Results.blocks(results)[1:]],
+        "Scores": [*scores[1:]],
         "Gaps against noise": [
             draw(plots.plot_gaps, drawn, metric=results.metric),
             "Each gap is a − b with its own 95% interval. A verdict also allows for the number of "
@@ -28,6 +28,8 @@ def sections_of(results: Results, *, model: str, by: Sequence[Any]) -> dict[str,
             verdicts if verdicts["doubt"].any() else verdicts.drop(columns="doubt"),
         ],
     }
+    if isinstance(results, SearchResults) and (effects := results.blocks()[len(scores) :]):
+        sections["Effect of each parameter"] = [*effects]
     errors: list[Item] = []
     for key in by:
         table = results.slices(key, model=model)

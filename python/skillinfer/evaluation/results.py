@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
@@ -12,11 +13,15 @@ import pandas as pd
 from skillinfer._present.blocks import Block, Displayed
 from skillinfer._present.rounding import rounded, with_interval
 from skillinfer._present.verdict import verdict_sentence
+from skillinfer._present.words import joined
+from skillinfer._support.checks import fault
 from skillinfer.evaluation.confusion import NOT_CLASSES, Confusion, confusion_matrix
+from skillinfer.evaluation.effects import Effect, effects_of
 from skillinfer.evaluation.noise import Spread, spread
 from skillinfer.evaluation.runs import BASELINE, Runs
 from skillinfer.evaluation.scoreboard import LEVEL, Scoreboard
-from skillinfer.evaluation.slices import By, best, slice_errors, worst
+from skillinfer.evaluation.sliced_scores import gaps_by_slice, with_own_metric
+from skillinfer.evaluation.slices import By, best, errors_and_slices, worst
 from skillinfer.evaluation.verdicts import Gap, gap_table, with_holm
 
 __all__ = ["Results", "SearchResults"]
@@ -40,6 +45,9 @@ class Results(Displayed):
         self.caveat = caveat
         self.winner, *self._rivals = [name for name in self._ranking if name != BASELINE]
         self.gaps = with_holm([self._board.gap(a, b) for a, b in self._pairs()])
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"_shown": state.get("_read")} | state)  # its name in version 0.1
 
     def _pairs(self) -> list[tuple[str, str]]:
         return list(combinations([self.winner, *self._rivals, BASELINE], 2))
@@ -117,7 +125,8 @@ class Results(Displayed):
             f"It {relation[self._winner_gaps[BASELINE].verdict]} the trivial baseline, "
             f"which scores {self._score_text(BASELINE)}."
         )
-        return " ".join(part for part in (first, baseline, *self._remarks(), self.caveat) if part)
+        parts = (first, baseline, *self._remarks(), *self._runs.notes, self.caveat)
+        return " ".join(part for part in parts if part)
 
     def _remarks(self) -> list[str]:
         return []
@@ -136,23 +145,41 @@ class Results(Displayed):
         self,
         by: By = "truth",
         *,
-        model: str | None = None,
+        model: str | Sequence[str] | None = None,
         seed: int | None = None,
         edges: Sequence[float] | None = None,
         quantiles: int | Sequence[float] | None = None,
         min_count: int = 30,
     ) -> pd.DataFrame:
-        """The error by class or band of the truth, or by any column. See `slice_errors`."""
-        frame = self.predictions(model=model, seed=seed)
-        table = self._slice(frame, by, edges=edges, quantiles=quantiles, min_count=min_count)
-        self._shown.add("slices")
-        return table
+        """The error by class or band of the truth, or by any column. See `slice_errors`.
 
-    def _slice(self, frame: pd.DataFrame, by: By, **options: Any) -> pd.DataFrame:
-        data, rows = self._runs.data, self._runs.rows
-        keys = [data.slice_key(key, rows) for key in (by if isinstance(by, list) else [by])]
-        groups = None if data.groups is None else pd.Series(data.groups[rows], index=frame.index)
-        return slice_errors(frame, keys, task=self.task, groups=groups, **options)
+        A metric other than mae or accuracy comes first, with its own interval. For two models,
+        `model=[a, b]`, each slice has their scores over all seeds and a verdict on the gap a − b.
+        """
+        runs = self._runs
+        given = [model] if model is None or isinstance(model, str) else list(model)
+        names = [self._name(each) for each in given]
+        if len(set(names)) != len(names) or len(names) not in (1, 2):
+            raise fault("model", f"must be one name, or two different ones, not {model!r}")
+        frame = runs.frame(names[0], seed)
+        keys = [
+            runs.data.slice_key(key, runs.rows) for key in (by if isinstance(by, list) else [by])
+        ]
+        groups = runs.data.groups
+        table, members = errors_and_slices(
+            frame,
+            keys,
+            task=self.task,
+            edges=edges,
+            quantiles=quantiles,
+            groups=None if groups is None else pd.Series(groups[runs.rows], index=frame.index),
+            min_count=min_count,
+        )
+        self._shown.add("slices")
+        if len(names) == 1:
+            return with_own_metric(table, runs, runs.under(names[0], seed), members)
+        outputs = [runs.outputs[n] if seed is None else [runs.under(n, seed)] for n in names]
+        return gaps_by_slice(table, runs, (names[0], names[1]), outputs, members)
 
     def worst(
         self, n: int = 10, *, model: str | None = None, seed: int | None = None
@@ -218,6 +245,41 @@ class SearchResults(Results):
         self.settings = {name: dict(setting) for name, setting in settings.items()}
         self.best_params = self.settings[self.winner]
 
+    @cached_property
+    def _effects(self) -> list[Effect]:
+        return effects_of(self._board, self.settings)
+
+    @property
+    def effects(self) -> pd.DataFrame:
+        """A verdict on each parameter, pooled over the others, with the columns of `verdicts`.
+
+        It is on larger against smaller values where the scores follow their order, or on the
+        clearest pair of values.
+        """
+        index = pd.Index([each.parameter for each in self._effects], name="parameter")
+        return gap_table([each.gap for each in self._effects]).set_axis(index)
+
+    @property
+    def pooled(self) -> pd.DataFrame:
+        """The columns parameter, value and score: a mean over the other parameters' settings."""
+        rows = [(each.parameter, *pair) for each in self._effects for pair in each.scores.items()]
+        return pd.DataFrame(rows, columns=["parameter", "value", "score"])
+
+    def blocks(self) -> list[Block]:
+        if not self._effects:
+            return super().blocks()
+        scores = [
+            rounded(score, (each.gap.ci_upper - each.gap.ci_lower) / 2)
+            for each in self._effects
+            for score in each.scores.values()
+        ]
+        return [
+            *super().blocks(),
+            f"{self.metric} by parameter, pooled over the others:",
+            self.pooled.assign(score=scores),
+            [str(each.gap) for each in self._effects],
+        ]
+
     def _pairs(self) -> list[tuple[str, str]]:
         return [(self.winner, name) for name in [*self._rivals, BASELINE]]
 
@@ -232,7 +294,14 @@ class SearchResults(Results):
         seeds = self.seed_noise()
         noise = f"a seed range of {rounded(seeds.range)}" if seeds.n > 1 else "unknown seed noise"
         finding = ": the search has selected noise" if self.selected_noise else ""
-        return [f"Its lead is {rounded(self.lead)}, against {noise}{finding}."]
+        remarks = [f"Its lead is {rounded(self.lead)}, against {noise}{finding}."]
+        gaps = [each.gap for each in self._effects if each.gap.verdict != "no result"]
+        if found := [f"{gap.names[0]} is {gap.verdict} than {gap.names[1]}" for gap in gaps]:
+            pooled = "Pooled over the other parameters" if len(self._effects) > 1 else "In all"
+            remarks.append(f"{pooled}, {joined(found)}.")
+        if idle := [each.parameter for each in self._effects if each.gap.verdict == "no result"]:
+            remarks.append(f"No effect of {joined(idle, 'or')} can be shown.")
+        return remarks
 
 
 def _error_beside_prediction(rows: pd.DataFrame) -> pd.DataFrame:

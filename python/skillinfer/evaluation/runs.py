@@ -33,6 +33,8 @@ class Data:
     groups: Codes | None
     task: Task
     metric: Metric
+    leak: str = ""
+    """Which columns of the input give the truth away, if any do."""
 
     def clusters(self, rows: Codes) -> Codes:
         """The independent unit that each of these rows belongs to."""
@@ -73,17 +75,22 @@ class Runs:
     """Each row's fold, or None for one split."""
     test_fraction: float = np.nan
     resampling_seed: int = 0
+    notes: Sequence[str] = ()
+    """What was warned of, for the verdict to repeat: a page is passed on without the warnings."""
 
     def check_name(self, name: str) -> str:
         """The name, if a model has it."""
-        if name not in self.outputs:
+        if not isinstance(name, Hashable) or name not in self.outputs:
             raise unknown_label("model", name, self.outputs)
         return name
 
-    def frame(self, name: str, seed: int | None) -> pd.DataFrame:
-        """One model's predictions under one seed, by default the first."""
+    def under(self, name: str, seed: int | None) -> Outputs:
+        """One model's outputs under one seed, by default the first."""
         if seed is not None and seed not in self.seeds:
             raise unknown_label("seed", seed, self.seeds)
         by_seed = self.outputs[self.check_name(name)]
-        position = 0 if seed is None or len(by_seed) == 1 else self.seeds.index(seed)
-        return self.data.frame(self.rows, by_seed[position], self.fold)
+        return by_seed[0 if seed is None or len(by_seed) == 1 else self.seeds.index(seed)]
+
+    def frame(self, name: str, seed: int | None) -> pd.DataFrame:
+        """Those beside the rows' truth and context."""
+        return self.data.frame(self.rows, self.under(name, seed), self.fold)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ __all__: list[str] = []
 
 
 LEVEL = 0.95
+Weights = Mapping[str, float]
 
 
 class Scoreboard:
@@ -62,17 +64,32 @@ class Scoreboard:
 
     def gap(self, a: str, b: str) -> Gap:
         """The gap a − b, before any correction for the number of comparisons."""
+        return self.contrast({a: 1}, {b: 1}, (a, b))
+
+    def contrast(self, a: Weights, b: Weights, names: tuple[str, str]) -> Gap:
+        """The same for two weighted sums of models."""
         higher = self.runs.data.metric.higher_is_better
         if self.resampled:
-            pair = self.resampled[a], self.resampled[b]
-            return resampled_gap(*pair, names=(a, b), higher_is_better=higher, level=LEVEL)
+            pair = self._resampled(a), self._resampled(b)
+            return resampled_gap(*pair, names=names, higher_is_better=higher, level=LEVEL)
+        first, second = _weighted(a, self.scores), _weighted(b, self.scores)
         # Seeds reuse the same rows, so they are averaged and never counted as samples.
         gap = compare_scores(
-            self.scores[a].mean(axis=0),
-            self.scores[b].mean(axis=0),
+            first.mean(axis=0),
+            second.mean(axis=0),
             test_fraction=self.runs.test_fraction,
             higher_is_better=higher,
-            names=(a, b),
+            names=names,
             level=LEVEL,
         )
-        return above_seed_noise(gap, (self.scores[a] - self.scores[b]).mean(axis=1))
+        return above_seed_noise(gap, (first - second).mean(axis=1))
+
+    def _resampled(self, weights: Weights) -> Resampled:
+        each = {name: self.resampled[name] for name in weights}
+        by_seed = _weighted(weights, {name: one.by_seed for name, one in each.items()})
+        draws = _weighted(weights, {name: one.draws for name, one in each.items()})
+        return Resampled(by_seed, draws, next(iter(each.values())).units, np.nan, np.nan)
+
+
+def _weighted(weights: Weights, values: Mapping[str, Floats]) -> Floats:
+    return np.asarray(sum(weight * values[name] for name, weight in weights.items()))

@@ -99,6 +99,24 @@ def slice_errors(
     On a frame from `held_out_predictions` only hidden cells count, methods and fractions stay
     apart, the groups are the entities, and coverage is added.
     """
+    return errors_and_slices(
+        frame, by, truth, prediction, task, edges, quantiles, groups, min_count, level
+    )[0]
+
+
+def errors_and_slices(
+    frame: pd.DataFrame,
+    by: By,
+    truth: Hashable = "truth",
+    prediction: Hashable = "prediction",
+    task: str | None = None,
+    edges: Sequence[float] | None = None,
+    quantiles: int | Sequence[float] | None = None,
+    groups: Key | None = None,
+    min_count: int = 30,
+    level: float = 0.95,
+) -> tuple[pd.DataFrame, Codes]:
+    """That table, and the position in it of each scored row's slice."""
     check_share(level, "level")
     found = scored(frame, truth, prediction, task)
     keys = _slice_keys(frame, found, by, truth if found.classes else None, edges, quantiles)
@@ -125,7 +143,7 @@ def slice_errors(
             inside = column(found.rows, truth).between(low, high).astype(float).where(low.notna())
             table["coverage"] = inside.groupby(slices).mean().to_numpy()
     table["small"] = units < min_count
-    return table
+    return table, slices
 
 
 def _key(frame: pd.DataFrame, found: Scored, key: Key) -> pd.Series[Any]:

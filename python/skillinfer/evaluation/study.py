@@ -12,19 +12,21 @@ import numpy as np
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from skillinfer._present.blocks import Block, Displayed
-from skillinfer._present.checklist import NO_CONFUSION, SMALL_DATA, Checklist
+from skillinfer._present.checklist import NO_CONFUSION, SMALL_DATA, TWO_FOLDS, Checklist
 from skillinfer._present.words import unknown_label
 from skillinfer._support.checks import check_count, check_share
-from skillinfer._support.errors import warn
-from skillinfer.evaluation import _setup, fitting, splitting
+from skillinfer._support.errors import OptionError, warn
+from skillinfer.evaluation import _setup, fitting, scorable, splitting
 from skillinfer.evaluation.bootstrap import resample
 from skillinfer.evaluation.checklist import checklist_of
 from skillinfer.evaluation.final import Final
 from skillinfer.evaluation.intervals import Codes
+from skillinfer.evaluation.leaks import find_leak
 from skillinfer.evaluation.ledger import Ledger, Look, fingerprint
 from skillinfer.evaluation.results import Results, SearchResults
 from skillinfer.evaluation.runs import BASELINE, Runs
 from skillinfer.evaluation.scoreboard import LEVEL
+from skillinfer.evaluation.scoring import METRICS
 
 __all__ = ["Study"]
 
@@ -76,6 +78,24 @@ class Study(Displayed):
         data = "" if ledger is None else fingerprint(self._inputs, self._data.truth)
         self._ledger = Ledger(ledger, data=data, split=fingerprint(self._test))
         self.task, self.metric = self._data.task, self._data.metric.name
+        self._unscorable = scorable.final_fault(self._data, (self._train, self._test))
+        self._data = replace(self._data, leak=find_leak(self._inputs, self._data, self._train))
+        for note in filter(None, (self._unscorable, self._data.leak)):
+            warn(note)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "_shown" in state:
+            return
+        # Version 0.1 left the runs and what was shown with the results, and had plainer metrics.
+        self._shown, self._unscorable = set(), ""
+        for at, each in enumerate(self._rounds):
+            results = vars(each.results)
+            self._shown |= results["_shown"]
+            results["_shown"] = self._shown
+            self._rounds[at] = _Round(each.models, results["_runs"], each.results, each.token)
+        if self._data.metric.built_in:
+            self._data = replace(self._data, metric=METRICS[self.metric])
 
     @property
     def test_rows(self) -> Codes:
@@ -151,6 +171,9 @@ class Study(Displayed):
             splits = [splitting.hold_out(data, self._train, _VALIDATION_SHARE, self._seed)]
         else:
             splits = splitting.k_fold(data, self._train, folds, self._seed)
+        scorable.check_splits(data, self._train, splits, self._seed)
+        if folds == 2:
+            warn(TWO_FOLDS)
         outputs = fitting.fit_all(
             clones, self._inputs, data, splits, every_seed, n_jobs=n_jobs, progress=progress
         )
@@ -164,6 +187,7 @@ class Study(Displayed):
             fold=None if folds is None else fold[np.argsort(held)],
             test_fraction=1 / len(splits),
             resampling_seed=self._seed,
+            notes=[data.leak, TWO_FOLDS if folds == 2 else ""],
         )
 
     def _remember(self, models: Mapping[str, Any], runs: Runs, results: Results) -> None:
@@ -177,7 +201,10 @@ class Study(Displayed):
         That spends the test set. Asking again gives the same result, and anything new raises
         TestSetSpent unless `override` is set.
         """
-        self._ledger.refresh()
+        with self._ledger.exclusive():
+            return self._final(name, override)
+
+    def _final(self, name: str | None, override: bool) -> Final:
         looks = self._ledger.looks
         if name is None and not (self._rounds or looks):
             raise ValueError("there is no model to test yet: call compare or search first")
@@ -191,7 +218,9 @@ class Study(Displayed):
         caveat = self._ledger.permit(f"scoring {name!r}", override=override)
         if source is None:
             raise unknown_label("model", name, (n for each in self._rounds for n in each.models))
-        final = self._score(source, name, caveat)
+        if self._unscorable:
+            raise OptionError(self._unscorable)
+        final = self._score(source, name, " ".join(filter(None, (self._data.leak, caveat))))
         self._ledger.record(Look(source.candidate(name), final, self._checklist(source, name)))
         return final
 

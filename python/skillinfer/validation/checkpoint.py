@@ -16,6 +16,8 @@ from skillinfer._present.extras import require
 from skillinfer._present.words import counted, joined, listed
 from skillinfer._support.atomic import atomic_write
 from skillinfer._support.errors import warn
+from skillinfer._support.json_text import load_json
+from skillinfer._support.locking import locked
 from skillinfer._support.versioned import JsonFormat, package_version
 from skillinfer.methods.reading import attributes_seen
 from skillinfer.validation.pieces import Job, Piece, revised_methods
@@ -46,29 +48,42 @@ class Checkpoint:
         # A leading underscore makes Parquet readers pass over it.
         manifest, identity = self._folder / "_run.json", _identity(job)
         if not manifest.exists():
-            if any(not path.name.startswith(".") for path in self._folder.iterdir()):
-                raise ValueError(
-                    f"checkpoint {folder} holds other files: give a new or empty folder"
-                )
-            _MANIFEST.write(manifest, {"revisions": job.revisions, "run": identity})
+            self._begin(manifest, identity)
         with _MANIFEST.reading(manifest.read_bytes(), manifest) as stored:
             # A run that recorded no attributes is from when no method could read them.
             run = {"attributes": identity.get("attributes")} | stored["run"]
             changed = [key for key in identity if run.get(key) != identity[key]]
             self._first_revisions = self._revisions_in(stored)
+            self._run = _digest(json.dumps(stored["run"], sort_keys=True).encode())
+            # Version 0.1 named no writer, and did not mark a split's file as its own.
+            self._allows_unmarked = "writer" not in stored
         if changed:
             raise ValueError(
                 f"checkpoint {self._folder} belongs to another run, which differs in "
                 f"{listed(changed)}: repeat that run's data and settings, or give a new folder"
             )
 
+    def _begin(self, manifest: Path, identity: dict[str, Any]) -> None:
+        """Of several runs that start at once, the first gets the folder."""
+        # Listed first: another run's files come only after its manifest.
+        holds_files = any(not path.name.startswith(".") for path in self._folder.iterdir())
+        if holds_files and not manifest.exists():
+            raise ValueError(
+                f"checkpoint {self._folder} holds other files: give a new or empty folder"
+            )
+        with locked(manifest):
+            if not manifest.exists():
+                _MANIFEST.write(manifest, {"revisions": self._job.revisions, "run": identity})
+
     def resume(self) -> tuple[dict[int, Piece], dict[int, Piece]]:
         """The pieces that can stand together, and those of other revisions that can be updated."""
         job, runs = self._job, defaultdict[tuple[int, ...], dict[int, Piece]](dict)
         for folder in (self._folder, *sorted(self._folder.glob("_revisions-*"))):
+            unmarked: dict[str, int] = {}
             for split in range(job.splits.count):
                 if (path := _path(folder, split)).exists():
                     piece = self._read(path)
+                    self._check(piece, split, path, unmarked)
                     runs[tuple(piece.facts["revisions"].values())][split] = piece
         current = runs.pop(tuple(job.revisions.values()), {})
         others = [runs[revisions] for revisions in sorted(runs, reverse=True)]
@@ -90,7 +105,8 @@ class Checkpoint:
             name = "-".join(f"{method}-{revision}" for method, revision in revisions.items())
             path = _path(self._folder / f"_revisions-{name}", split)
             path.parent.mkdir(exist_ok=True)
-        facts = json.dumps(piece.facts | {"writer": package_version()})
+        marks = {"run": self._run, "split": split, "writer": package_version()}
+        facts = json.dumps(piece.facts | marks)
         with atomic_write(path) as temporary:
             table = self._arrow.table(piece.columns, metadata={_FACTS: facts})
             self._parquet.write_table(table, temporary, write_page_checksum=True)
@@ -99,11 +115,36 @@ class Checkpoint:
         try:
             with self._parquet.ParquetFile(path, page_checksum_verification=True) as file:
                 table = file.read()
-            facts = json.loads(table.schema.metadata[_FACTS])
+            facts = load_json(table.schema.metadata[_FACTS], path)
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise ValueError(f"{path} is damaged; delete it to compute that split again") from error
         columns = {name: table[name].to_numpy() for name in table.column_names}
         return Piece(columns, facts | {"revisions": self._revisions_in(facts)})
+
+    def _check(self, piece: Piece, split: int, path: Path, unmarked: dict[str, int]) -> None:
+        """Refuse a file that is out of place. `unmarked` collects a folder's splits by content."""
+        if "split" in piece.facts or not self._allows_unmarked:
+            is_own = (piece.facts.get("run"), piece.facts.get("split")) == (self._run, split)
+        else:
+            test = self._job.splits.split(split)[1]
+            is_own = piece.facts.get("n_test") == len(test) and bool(
+                np.isin(piece.columns.get("entity", test), test).all()
+            )
+            twin = unmarked.setdefault(_digest(path.read_bytes()), split)
+            if (
+                is_own
+                and twin != split
+                and not np.array_equal(self._job.splits.split(twin)[1], test)
+            ):
+                raise ValueError(
+                    f"{path} and {_path(path.parent, twin).name} are copies of one file; "
+                    "delete both to compute those splits again"
+                )
+        if not is_own:
+            raise ValueError(
+                f"{path} belongs to another split or another run; "
+                "delete it to compute that split again"
+            )
 
     def _revisions_in(self, stored: dict[str, Any]) -> dict[str, int]:
         return {name: stored.get("revisions", {}).get(name, 1) for name in self._job.revisions}

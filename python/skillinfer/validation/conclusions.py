@@ -8,8 +8,8 @@ import pandas as pd
 
 from skillinfer._present.rounding import percent
 from skillinfer._present.verdict import verdict_sentence
-from skillinfer.metrics import METRICS
-from skillinfer.validation.verdicts import compare, summarize
+from skillinfer.metrics import HIGHER_IS_BETTER
+from skillinfer.validation.verdicts import check_metric, compare, summarize
 
 __all__ = ["Conclusion", "conclude"]
 
@@ -35,6 +35,7 @@ def conclude(results: pd.DataFrame, metric: str = "rmse") -> list[Conclusion]:
     """What a `held_out_evaluation` found, for each fraction observed."""
     if not {"method", "frac_observed"} <= set(getattr(results, "columns", ())):
         raise ValueError("results must come from held_out_evaluation")
+    metric = check_metric(metric, HIGHER_IS_BETTER)
     summary, gaps = summarize(results), compare(results, metric)
     rmse_gaps = gaps if metric == "rmse" else compare(results, "rmse")
     fractions = summary["frac_observed"].unique().tolist()
@@ -66,7 +67,7 @@ def conclude(results: pd.DataFrame, metric: str = "rmse") -> list[Conclusion]:
 
 def _leader(methods: list[str], pairs: pd.DataFrame, metric: str) -> str:
     """Read from the gaps and not the means, since coverage is ranked by its distance from 90%."""
-    lead = pairs["gap"] if METRICS[metric].higher_is_better else -pairs["gap"]
+    lead = pairs["gap"] if HIGHER_IS_BETTER[metric] else -pairs["gap"]
     winners = [*pairs["a"][lead > 0], *pairs["b"][lead < 0]]
     return max(methods, key=winners.count)
 

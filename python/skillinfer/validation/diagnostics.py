@@ -10,7 +10,7 @@ from skillinfer._present.words import listed
 from skillinfer._support.arrays import as_floats
 from skillinfer._support.checks import check_number
 from skillinfer._table.twins import TOLERANCE, find_twins
-from skillinfer.metrics import METRICS
+from skillinfer.metrics import MAPE, METRICS
 from skillinfer.population import Population
 from skillinfer.profile import Profile
 from skillinfer.validation.verdicts import check_metric
@@ -20,7 +20,7 @@ __all__ = ["transfer_delta", "twins", "uncertainty_shrinkage"]
 
 def transfer_delta(results: pd.DataFrame, metric: str = "cosine_similarity") -> pd.DataFrame:
     """The columns frac_observed, kalman, baseline (knn) and delta = kalman − baseline."""
-    check_metric(metric, METRICS)
+    metric = check_metric(metric, [*METRICS, *{MAPE}.intersection(results.columns)])
     if not {"frac_observed", "method", metric} <= set(results.columns):
         raise ValueError("results must come from held_out_evaluation")
     means = results.groupby(["frac_observed", "method"])[metric].mean().unstack("method")

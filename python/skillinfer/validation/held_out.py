@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,7 @@ def held_out_evaluation(
     order_by: Groups = None,
     test: Iterable[Any] | None = None,
     observe: Iterable[Any] | None = None,
+    mape: bool = False,
     n_threads: int | None = None,
     progress: bool = False,
     executor: Executor | None = None,
@@ -64,6 +66,7 @@ def held_out_evaluation(
             `n_splits` splits trains on what comes before a cut, and tests the next block.
         test: Test these entities, in one split.
         observe: Reveal these features, in place of a random share.
+        mape: Add that column: the mean of |error| / |truth|, over the cells whose truth is not 0.
         n_threads: By default every CPU, or one in each task of an executor.
         progress: Show a progress bar.
         executor: Run the splits on a `concurrent.futures.Executor` or a Dask client.
@@ -84,6 +87,10 @@ def held_out_evaluation(
         seed=seed,
     )
     job = _job(fits, splits, methods, frac_observed, observe, obs_noise, wants_cells=False)
+    if mape:
+        job = replace(job, wants_mape=True)
+        if n_zeros := np.count_nonzero(fits.data.values == 0):
+            warn(f"mape divides by the truth, so it passes over the table's {n_zeros:,} zeros.")
     pieces = run(
         job, n_threads=n_threads, progress=progress, executor=executor, checkpoint=checkpoint
     )

@@ -21,7 +21,7 @@ from skillinfer.methods.adaptive import Adaptive, fit_for_counts
 from skillinfer.methods.estimator import Estimator
 from skillinfer.methods.protocol import context_for
 from skillinfer.methods.reading import labels_for, own_entities
-from skillinfer.metrics import METRICS, NOMINAL_COVERAGE, score_batch
+from skillinfer.metrics import MAPE, METRICS, NOMINAL_COVERAGE, mape_of, score_batch
 from skillinfer.validation.pieces import Piece, joined, revisions_of, split_facts, with_dependants
 from skillinfer.validation.splits import Purpose, Splits
 
@@ -43,6 +43,7 @@ class HeldOutJob:
     noise: Floats
     #: Return the cells themselves in place of each entity's scores.
     wants_cells: bool
+    wants_mape: bool = False
 
     @property
     def is_thread_safe(self) -> bool:
@@ -63,7 +64,7 @@ class HeldOutJob:
             "frac_observed": self.fractions,
             "observe": self.observe,
             "obs_noise": self.noise,
-        }
+        } | ({MAPE: True} if self.wants_mape else {})
 
     def __call__(self, split: int, threads: int, tick: Tick) -> Piece:
         train, test = self.splits.split(split)
@@ -206,11 +207,16 @@ class HeldOutJob:
             rows = rows[case.usable.repeat(n_methods)]
             metrics = metrics[:, rows]
         entity, method = np.divmod(rows, n_methods)
-        return {
+        found = {
             "entity": case.entities[entity],
             "method": method,
             **dict(zip(METRICS, metrics, strict=True)),
         }
+        if self.wants_mape:
+            found[MAPE] = np.stack([mape_of(case.truth, p.mean) for p in predictions])[
+                method, entity
+            ]
+        return found
 
     def _cells(
         self, case: _Case, predictions: Sequence[Prediction], columns: Columns, threads: int

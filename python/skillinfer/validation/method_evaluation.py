@@ -16,9 +16,10 @@ from skillinfer._present.checklist import Checklist
 from skillinfer._present.plain import json_ready
 from skillinfer._present.words import counted, listed, unknown_label
 from skillinfer._support.errors import recording
+from skillinfer._table.misleading import warn_of_flattering_columns
 from skillinfer.evaluation import slice_errors
 from skillinfer.methods.registry import MethodLike
-from skillinfer.metrics import METRICS, NOMINAL_COVERAGE
+from skillinfer.metrics import HIGHER_IS_BETTER, MAPE, NOMINAL_COVERAGE
 from skillinfer.population import Population
 from skillinfer.validation import doubts, procedure
 from skillinfer.validation.conclusions import TRIVIAL, conclude
@@ -43,6 +44,7 @@ def evaluate(
     metric: str = "rmse",
     by: Hashable | pd.Series[Any] | list[Any] = None,
     extremes: bool = True,
+    mape: bool = False,
     **options: Unpack[HeldOutOptions],
 ) -> Evaluation:
     """Run `held_out_evaluation`, and say what it found, as `skillinfer evaluate` does.
@@ -53,16 +55,18 @@ def evaluate(
         metric: What the conclusion is on.
         by: Slice the leader's errors by "feature", "category", "truth", attributes or Series.
         extremes: Also test the intervals on the strongest and the weakest fifth: two more splits.
+        mape: Show that metric too, though the conclusion is on another.
         options: The other arguments of `held_out_evaluation`.
     """
-    check_metric(metric, METRICS)
+    metric = check_metric(metric, HIGHER_IS_BETTER)
     fits, options = fits_of(pop), for_several_runs(options)
     keys = _slice_keys(fits.data.attributes, by)
     named = fits.resolve_all(methods)
     named.setdefault(TRIVIAL, fits.resolve(TRIVIAL))
 
     def score_again(other: Population) -> tuple[pd.Series[float], str]:
-        again = held_out_evaluation(other, methods=named, **overridden(options, checkpoint=None))
+        unkept = overridden(options, checkpoint=None)
+        again = held_out_evaluation(other, methods=named, mape=metric == MAPE, **unkept)
         return _mean_errors(again), " ".join(each.sentence for each in conclude(again, metric))
 
     def measure_coverage(beyond: SplitOptions) -> list[Coverage]:
@@ -70,7 +74,8 @@ def evaluate(
         return of_cells(held_out_evaluation(pop, methods=with_intervals, **beyond))
 
     with recording() as notes:
-        results = held_out_evaluation(pop, methods=named, **options)
+        warn_of_flattering_columns(fits.data, pop.notes)
+        results = held_out_evaluation(pop, methods=named, mape=mape or metric == MAPE, **options)
         doubts.warn_of_siblings(named.values(), fits.data, options)
         coverages = of_cells(results)
         scrutiny = Scrutiny.of(
@@ -223,7 +228,7 @@ class Evaluation(Displayed):
         ]
 
     def _score_tables(self) -> Iterator[Block]:
-        metrics = list(METRICS)
+        metrics = list(HIGHER_IS_BETTER)
         for _, rows in (by_fraction := self.summary.groupby("frac_observed", sort=False)):
             if by_fraction.ngroups > 1:
                 yield f"With {100 * rows['frac_observed'].iloc[0]:g}% observed:"

@@ -11,7 +11,7 @@ from skillinfer import visualization as plots
 from skillinfer._present.blocks import Block
 from skillinfer._present.checklist import Checklist
 from skillinfer.evaluation import worst
-from skillinfer.metrics import METRICS
+from skillinfer.metrics import HIGHER_IS_BETTER
 from skillinfer.report import Item, draw, write_report
 from skillinfer.validation.procedure import spreads
 
@@ -39,7 +39,7 @@ def evaluation_sections(
     scores: list[Item] = [*procedure]
     for _, rows in summary.groupby("frac_observed", sort=False):
         scores += [f"With {100 * rows['frac_observed'].iloc[0]:g}% observed:"] if several else []
-        scores.append(spreads(rows, "method", list(METRICS)).T)
+        scores.append(spreads(rows, "method", list(HIGHER_IS_BETTER)).T)
     if several:
         scores.append(draw(plots.plot_error_by_fraction, results))
     sections = {"Scores": scores}

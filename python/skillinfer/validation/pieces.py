@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skillinfer._native import core
+from skillinfer._present.checklist import TWO_FOLDS
 from skillinfer._present.words import listed
 from skillinfer._support.arrays import Ints
 from skillinfer._support.errors import warn
@@ -140,6 +141,8 @@ def report_facts(job: Job, pieces: Sequence[Piece]) -> dict[str, Any]:
         )
     for message in dict.fromkeys(m for piece in pieces for m in piece.facts["warnings"]):
         warn(message)
+    if splits.are_folds and splits.count == 2:
+        warn(TWO_FOLDS)
     tested = np.array(sizes["n_test"])
     return {
         "n_splits": splits.count,

@@ -26,7 +26,10 @@ def splits_text(attrs: Mapping[Any, Any], options: SplitOptions) -> str:
     }[attrs["design"]]
     group = _name_of(options.get("groups"), "group")
     grouped = f", with each {group} on one side" if attrs["grouped"] else ""
-    return f"{design} (seed {attrs['seed']}){grouped}"
+    # Two folds raise a warning.
+    is_few = count == 2 and attrs["design"] != "folds"
+    few = "; two say little of the spread" if is_few else ""
+    return f"{design} (seed {attrs['seed']}){grouped}{few}"
 
 
 def _name_of(given: Groups, otherwise: str) -> object:

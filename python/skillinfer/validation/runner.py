@@ -9,7 +9,7 @@ from contextlib import closing
 from typing import TypeAlias
 
 from skillinfer._support.progress import Tick, progress_bar
-from skillinfer._support.threads import as_finished, cancellable_threads, count_threads
+from skillinfer._support.threads import count_threads, side_by_side
 from skillinfer.validation.pieces import Job, Piece, revised_methods
 
 __all__: list[str] = []
@@ -66,12 +66,9 @@ def _run_here(
     job: Job, todo: Sequence[int], threads: int, tick: Tick
 ) -> Generator[tuple[int, Piece], None, None]:
     # Whole splits on each thread leave nothing serial; inside a split, only the core is threaded.
-    side_by_side = min(threads, len(todo), _MOST_CELLS_SIDE_BY_SIDE // job.data.values.size)
-    if side_by_side < 2 or not job.is_thread_safe:
+    at_once = min(threads, len(todo), _MOST_CELLS_SIDE_BY_SIDE // job.data.values.size)
+    if at_once < 2 or not job.is_thread_safe:
         for split in todo:
             yield split, job(split, threads, tick)
         return
-    with cancellable_threads(side_by_side) as pool:
-        futures = {pool.submit(job, split, threads // side_by_side, tick): split for split in todo}
-        for future in as_finished(futures):
-            yield futures[future], future.result()
+    yield from side_by_side(lambda split: job(split, threads // at_once, tick), todo, at_once)

@@ -14,7 +14,7 @@ from skillinfer._present.words import listed
 from skillinfer._support.checks import check_count
 from skillinfer._support.errors import warn
 from skillinfer._table.groups import Groups
-from skillinfer._table.labels import PerFeature
+from skillinfer._table.labels import STDERR, PerFeature, is_stderr
 from skillinfer._table.suspicions import warn_if_noise_drowns
 from skillinfer.methods.reading import attribute_notes
 from skillinfer.methods.registry import MethodLike
@@ -32,6 +32,7 @@ __all__ = ["selection_curve", "target_agreement"]
 
 
 STRATEGIES = ("variance_reduction", "uncertainty", "random")
+_OBS_NOISE = 0.02
 _KEYS = ["split", "strategy", "step"]
 _TARGET_COLUMNS = [f"target_{name}" for name in TARGET_SCORES]
 
@@ -56,7 +57,9 @@ def selection_curve(
             over the targets, each with the prefix target_, and target_r_worst.
         options: n_splits, obs_noise, seed, groups, folds, order_by, test, n_threads, progress,
             executor and checkpoint as in `held_out_evaluation`; budget, costs, candidates, required
-            and min_support as in `Population.select`; and the method that predicts.
+            and min_support as in `Population.select`; and the method that predicts. With
+            obs_noise="stderr", the choice is that of `Population.select` with noise="stderr", and
+            profile_ and target errors are against a simulated rerun, so as not to reward noise.
 
     Returns:
         A row for each split, strategy and step: rmse and mae on the unasked features; prior_rmse
@@ -115,7 +118,7 @@ def run_curve(
     /,
     *,
     n_splits: int = 10,
-    obs_noise: PerFeature = 0.02,
+    obs_noise: PerFeature = _OBS_NOISE,
     seed: int = 42,
     method: MethodLike = "kalman",
     groups: Groups = None,
@@ -147,6 +150,9 @@ def run_curve(
         steps = list(range(1, min(check_count(n_steps, "n_steps"), most) + 1))
     if not steps:
         raise ValueError("n_steps is empty")
+    if uses_errors := is_stderr(obs_noise):
+        data.noise(obs_noise, "obs_noise", data.typical_errors)  # refuses a table without any
+        obs_noise = np.where(np.isnan(data.typical_errors), _OBS_NOISE, 0.0)
     noise = data.features.align_noise(obs_noise, "obs_noise")
     job = SelectionJob(
         data,
@@ -157,6 +163,7 @@ def run_curve(
         problem,
         noise,
         scores_intervals,
+        uses_errors,
     )
     for note in attribute_notes(job.estimators, data):
         warn(note)
@@ -170,6 +177,8 @@ def run_curve(
     frame.insert(0, "split", np.arange(len(pieces)).repeat(len(frame) // len(pieces)))
     frame["strategy"] = pd.Index(list(job.strategies)).take(frame["strategy"].to_numpy())
     frame.attrs.update(method=estimator.label, **report_facts(job, pieces))
+    if uses_errors:
+        frame.attrs["obs_noise"] = STDERR
     return job, pieces, frame
 
 

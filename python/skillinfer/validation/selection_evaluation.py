@@ -11,11 +11,13 @@ import pandas as pd
 from skillinfer._fits import fits_of
 from skillinfer._present.blocks import Block, Displayed, lines_of
 from skillinfer._present.checklist import Checklist
+from skillinfer._present.messages import Option
 from skillinfer._present.plain import json_ready
 from skillinfer._present.rounding import percent
 from skillinfer._support.checks import reusable
-from skillinfer._support.errors import recording
-from skillinfer._table.labels import PerFeature
+from skillinfer._support.errors import OptionError, recording
+from skillinfer._table.labels import STDERR, PerFeature, is_stderr
+from skillinfer._table.misleading import warn_of_flattering_columns
 from skillinfer.population import Population
 from skillinfer.selection import Plan
 from skillinfer.targets import TargetsLike
@@ -53,13 +55,24 @@ def evaluate_selection(
 
     Args:
         pop: The population.
-        k: As in `Population.select`, as are `targets` and `noise`.
+        k: As in `Population.select`, as are `targets` and `noise`. If that or `obs_noise` is
+            "stderr", both are.
         every_step: Also score each smaller size, for the report's curve; not under a budget.
         extremes: Also test the intervals on the strongest and the weakest fifth: two more splits.
         options: Those of `selection_curve`. The method is "adaptive" unless one is given. If
             `groups` or `seed` is given, the plan's method is fitted with them too.
     """
     fits, options, targets = fits_of(pop), for_several_runs(options), reusable(targets)
+    if is_stderr(noise) or is_stderr(options.get("obs_noise")):
+        if not all(each is None or is_stderr(each) for each in (noise, options.get("obs_noise"))):
+            raise OptionError(
+                "'stderr' stands for both ",
+                Option("noise", None),
+                " and ",
+                Option("obs_noise", None),
+                ": leave the other out",
+            )
+        noise = options["obs_noise"] = STDERR
     options["method"] = method = fits.resolve(options.get("method", "adaptive"))
     wanted: dict[str, Any] = {key: value for key, value in options.items() if key in _OF_THE_PLAN}
     unkept, metric = overridden(options, checkpoint=None), _metric(targets is not None)
@@ -79,6 +92,7 @@ def evaluate_selection(
         return [*found, Coverage.of_rate(method.label, "averages", rate, int(count))]
 
     with recording() as notes:
+        warn_of_flattering_columns(fits.data, pop.notes)
         if options.get("groups") is not None or "seed" in options:
             pop = pop.fit(method, groups=options.get("groups"), seed=options.get("seed", 0))
         plan = pop.select(k, targets=targets, noise=noise, **wanted)
@@ -251,6 +265,12 @@ class SelectionEvaluation(Displayed):
             f"Held out: {self._splits_text}. Each chooses anew on its "
             f"training rows, and {attrs['method']} predicts. {self._scrutiny.twins_text(attrs)}"
         )
+        if is_stderr(attrs.get("obs_noise")):
+            yield (
+                "The choice allows for the table's standard errors, and answers get that noise. "
+                f"{self.metric} is against a simulated rerun, whose own noise no choice can "
+                "remove, so it is higher than in a test without them."
+            )
         tested = sum(attrs["n_test"]) / attrs["n_splits"]
         if evidence["n_with_set"] < tested - 1e-9:
             yield (

@@ -16,7 +16,7 @@ from skillinfer._support.arrays import Bools, Floats
 from skillinfer._support.progress import Tick
 from skillinfer._support.threads import raise_if_cancelled
 from skillinfer._table.dataset import Dataset
-from skillinfer._table.labels import Labels
+from skillinfer._table.labels import STDERR, Labels
 from skillinfer.methods import Prediction
 from skillinfer.methods.estimator import Estimator
 from skillinfer.methods.kalman import Kalman
@@ -61,6 +61,8 @@ class SelectionJob:
     noise: Floats
     #: Add the coverage of the unasked cells, and of the mean of all features.
     scores_intervals: bool
+    #: The training rows' standard errors take the place of `noise`, where a feature has any.
+    uses_errors: bool = False
 
     @property
     def is_thread_safe(self) -> bool:
@@ -96,7 +98,7 @@ class SelectionJob:
             "required": problem.required,
             "min_support": problem.min_support or None,
             "targets": None if problem.targets is None else problem.targets.weights,
-        }
+        } | ({"standard_errors": self.data.errors} if self.uses_errors else {})
 
     def __call__(self, split: int, threads: int, tick: Tick) -> Piece:
         train, test = self.splits.split(split)
@@ -106,13 +108,18 @@ class SelectionJob:
         fits = Fits(known, threads=threads).holding(self.method, groups=groups, seed=seed)
         models = [fits.model(method, quiet=True) for method in (Kalman(), self.method)]
         values, noise = self.data.values[test], self.noise * known.scale
+        within = known.noise_within(STDERR) if self.uses_errors else None
+        if within is not None:
+            noise = known.noise(STDERR, "obs_noise", noise)
         answers, priorities = draw_answers(self.data, values, noise, self.splits.seed, split)
         # The training rows are asked for their share of the support.
         fewest = self.problem.min_support * len(train) // len(self.data.entities)
         problem = replace(self.problem, min_support=fewest)
         problem = replace(problem, allowed=problem.useful(known))
         entities = own_entities(self.method, self.data, known.described, test)
-        simulation = Simulation(fits, self.method, problem, noise, answers, priorities, entities)
+        simulation = Simulation(
+            fits, self.method, problem, noise, answers, priorities, entities, within
+        )
         scorer = _Scorer(simulation, values)
         rows, chosen = [], []
         for index, strategy in enumerate(self.strategies.values()):
@@ -149,6 +156,11 @@ class _Scorer:
         self._simulation, self._values, self._known = simulation, values, simulation.fits.data
         self._truth = np.where(self._known.columns.varies, values, np.nan)
         self._prior = self._known.columns.mean[None]
+        #: What asked cells are scored against. An answer y + ε shares the noise of the table's y,
+        #: so y would reward buying noise. If ε has that noise's variance, y − ε shares none.
+        self._rerun = values
+        if simulation.noise_within is not None:
+            self._rerun = np.where(simulation.noise_within, 2 * values - simulation.answers, values)
 
     def _counted(self, step: int) -> Bools:
         """The entities that can give this many answers: the same ones for every strategy."""
@@ -163,7 +175,7 @@ class _Scorer:
         for prefix, cells, predicted in (
             ("", unasked, mean),
             ("prior_", unasked, self._prior),
-            ("profile_", truth, mean),
+            ("profile_", np.where(np.isnan(truth), np.nan, self._rerun[counted]), mean),
         ):
             rmse, mae = core.mean_errors(cells, predicted, scale).T
             scores |= {f"{prefix}rmse": _mean(rmse), f"{prefix}mae": _mean(mae)}
@@ -245,14 +257,14 @@ class _Scorer:
                 return total(np.where(items, values - self._prior, 0.0)) / (items @ np.abs(weights))
 
         values = self._values[whole]
-        true, inferred = total(values), total(mean)
+        true, rerun, inferred = total(values), total(self._rerun[whole]), total(mean)
         plain = keyed_mean(self._simulation.answers[whole], asked)
         rest = keyed_mean(values, ~asked)
         return (
             len(true),
             _mean(np.asarray(asked[:, weights != 0].sum(axis=1), dtype=np.float64)),
-            np.sqrt(_mean((inferred - true) ** 2)) / scale,
-            np.sqrt(_mean((total(self._prior) - true) ** 2)) / scale,
+            np.sqrt(_mean((inferred - rerun) ** 2)) / scale,
+            np.sqrt(_mean((total(self._prior) - rerun) ** 2)) / scale,
             _mean(covered),
             _correlation(true, inferred),
             _correlation(true, plain),

@@ -16,7 +16,7 @@ from skillinfer._present.words import listed
 from skillinfer._support.arrays import Bools, Floats, Ints
 from skillinfer._table.observations import Observation
 from skillinfer.methods import Prediction
-from skillinfer.methods.covariance import Covariance
+from skillinfer.methods.covariance import Covariance, without_noise
 from skillinfer.methods.estimator import Estimator, Fitted
 from skillinfer.methods.prediction import joint_of
 from skillinfer.methods.registry import by_name
@@ -45,6 +45,8 @@ class Simulation:
     priorities: Floats
     #: Their names and attributes, for a method that reads them.
     entities: pd.DataFrame | None = None
+    #: What the table's own values hold of the noise, if that is their standard errors.
+    noise_within: Floats | None = None
 
     @cached_property
     def _model(self) -> Fitted:
@@ -70,6 +72,7 @@ class Simulation:
             HasFits(self.fits),
             method=self.method,
             noise=self.noise,
+            noise_within=self.noise_within,
             prior_mean=None,
             observations=answers,
             name=None if self.entities is None else self.entities.index[row],
@@ -143,7 +146,8 @@ class Planned:
     def __init__(self, simulation: Simulation) -> None:
         self._simulation = simulation
         nothing = np.full((1, len(simulation.noise)), np.nan)
-        self._covariance = joint_of(simulation.fits.gaussian.predict(nothing, simulation.noise), 0)
+        prior = simulation.fits.gaussian.predict(nothing, simulation.noise)
+        self._covariance = without_noise(joint_of(prior, 0), simulation.noise_within)
 
     def ask(self, count: int) -> tuple[Bools, Prediction]:
         simulation = self._simulation
@@ -180,7 +184,7 @@ def _most_informative(state: Stepwise, is_open: Bools) -> Ints:
         simulation.spent(state.asked) if simulation.problem.has_budget else np.zeros(len(columns))
     )
     for row in np.flatnonzero(is_open.any(axis=1)):
-        covariance = joint_of(guide, int(row))
+        covariance = without_noise(joint_of(guide, int(row)), simulation.noise_within)
         for best in simulation.choose(
             covariance, 1, is_open[row], required=nothing, spent=spent[row]
         ):

@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 
 from skillinfer._present.messages import Option
+from skillinfer._present.metric_names import known_name
 from skillinfer._present.words import listed
 from skillinfer._support.arrays import Floats
 from skillinfer._support.errors import OptionError
 from skillinfer.evaluation import Gap, compare_scores, spread
 from skillinfer.evaluation.verdicts import with_holm
-from skillinfer.metrics import METRICS, NOMINAL_COVERAGE
+from skillinfer.metrics import HIGHER_IS_BETTER, MAPE, NOMINAL_COVERAGE
 
 __all__ = ["compare", "summarize"]
 
@@ -36,7 +37,7 @@ class _Layout(NamedTuple):
 def _layout(results: pd.DataFrame) -> _Layout:
     columns = set(getattr(results, "columns", ()))
     if {"split", "method", "frac_observed"} <= columns and "feature" not in columns:
-        directions = {name: metric.higher_is_better for name, metric in METRICS.items()}
+        directions = dict(HIGHER_IS_BETTER)
         layout = _Layout("method", ["frac_observed"], directions)
     elif {"split", "strategy", "step"} <= columns:
         directions = dict.fromkeys(_ERRORS, False)
@@ -54,11 +55,17 @@ def _layout(results: pd.DataFrame) -> _Layout:
     return layout._replace(higher_is_better=present)
 
 
-def check_metric(metric: str, known: Collection[str]) -> None:
-    if metric not in known:
+def check_metric(metric: str, known: Collection[str]) -> str:
+    """Its name among `known`: r2 stands for r_squared, as in a study."""
+    if (name := known_name(metric, known)) in known:
+        return name
+    if known_name(metric, [MAPE]) == MAPE and "mse" in known:  # a curve has neither
         raise OptionError(
-            "unknown ", Option("metric", None), f" {metric!r}; choose from {listed(known, 20)}"
+            f"these results have no {MAPE}: held_out_evaluation adds it with ", Option(MAPE, "True")
         )
+    raise OptionError(
+        "unknown ", Option("metric", None), f" {metric!r}; choose from {listed(known, 20)}"
+    )
 
 
 def summarize(results: pd.DataFrame) -> pd.DataFrame:
@@ -99,7 +106,7 @@ def compare(
         a ("better", "worse" or "no result"), and a sentence that says it.
     """
     layout, attrs = _layout(results), results.attrs
-    check_metric(metric, layout.higher_is_better)
+    metric = check_metric(metric, layout.higher_is_better)
     if f"profile_{metric}" in results:
         metric = f"profile_{metric}"
     test_fraction = test_fraction or attrs.get("test_fraction")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from skillinfer._present.metric_names import known_name
 from skillinfer.visualization import _canvas
 
 if TYPE_CHECKING:
@@ -41,6 +42,7 @@ def plot_learning_curve(
 def _banded_lines(
     frame: pd.DataFrame, x: str, metric: str, line: str, repeat: str, ax: Axes | None
 ) -> Axes:
+    metric = known_name(metric, getattr(frame, "columns", ()))
     _canvas.need(frame, x, metric, line, repeat)
     frame = frame[frame[metric].notna()]
     if frame.empty:

@@ -125,8 +125,12 @@ def plot_assessment(
 
 
 def plot_slices(slices: pd.DataFrame, *, most: int = 30, ax: Axes | None = None) -> Axes:
-    """A table from `slice_errors`, with small slices hollow. Of many, the `most` worst show."""
-    value = "error_rate" if "error_rate" in slices.columns else "mae"
+    """A table from `slice_errors` or a study's `slices`, with small slices hollow.
+
+    Of many, the `most` worst show. For two models it draws the gaps, or the `most` widest.
+    """
+    is_gap = {"gap", "verdict"} <= set(slices.columns)
+    value = "gap" if is_gap else "error_rate" if "error_rate" in slices.columns else "mae"
     _canvas.need(slices, value, "n", "ci_lower", "ci_upper", "small")
     levels = slices.index.to_frame(index=False)
     apart = [key for key in ("method", "frac_observed") if key in levels.columns]
@@ -136,10 +140,19 @@ def plot_slices(slices: pd.DataFrame, *, most: int = 30, ax: Axes | None = None)
     table = pd.concat([slices.reset_index(drop=True), levels[apart]], axis=1)
     table["slice"] = [", ".join(map(str, row)) for row in keys.itertuples(index=False)]
     by_slice = table.groupby("slice", sort=False)
-    shown = by_slice[value].max()
+    shown = by_slice[value].max().abs()
+    # A study's own metric is drawn in place of the usual error, if any slice has a value of it.
+    own = [c for c in slices.columns if f"{c}_lower" in slices and slices[c].notna().any()]
+    title = "error rate" if value == "error_rate" else "mean absolute error"
+    if is_gap:
+        a, b = slices.columns.drop(["n", "n_groups"], errors="ignore")[:2]
+        title = f"gap, {a} − {b}"
+    elif own:
+        value = title = own[0]
+        table = table.assign(ci_lower=table[f"{value}_lower"], ci_upper=table[f"{value}_upper"])
     heading = f"By {', '.join(map(str, keys.columns))}"
     if len(shown) > most:
-        heading += f": the worst {most} of {len(shown)}"
+        heading += f": the {'widest' if is_gap else 'worst'} {most} of {len(shown)}"
         shown = shown.nlargest(most)
     series = _canvas.series_of(table[table["slice"].isin(shown.index)])
     counts = by_slice["n"].first()
@@ -160,8 +173,11 @@ def plot_slices(slices: pd.DataFrame, *, most: int = 30, ax: Axes | None = None)
     if len(series) > 1:
         _legend_below(ax, handles)
     _canvas.caption(ax, heading + ("; small slices are hollow" if table["small"].any() else ""))
-    ax.set_xlabel("error rate" if value == "error_rate" else "mean absolute error")
-    ax.set_xlim(left=-0.02 * ax.get_xlim()[1])
+    ax.set_xlabel(_canvas.plain(title))
+    if is_gap:
+        ax.axvline(0, color="black", linewidth=1)
+    elif not own:
+        ax.set_xlim(left=-0.02 * ax.get_xlim()[1])
     return ax
 
 
