@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import sys
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
@@ -64,6 +65,9 @@ def split_settings(options: HoldingOut, pop: Population) -> Iterator[dict[str, A
 @contextmanager
 def _cluster(address: str) -> Iterator[Any]:
     distributed = require("distributed", "dask")
+    # It would log a traceback for each fault, before the one sentence that the command gives.
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
     try:
         client = distributed.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError) as error:

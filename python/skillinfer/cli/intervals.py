@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skillinfer import Predictions, Profile
+from skillinfer import Population, Predictions, Profile
 from skillinfer._present.blocks import Block
 from skillinfer._present.rounding import rounded
+from skillinfer._present.words import shortened
 from skillinfer.cli.notes import note
 
 __all__: list[str] = []
@@ -24,6 +25,15 @@ def rows_of(predictions: Predictions, method: str) -> pd.DataFrame:
     if not predictions.has_intervals:
         note_no_intervals(method)
     return predictions.to_frame()
+
+
+def described(cells: pd.DataFrame, pop: Population) -> pd.DataFrame:
+    """With a last column of the features' wording, if any of these has one."""
+    wording = pop.descriptions
+    if wording is None or "feature" not in cells:
+        return cells
+    texts = cells["feature"].map(wording.to_dict().get)
+    return cells.assign(description=texts) if texts.notna().any() else cells
 
 
 def note_no_intervals(method: str) -> None:
@@ -59,8 +69,10 @@ def readable(cells: pd.DataFrame, level: float) -> pd.DataFrame:
     """Rows as `Predictions.to_frame` gives them, as text, with a mark on those outside."""
     texts = map(interval_texts, cells["mean"], cells["ci_lower"], cells["ci_upper"])
     shown = pd.DataFrame(texts, columns=["mean", f"{100 * level:g}% interval"])
-    numbers = ["mean", "std", "ci_lower", "ci_upper", "novelty", "outside"]
+    numbers = ["mean", "std", "ci_lower", "ci_upper", "novelty", "outside", "description"]
     table = cells.drop(columns=numbers, errors="ignore").reset_index(drop=True).join(shown)
     if "outside" in cells and cells["outside"].any():
         table["note"] = np.where(cells["outside"], "outside the table", "")
+    if "description" in cells:
+        table["description"] = [shortened(text) for text in cells["description"]]
     return table

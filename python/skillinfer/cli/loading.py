@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from skillinfer import Population, datasets, io
+from skillinfer._present.messages import Message
 from skillinfer._present.words import listed, table_size
 from skillinfer.cli.messages import flag_of
 from skillinfer.cli.notes import note
 from skillinfer.cli.parsing import by_feature, method_of, method_texts, split_names
-from skillinfer.cli.reading import cell_options, layout_options
+from skillinfer.cli.reading import cell_options, grid_options, layout_options
 from skillinfer.cli.shared_options import DEFAULT_METHOD, INFORMED, Fitting, Reading, Texts, Using
 from skillinfer.cli.using import columns_to_use, told_to_use
 
@@ -24,6 +26,7 @@ __all__: list[str] = []
 
 Pair = tuple[float, float]
 _NARROWING = ("columns", "exclude")
+_OF_LONG = ("long", "where", "duplicates")
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +46,11 @@ class Source:
         return f"{self.name}: {size}"
 
 
+def name_of(table: str) -> str:
+    """Without the path before it. A folder may be given as "."."""
+    return Path(os.path.abspath(table)).name  # noqa: PTH100 (resolve would follow links)
+
+
 def table_facts(
     name: str, n_entities: int, support: pd.Series[int], normalize: bool
 ) -> dict[str, Any]:
@@ -56,22 +64,21 @@ def table_facts(
     }
 
 
-def load(options: Fitting) -> Source:
+def load(options: Fitting, *, repeats_notes: bool = False) -> Source:
+    """`repeats_notes` shows a saved model's notes again, for a verdict that they bear on."""
     table, declared, costs = read(options, n_threads=options.n_threads)
     if isinstance(table, Population):
-        return Source(Path(options.table).name, table, costs)
-    for text in table.left_out:
-        note(text)
-    pop = Population.from_dataframe(
-        table.values,
-        "auto" if options.normalize is None else options.normalize,
-        options.covariance or "ledoit-wolf",
+        for text in table.notes if repeats_notes else ():
+            note(Message("When this model's table was read: ", text))
+        return Source(name_of(options.table), table, costs)
+    pop = Population.from_table(
+        table,
+        normalize="auto" if options.normalize is None else options.normalize,
+        covariance=options.covariance or "ledoit-wolf",
         **declared,
-        attributes=table.attributes,
         n_threads=options.n_threads,
     )
-    pop.notes = (*table.left_out, *pop.notes)
-    return Source(Path(options.table).name, pop, costs)
+    return Source(name_of(options.table), pop, costs)
 
 
 def read(
@@ -96,7 +103,7 @@ def read(
     }
     costs = by_feature(facts.costs, features)
     if pop is None:
-        return io.Table(table.values, attributes, table.left_out), declared, costs
+        return replace(table, attributes=attributes), declared, costs
     pop = pop.replace(
         features=features,
         entities=entities,
@@ -111,15 +118,21 @@ def read(
 
 def _layout(options: Reading) -> dict[str, Any]:
     """The columns that a method is to use are attributes, though they may hold numbers."""
+    typed = vars(options)
+    has_results = typed.get("new") or typed.get("results")
+    if options.task_metric and has_results and not io.is_harness_output(options.table):
+        options = replace(options, task_metric=None)  # it is for those results alone
     layout = layout_options(options)
+    if typed.get("new") and "long" in layout:
+        present = io.read_column_names(options.table, **grid_options(options))
+        if not set(layout["long"]) <= set(present):  # so it describes the new entities' file
+            layout = {name: value for name, value in layout.items() if name not in _OF_LONG}
     if not isinstance(options, Using):
         return layout
-    typed = vars(options)
     methods = [typed["method"]] if "method" in typed else method_texts(typed["methods"])
     if not columns_to_use(options.use, methods, ()):
         return layout
-    dialect = {name: typed[name] for name in ("sheet", "header_row", "decimal", "encoding")}
-    present = io.read_column_names(options.table, sep=cell_options(options)["sep"], **dialect)
+    present = io.read_column_names(options.table, **grid_options(options))
     used = columns_to_use(options.use, methods, present)
     if options.attributes is None:
         io.find_labels(used, present, kind="column")
@@ -162,14 +175,16 @@ def fitted(
     return pop, chosen
 
 
+def is_ready_made(name: str) -> bool:
+    """A saved model or a bundled table, as against a file to read."""
+    is_bundled = name in datasets.__all__ and not Path(name).is_file()
+    return is_bundled or io.is_model_file(name)
+
+
 def _ready_made(name: str) -> Population | None:
-    if io.is_model_file(name):
-        return Population.load(name)
-    path = Path(name).expanduser()
-    if name in datasets.__all__ and not path.is_file():
-        bundled: Population = getattr(datasets, name)()
-        return bundled
-    if not path.exists():
+    if is_ready_made(name):
+        return Population.load(name) if io.is_model_file(name) else getattr(datasets, name)()
+    if not Path(name).expanduser().exists():
         raise FileNotFoundError(
             f"there is no file {name!r}; the bundled tables are {listed(datasets.__all__)}"
         )
@@ -178,13 +193,22 @@ def _ready_made(name: str) -> Population | None:
 
 def _narrowed(pop: Population, options: Reading) -> tuple[list[Hashable], list[Hashable]]:
     """The features and the entities that --columns and --exclude leave."""
-    if idle := [name for name in layout_options(options) if name not in _NARROWING]:
+    typed = vars(options)
+    usable = (*_NARROWING, "task_metric") if typed.get("results") else _NARROWING
+    idle = [name for name in layout_options(options) if name not in usable]
+    if idle and not typed.get("new"):
         raise ValueError(f"{flag_of(idle[0])} is for reading a file; {options.table} is ready-made")
+    if (options.na_values or options.recode) and not (typed.get("new") or typed.get("results")):
+        flag = flag_of("na_values" if options.na_values else "recode")
+        note(f"{flag} changes nothing in {options.table}, which is ready-made: give the file.")
     features, entities = pop.feature_names, pop.entity_names
     labels = [*features, *entities]
-    unwanted = set(
-        io.find_labels(split_names(options.exclude, labels), labels, kind="column or row")
-    )
+    excluded = split_names(options.exclude, labels)
+    if excluded and typed.get("new"):
+        present = io.read_column_names(typed["new"], **grid_options(options))
+        only_new = set(present).difference(map(str, labels))
+        excluded = [name for name in excluded if name not in only_new]
+    unwanted = set(io.find_labels(excluded, labels, kind="column or row"))
     wanted = io.find_labels(split_names(options.columns, features), features)
     return (
         [name for name in wanted or features if name not in unwanted],

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from skillinfer import DataWarning
+from skillinfer._present.busy import busy_hidden
 from skillinfer._present.messages import Message
 from skillinfer.cli.messages import with_flags
 from skillinfer.cli.terminal import say
@@ -46,7 +47,8 @@ def collecting_notes(arguments: Collection[str]) -> Iterator[None]:
         text = with_flags(_text_of(message), arguments)
         if text not in _notes:
             _notes.append(text)
-            say(f"Note: {text}", sys.stderr, indent=len("Note: "))
+            with busy_hidden():
+                say(f"Note: {text}", sys.stderr, indent=len("Note: "))
 
     _notes.clear()
     with warnings.catch_warnings():

@@ -168,10 +168,19 @@ class Assess(Splitting):
     ] = None
     margin: Annotated[float | None, option("GAP", "The largest gap that does not matter.")] = None
     results: Annotated[
-        Path | None, option("FILE", "New results: entity, feature, value and maybe stderr.")
+        Path | None,
+        option(
+            "FILE|FOLDER",
+            "New results: entity, feature, value and maybe stderr; or lm-evaluation-harness's.",
+        ),
     ] = None
     output: Annotated[
-        Path | None, option("FILE", "Write the next batch, as a table or as JSON.", *_OUTPUT)
+        Path | None,
+        option(
+            "FILE",
+            "Write the next batch: a table, JSON, or NAME.samples.json for lm_eval --samples.",
+            *_OUTPUT,
+        ),
     ] = None
     state: Annotated[
         Path | None, option("FILE", "Where runs are kept; by default TABLE.assessment.json here.")

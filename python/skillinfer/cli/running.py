@@ -7,10 +7,11 @@ import importlib
 import os
 import sys
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import typer
 
+from skillinfer._present.busy import showing_busy
 from skillinfer.cli import INTERRUPTED
 from skillinfer.cli.messages import cause_of, with_flags
 from skillinfer.cli.notes import collecting_notes, notes_so_far
@@ -22,6 +23,7 @@ __all__: list[str] = []
 
 _FAILED = 1
 _PIPE_CLOSED = 141  # as if SIGPIPE had ended the process
+_CONVERSING = ("interview",)
 
 
 def execute(command: str, options: Common) -> None:
@@ -33,11 +35,14 @@ def execute(command: str, options: Common) -> None:
         if not gc.isenabled():
             gc.freeze()  # so that no collection, not even the one at exit, walks those modules
             gc.enable()
-        result = run(options)
-        if options.json:
-            show_json(result.facts | {"notes": notes_so_far()})
-        else:
-            show(result.blocks, sys.stdout, arguments)
+        is_watched = sys.stderr.isatty() and command not in _CONVERSING
+        with showing_busy(sys.stderr) if is_watched else nullcontext():
+            result = run(options)
+        with _printing():
+            if options.json:
+                show_json(result.facts | {"notes": notes_so_far()})
+            else:
+                show(result.blocks, sys.stdout, arguments)
     if result.status:
         raise typer.Exit(result.status)
 
@@ -54,11 +59,28 @@ def guarded(arguments: Collection[str] = ()) -> Iterator[None]:
         raise typer.Exit(INTERRUPTED) from None
     except (ValueError, KeyError, OSError, ImportError, OverflowError, MemoryError) as error:
         if _is_closed_pipe(error):
-            # Python flushes stdout once more as it exits, and would complain of the same pipe.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            _drop_stdout()
             raise typer.Exit(_PIPE_CLOSED) from None
         say(f"Error: {with_flags(cause_of(error), arguments)}", sys.stderr)
         raise typer.Exit(_FAILED) from None
+
+
+@contextmanager
+def _printing() -> Iterator[None]:
+    """The system names no file when stdout leads to a full disk."""
+    try:
+        yield
+        sys.stdout.flush()
+    except OSError as error:
+        if _is_closed_pipe(error):
+            raise
+        _drop_stdout()
+        raise OSError(error.errno, error.strerror, "standard output") from None
+
+
+def _drop_stdout() -> None:
+    """Python flushes stdout once more as it exits, and would complain of the same fault."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _is_closed_pipe(error: Exception) -> bool:

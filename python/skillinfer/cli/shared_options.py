@@ -37,18 +37,37 @@ def _splitting(metavar: str | None, text: str, *flags: str) -> Any:
     return option(metavar, text, *flags, section="Holding out")
 
 
+def _noise(text: str) -> float | str:
+    try:
+        return text if text == "stderr" else float(text)
+    except ValueError:
+        raise typer.BadParameter(f"{text!r} is neither a number nor stderr") from None
+
+
+def _obs_noise(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        other = ". For the table's standard errors, give select or predict --noise stderr"
+        raise typer.BadParameter(f"{text!r} is not a number{other * (text == 'stderr')}") from None
+
+
 TableName = Annotated[
     str,
     typer.Argument(
-        metavar="TABLE", help="A CSV, TSV, xlsx or Parquet file, a saved model, onet or esco."
+        metavar="TABLE", help="A table's file, harness results, a saved model, onet or esco."
     ),
 ]
 Method = Annotated[
     str, option("NAME", "Such as adaptive, informed, knn(k=5), or module:Name for your own.")
 ]
 Noise = Annotated[
-    float | None,
-    option("STD", "A measurement's error; by default 5% of each feature's standard deviation."),
+    Any,
+    typer.Option(
+        metavar="STD|stderr",
+        parser=_noise,
+        help="A measurement's error: by default 5% of a feature's spread; stderr for the table's.",
+    ),
 ]
 EntityName = Annotated[
     str | None, option("LABEL", "The new entity's name, for informed.", "--name")
@@ -77,10 +96,18 @@ class Dialect(Common):
     header_row: Annotated[
         int | None, _reading("N", "The row with the names, from 1; 0 if there is none.")
     ] = None
+    skip_rows: Annotated[
+        Texts, _reading("ROWS", "Rows to pass over, counted from 1: such as 2,3 or 2-5.")
+    ] = None
     sep: Annotated[str | None, _reading("CHAR", "The character between cells, or 'tab'.")] = None
     decimal: Annotated[str | None, _reading("CHAR", "The decimal mark, '.' or ','.")] = None
     encoding: Annotated[str | None, _reading("NAME", "The text's encoding.")] = None
-    na_values: Annotated[Texts, _reading("TEXT", "One more spelling of a missing cell.")] = None
+    na_values: Annotated[
+        Texts, _reading("[COLUMNS=]TEXT", "One more spelling of a missing cell, anywhere or there.")
+    ] = None
+    recode: Annotated[
+        Texts, _reading("[COLUMNS=]WORD=N", "The numbers that answers stand for: 'No=0,Maybe=1'.")
+    ] = None
     text: Annotated[Texts, _reading("NAMES", "Columns that are text, though of digits.")] = None
 
 
@@ -101,6 +128,13 @@ class Reading(Dialect):
     where: Annotated[Texts, _reading("COLUMN=VALUE", "Read only the rows with this value.")] = None
     duplicates: Annotated[
         str | None, _reading("error|mean", "What to do with a long table's repeated scores.")
+    ] = None
+    task_metric: Annotated[
+        Texts,
+        _reading(
+            "[TASK=]METRIC",
+            "For lm-evaluation-harness: in place of a task's main metric; samples for the items.",
+        ),
     ] = None
     features: Annotated[
         Path | None,
@@ -203,7 +237,15 @@ class HoldingOut(Splitting, Using):
             "--extremes/--no-extremes",
         ),
     ] = True
-    obs_noise: Annotated[float, _splitting("STD", "The noise added to revealed values.")] = 0.02
+    obs_noise: Annotated[
+        float,
+        typer.Option(
+            metavar="STD",
+            help="The noise added to revealed values.",
+            parser=_obs_noise,
+            rich_help_panel="Holding out",
+        ),
+    ] = 0.02
     scheduler: Annotated[
         str | None, _splitting("ADDRESS", "Run the splits on this Dask cluster.")
     ] = None

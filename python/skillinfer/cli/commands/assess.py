@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import shlex
 import sys
 from collections.abc import Hashable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from skillinfer import Assessment, io, validation
 from skillinfer._present.blocks import Block
@@ -54,10 +57,15 @@ def _round(options: Assess) -> Result:
     assessment = Assessment(
         source.pop, names, baseline=baseline, state=state, **_settings(options, source)
     )
+    entities = list(dict.fromkeys([*names, *([] if baseline is None else [baseline])]))
     if options.results is not None:
-        entities = [*names, *([] if baseline is None else [baseline])]
         told = io.read_results(
-            options.results, entities=entities, features=source.pop.feature_names
+            options.results,
+            entities=entities,
+            features=source.pop.feature_names,
+            descriptions=source.pop.descriptions,
+            task_metric=options.task_metric,
+            runs=assessment.runs(),
         )
         assessment.tell(told)
         if failed := int(told["value"].isna().sum()):
@@ -70,19 +78,42 @@ def _round(options: Assess) -> Result:
         )
     *findings, conclusion = assessment.blocks()
     blocks: list[Block] = [str(source), *findings]
-    if output is not None:
-        io.write_batch(batch, output)  # an empty one too, so that the last is not run again
+    shown, samples = _hand_out(batch, output, entities)
     if len(batch):
-        blocks.append(
-            batch if output is None else f"Wrote {counted(len(batch), 'run')} to {output}."
-        )
-        blocks.append(f"Give the same command with --results FILE. The state is in {state}.")
+        where = "FOLDER, the harness's --output_path" if samples else "FILE"
+        blocks += [
+            *shown,
+            f"Give the same command with --results {where}. The state is in {state}.",
+        ]
     if options.report is not None:
         title = f"Assessment against {source.name}"
         assessment.report(options.report, title=title, notes=notes_so_far())
         blocks.append(f"Wrote {options.report}.")
     facts = source.facts | assessment.to_dict() | {"batch": records(batch), "state": state}
+    facts |= {} if samples is None else {"samples": samples}
     return Result([*blocks, conclusion], facts, status=_status(assessment))
+
+
+def _hand_out(
+    batch: pd.DataFrame, output: Path | None, entities: list[Hashable]
+) -> tuple[list[Block], list[dict[str, Any]] | None]:
+    """Write the batch, an empty one too, so that the last is not run again."""
+    if output is None:
+        return [batch], None
+    runs = counted(len(batch), "run")
+    if not output.name.lower().endswith(".samples.json"):
+        io.write_batch(batch, output)
+        return [f"Wrote {runs} to {output}."], None
+    samples: list[dict[str, Any]] = [
+        {"entity": entity, "path": str(path), "tasks": ",".join(tasks)}
+        for entity, (path, tasks) in io.write_samples(batch, output, entities=entities).items()
+    ]
+    lines = [
+        f"{each['entity']}: "
+        + shlex.join(["--tasks", each["tasks"], "--samples", each["path"], "--log_samples"])
+        for each in samples
+    ]
+    return [f"Wrote {runs}. Run lm_eval with these arguments:", lines], samples
 
 
 def _status(assessment: Assessment) -> int:

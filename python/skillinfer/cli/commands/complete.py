@@ -7,7 +7,7 @@ import pandas as pd
 from skillinfer._present.blocks import Block, has_row_labels
 from skillinfer._present.words import counted
 from skillinfer.cli.destinations import check_destinations
-from skillinfer.cli.intervals import listing, rows_of
+from skillinfer.cli.intervals import described, listing, rows_of
 from skillinfer.cli.loading import fitted, load
 from skillinfer.cli.options import Complete
 from skillinfer.cli.output import Result, records
@@ -21,7 +21,7 @@ def run(options: Complete) -> Result:
     source = load(options)
     pop, method = fitted(source.pop, options, method=options.method, seed=options.seed)
     predictions = pop.complete(options.level, options.noise, method)
-    cells = rows_of(predictions, options.method)
+    cells = described(rows_of(predictions, options.method), pop)
     support = pop.support.reindex(cells["feature"]).to_numpy()
     cells.insert(list(cells).index("novelty"), "support", support)
     n_filled = int(cells["mean"].count())

@@ -25,7 +25,7 @@ _WITH_USE = [INFORMED, "adaptive", "kalman", "knn"]
 
 def run(options: Evaluate) -> Result:
     check_destinations(options, options.output)
-    source = load(options)
+    source = load(options, repeats_notes=True)
     pop = source.pop
     wanted = _revealed(options, pop)
     if methods := methods_of(options.methods or (_WITH_USE if options.use else None)):

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 from skillinfer import inspect
 from skillinfer._present.blocks import Block
-from skillinfer.cli.loading import read, table_facts
+from skillinfer.cli.loading import name_of, read, table_facts
 from skillinfer.cli.messages import with_flags
 from skillinfer.cli.notes import held_back, note
 from skillinfer.cli.options import Inspect
@@ -23,7 +21,7 @@ def run(options: Inspect) -> Result:
     found.notes = tuple(dict.fromkeys([*found.notes, *in_reading]))
     for text in (*found.left_out, *found.notes) if options.json else ():
         note(text)
-    name, support = Path(options.table).name, found.features["support"]
+    name, support = name_of(options.table), found.features["support"]
     size, *findings = found.blocks()
     blocks: list[Block] = [f"{name}: {size}", *findings]
     facts = {

@@ -14,6 +14,7 @@ from skillinfer._present.rounding import percent
 from skillinfer._present.words import counted
 from skillinfer.cli.destinations import check_destinations
 from skillinfer.cli.intervals import (
+    described,
     interval_texts,
     listing,
     note_no_intervals,
@@ -74,7 +75,7 @@ def run(options: Options) -> Result:
 
     profile, left = interview.predictions(), interview.uncertainty_left
     novelty = novelty_facts(interview.profile())
-    marked = profile.assign(novelty=novelty["novelty"], outside=novelty["outside"])
+    marked = described(profile.assign(novelty=novelty["novelty"], outside=novelty["outside"]), pop)
     blocks: list[Block] = listing(marked, options.level, "--output") if len(profile) else []
     if options.output is not None:
         write_table(marked, options.output, index=False)
@@ -89,7 +90,7 @@ def run(options: Options) -> Result:
         **novelty,
         "ending": ending,
         "state": state,
-        "predictions": records(profile),
+        "predictions": records(described(profile, pop)),
     }
     return Result(blocks, source.facts | facts)
 
@@ -121,6 +122,8 @@ def _ask(question: Question, screen: TextIO) -> str | None:
     hint = ", ".join(expected[:1] if math.isnan(question.ci_lower) else expected)
     print(file=screen)
     say(f"{question.number}. {question.feature}? (expected {hint}{cost})", screen)
+    if question.description:
+        say(f"   {' '.join(question.description.split())}", screen, indent=3)
     print("> ", end="", file=screen, flush=True)
     line = sys.stdin.readline()
     if not (sys.stdin.isatty() and line):

@@ -10,14 +10,14 @@ from skillinfer import Explanation, Population, Predictions
 from skillinfer._present.blocks import Block
 from skillinfer._present.words import counted, entities
 from skillinfer.cli.destinations import check_destinations
-from skillinfer.cli.intervals import listing, novelty_facts, rows_of
+from skillinfer.cli.intervals import described, listing, novelty_facts, rows_of
 from skillinfer.cli.loading import chosen_method, fitted, load
+from skillinfer.cli.new_entities import read_new
 from skillinfer.cli.options import Predict
 from skillinfer.cli.output import Result, records
 from skillinfer.cli.parsing import targets_of
-from skillinfer.cli.reading import cell_options, layout_options
 from skillinfer.cli.using import attributes_read, note_unread_name, reads_names, split_pairs
-from skillinfer.io import find_labels, parse_number, read_new_table, write_table
+from skillinfer.io import find_labels, parse_number, write_table
 
 __all__: list[str] = []
 
@@ -32,25 +32,24 @@ def run(options: Predict) -> Result:
     targets = targets_of(options.targets, source.pop)
     facts = source.facts | {"method": options.method, "level": options.level}
     if options.new is None:
-        described, pairs = split_pairs(options.values, source.pop)
+        told, pairs = split_pairs(options.values, source.pop)
         facts["observed"] = observed = _measured(pairs, source.pop)
         # This also refuses a faulty value before the long work.
         facts |= novelty_facts(source.pop.profile(noise=options.noise).observe_many(observed))
         columns = pd.Index(list(observed), tupleize_cols=False)
         index = None if options.name is None else [options.name]
         new = pd.DataFrame([list(observed.values())], index, columns)
-        attributes = pd.DataFrame([described], new.index)
+        attributes = pd.DataFrame([told], new.index)
         parts = [f"{name} = {value:g}" for name, value in observed.items()]
         chosen = chosen_method(options.method, options, source.pop)
         if reads_names(chosen):
-            parts += [f"{name} = {value}" for name, value in described.items() if value]
+            parts += [f"{name} = {value}" for name, value in told.items() if value]
             parts += [f"the name {name}" for name in index or ()]
         given = ", ".join(parts) or "no values"
     else:
-        reading = layout_options(options) | cell_options(options)
         chosen = chosen_method(options.method, options, source.pop)
         use = attributes_read(chosen, options, source.pop)
-        table = read_new_table(options.new, source.pop, attributes=use, **reading)
+        table = read_new(options, source.pop, use)
         new, attributes = table.values, table.attributes
         given = f"{counted(int(new.count().sum()), 'value')} of {entities(len(new))}"
     pop, method = fitted(source.pop, options, method=options.method, seed=options.seed)
@@ -60,7 +59,7 @@ def run(options: Predict) -> Result:
         new, options.level, options.noise, method, targets=targets, attributes=known
     )
     explanation = _explained(predictions, is_one=options.new is None) if options.explain else None
-    cells = rows_of(predictions, options.method)
+    cells = described(rows_of(predictions, options.method), pop)
     if options.new is None:
         cells = cells.drop(columns="entity")
 

@@ -23,7 +23,7 @@ def run(options: Select) -> Result:
     if options.plan_only and options.report is not None:
         raise ValueError("--report shows the held-out test, which --plan-only skips")
     check_destinations(options)
-    source = load(options)
+    source = load(options, repeats_notes=True)
     wanted = choosing_options(options, source.pop, source.costs)
     wanted["noise"] = options.noise
     pop, wanted["method"] = fitted(
@@ -36,6 +36,8 @@ def run(options: Select) -> Result:
 
     has_report = options.report is not None
     with split_settings(options, pop) as settings:
+        if options.noise == "stderr" and options.obs_noise == Select.obs_noise:
+            del settings["obs_noise"]
         found = validation.evaluate_selection(
             pop, options.k, every_step=has_report, **wanted, **settings
         )
