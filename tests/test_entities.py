@@ -119,8 +119,9 @@ def test_what_each_call_tells(pop, new, calls):
     assert all(each is None for each in calls.told)
     pop.predict(new.set_axis(["a", np.nan]), method="informed")
     assert list(calls.told[-1].index) == ["a", None]
-    pop.complete(method=SIZED)
-    assert calls.told[-1]["size"].to_dict() == dict(zip(NAMES, range(40), strict=True))
+    calls.told.clear()
+    assert len(pop.complete(method=SIZED).mean) == 40
+    assert pd.concat(calls.told)["size"].to_dict() == dict(zip(NAMES, range(40), strict=True))
     pop.predict(new.reset_index(drop=True), method=SIZED, attributes=sizes([1, 2], None))
     assert list(calls.told[-1]["size"].items()) == [(None, 1), (None, 2)]
     twice = new.set_axis(["a", "a"])
@@ -246,8 +247,9 @@ def test_a_checkpoint_notices_other_attributes(pop, about, calls, tmp_path, meth
         assert len(calls.fitted) == 1
     else:  # as the release wrote it
         manifest = json.loads((tmp_path / "_run.json").read_text())
-        del manifest["run"]["attributes"]
+        del manifest["run"]["attributes"], manifest["writer"]
         (tmp_path / "_run.json").write_text(json.dumps(manifest))
+        (tmp_path / "split-00000.parquet").unlink()  # which names the run as it was
         run(pop)
 
 

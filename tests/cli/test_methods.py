@@ -76,7 +76,7 @@ def test_a_method_may_have_several_settings(cli):
 
 
 def test_one_file_gives_one_plan(cli, table):
-    table.assign(elo=table["h"] * 100).to_csv("t.csv")
+    table.assign(h=table["h"] * 100).to_csv("t.csv")
     with pytest.warns(DataWarning, match="Turned on"):
         plan = Population.from_file("t.csv", normalize="auto").select(3, method="adaptive")
     found = pd.DataFrame(cli.json("select t.csv -k 3 --plan-only")["plan"])

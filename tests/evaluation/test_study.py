@@ -105,7 +105,7 @@ def test_seeds_are_averaged_and_both_noises_are_shown():
 
 def test_seeds_reach_nested_splitters_and_workers():
     model = RidgeCV(np.logspace(-1, 1.5, 6), cv=KFold(2, shuffle=True))
-    one, two = (Study(X, Y).compare({"m": model}, folds=2, seeds=2, n_jobs=n) for n in (1, 2))
+    one, two = (Study(X, Y).compare({"m": model}, folds=3, seeds=2, n_jobs=n) for n in (1, 2))
     pd.testing.assert_frame_equal(one.scores, two.scores)
     assert one.seed_noise().std > 0
 
@@ -121,7 +121,8 @@ def test_a_seed_that_is_lucky_in_every_fold_gives_no_verdict():
         def predict(self, X):
             return X[:, 0] + self.offsets[self.random_state]
 
-    study = Study(Y.to_numpy()[:, None], Y)
+    with pytest.warns(DataWarning, match="gives the target away"):
+        study = Study(Y.to_numpy()[:, None], Y)
     gap = study.compare({"lucky": Offset([0, 1, 1]), "steady": Offset([1, 1, 1])}).gaps[0]
     assert (gap.p_holm < 0.001, gap.verdict) == (True, "no result")
 
@@ -247,7 +248,7 @@ def test_ctrl_c_stops_an_estimator_that_catches_it():
 
 
 def test_progress_goes_to_stderr(capsys):
-    Study(X, Y).compare({"ridge": Ridge()}, folds=2, seeds=1, progress=True)
+    Study(X, Y).compare({"ridge": Ridge()}, folds=3, seeds=1, progress=True)
     output = capsys.readouterr()
     assert ("Fitting" in output.err, output.out) == (True, "")
 

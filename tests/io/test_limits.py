@@ -59,6 +59,6 @@ def test_small_long_table_with_a_huge_pivot(saved):
 
 
 def test_import_loads_no_optional_library():
-    heavy = {"openpyxl", "clevercsv", "charset_normalizer", "scipy", "skillinfer.population"}
+    heavy = {"openpyxl", "clevercsv", "chardet", "markdown_it", "scipy", "skillinfer.population"}
     code = f"import sys, skillinfer.io; sys.exit(bool({heavy} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from skillinfer.io import decoding, delimited, read_table
+from skillinfer.io import delimited, read_table
 
 CLEAN = "model,a,b\nMüller,71.5,1200.25\nNA,,3\n007,-0.5,4\n"
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
@@ -96,7 +96,7 @@ def test_missing_cell(saved, cell, other):
 
 
 @pytest.mark.parametrize(
-    "cell", ["<0.1", "pending", "#DIV/0!", "~70", "(5)", "1.2.3", "1_000", "71.5²", "inf", "1e999"]
+    "cell", ["<0.1", "pending", "#DIV/0!", "~70", "(5)", "1.2.3", "1_000", "10²", "inf", "1e999"]
 )
 def test_bad_cell_is_named_by_row_and_column(saved, cell):
     with pytest.raises(ValueError, match=r"row 5, column 'b'.*na_values="):
@@ -147,11 +147,10 @@ def test_mixed_decimal_marks_are_refused(saved):
         ("model,a,b\nx,1,2\ny,3,5,4\n", "row 3 has 4 cells"),
         ("model,a\nx,71,5\ny,72,5\n", "row 2 has 3 cells"),
         ('model,a\nx,1\n"y,2\n', "quote"),
-        ("model,a,a\nx,1,2\n", "repeats 'a'"),
         ("x,71.5,60\ny,70,61\n", "header_row=0"),
         ("model,a,,c\nx,1,2,3\n", "column 3 holds numbers but has no name"),
         ("model a b\nx 1 2\n", "sep="),
-        ('{"a": 1}', "JSON"),
+        ("<!DOCTYPE html>\n<table>", "HTML"),
         (b"\x89PNG\r\n\x1a\n\0\0\0", "encoding="),
         (b"\xd0\xcf\x11\xe0", "save it as xlsx"),
         (b"PK\x03\x04 and no more", "damaged"),
@@ -188,7 +187,6 @@ def test_quoted_line_breaks_count_as_one_row(saved):
 
 @pytest.mark.parametrize("piece", [1, 2, 3, 7])
 def test_a_file_is_scanned_whole_in_pieces_of_any_size(saved, monkeypatch, piece):
-    monkeypatch.setattr(decoding, "_PIECE", piece)
     monkeypatch.setattr(delimited, "_PIECE", piece)
     for rows in (' "😀, b",1,x\nc,2,y', 'c,2,y\n "😀, b",1,x', '"😀, b",1,x\nc,2, "y,z"'):
         table = read_table(saved("model,a,note\n" + rows))

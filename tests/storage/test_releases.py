@@ -4,6 +4,7 @@ import json
 import pickle
 import shutil
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -168,3 +169,18 @@ def test_an_interview(tmp_path):
     assert interview.uncertainty_left == pytest.approx(expected["uncertainty_left"])
     recorded = pd.DataFrame(expected["predictions"])
     pd.testing.assert_frame_equal(interview.predictions(), recorded, check_dtype=False, **CLOSE)
+
+
+def test_a_pickled_study_goes_on():
+    X, y = problem()
+    study, fresh = Study(X, y), Study(X, y)
+    for each in (study, fresh):
+        each.compare({"ridge": Ridge()}, seeds=1).worst()
+    # Laid out as version 0.1 had it.
+    state, (first,) = vars(study), vars(study)["_rounds"]
+    del state["_shown"], state["_unscorable"], vars(first)["runs"]
+    vars(first.results)["_read"] = vars(first.results).pop("_shown")
+    state["_data"] = replace(state["_data"], metric=replace(state["_data"].metric, interval=None))
+    opened = pickle.loads(pickle.dumps(study))
+    assert opened.final().to_dict() == fresh.final().to_dict()
+    assert opened.checklist() == fresh.checklist()

@@ -16,7 +16,7 @@ from sklearn.impute import SimpleImputer
 
 import reference
 from skillinfer import Population
-from skillinfer.validation import held_out_evaluation, held_out_predictions, remote, selection_curve
+from skillinfer.validation import held_out_evaluation, held_out_predictions, selection_curve, worker
 
 
 def identical(a, b):
@@ -39,12 +39,15 @@ class OtherMachine(Executor):
     def __init__(self, monkeypatch):
         self.monkeypatch, self.memory, self.jobs_received = monkeypatch, {}, 0
 
-    def submit(self, function, token, path, job, *rest):
-        self.jobs_received += job is not None
+    def submit(self, function, *arguments):
+        if arguments:
+            version, name, folder, job, *rest = arguments
+            arguments = (version, name, f"{folder}-elsewhere", job, *rest)
+            self.jobs_received += job is not None
         future = Future()
         with self.monkeypatch.context() as patch:
-            patch.setattr(remote, "_jobs", self.memory)
-            future.set_result(function(token, path.with_name("elsewhere"), job, *rest))
+            patch.setattr(worker, "_jobs", self.memory)
+            future.set_result(function(*arguments))
         return future
 
 

@@ -36,7 +36,8 @@ def test_a_group_stays_on_one_side(families, folds):
 
 def test_an_entity_without_a_group_stands_alone(pop):
     groups = pd.Series(["a"] * 4 + [None] * 76, pop.entity_names)
-    assert held_out(pop, groups=groups, folds=5).attrs["n_test"] == [16] * 5
+    with pytest.warns(DataWarning, match="No group is given for 76 of 80 entities"):
+        assert held_out(pop, groups=groups, folds=5).attrs["n_test"] == [16] * 5
 
 
 def test_bad_groups(families):
