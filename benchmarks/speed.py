@@ -182,7 +182,7 @@ def within_this_build(folder):
                 evaluation(**options, n_threads=2),
                 {"n_threads": 1},
                 target=1.7,
-                pairs=3 if name == "long" else 7,
+                pairs=7 if name == "long" else 21,
                 cpus=2,
             )
             for name, (title, options) in threaded.items()
