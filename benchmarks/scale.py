@@ -15,7 +15,7 @@ import skillinfer
 from skillinfer import validation
 from timing import factor_table, peak_megabytes
 
-ROWS = {"kalman+prior": 10_000, "knn": 1_000, "adaptive": 150}
+ROWS = {"kalman+prior": 10_000, "knn": 1_000, "adaptive": 1_000}
 GROWTH = {"base": (1, 1), "10× rows": (10, 1), "100× rows": (100, 1), "10× features": (1, 10)}
 
 
