@@ -79,8 +79,7 @@ struct Model::Parts {
   template <class Use>
   void for_each_query(ConstMatrix observed, std::span<const double> noise,
                       const Execution& execution, const Use& use) const {
-    const std::size_t per_block =
-        std::clamp<std::size_t>(observed.rows, 1, queries_per_block(training));
+    const std::size_t per_block = queries_per_block(training, observed.rows, execution);
     run_tasks((observed.rows + per_block - 1) / per_block, execution, [&]() -> Task {
       return [&, own = use, workspace = Workspace(training, calibration, per_block)](
                  std::size_t block, const Execution& inner) mutable {

@@ -197,6 +197,20 @@ double Query::mean_correlation(const RowArray& weights, Scratch& scratch) const 
                                 variances_[kPosteriorVariance], search_.near(), weights, scratch);
 }
 
+// A long table comes from memory, which takes many queries to repay. Each holds up to p² slopes, so
+// n / 4p of them stay smaller than the table. A wide table's are too large to hold several, and
+// spend little of their time searching.
+std::size_t queries_per_block(const TrainingSet& training, std::size_t n_queries,
+                              const Execution& execution) {
+  if (training.scale.is_wide()) return 1;
+  const Block& rows = training.centred.rows;
+  const std::size_t most = std::clamp<std::size_t>(rows.rows() / (4 * rows.cols() + 1), 8, 256);
+  const auto threads = static_cast<std::size_t>(std::max(execution.threads, 1));
+  // Blocks of one size, and as many for each thread.
+  const std::size_t blocks = round_up(n_queries / most + 1, most > 8 ? threads : 1);
+  return std::max<std::size_t>((n_queries + blocks - 1) / blocks, 1);
+}
+
 void search(const TrainingSet& training, std::span<Query> queries, const Execution& execution) {
   for (const RowTile& tile : training.tiles) {
     if (tile.first % (64 * kTileRows) == 0) poll(execution);

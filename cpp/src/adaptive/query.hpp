@@ -90,15 +90,9 @@ class Query {
   double log_surprise_ = 0.0;
 };
 
-/// The most queries that share each tile.
-inline constexpr std::size_t kQueriesPerBlock = 32;
-
-/// Few, unless the table is so long that reading it outweighs keeping their state in the cache. A
-/// wide table's queries are too large to hold several, and spend little of their time searching.
-inline std::size_t queries_per_block(const TrainingSet& training) {
-  if (training.scale.is_wide()) return 1;
-  return training.plain.rows.rows() > 100 * training.scale.size() ? kQueriesPerBlock : 8;
-}
+/// How many of a batch's queries share each tile. It is at least 1, and changes no result.
+std::size_t queries_per_block(const TrainingSet& training, std::size_t n_queries,
+                              const Execution& execution);
 
 /// The search step for queries that have all been started on this training set.
 void search(const TrainingSet& training, std::span<Query> queries, const Execution& execution);

@@ -73,7 +73,8 @@ void Search::scan(const RowTile& tile) {
   const float* metric = metric_->data();
   const float* values = observation_->values.data();
   const float* roots = roots_.data();
-  TileSums near{};
+  TileSums near;  // `{}` would clear it in memory, by a slow string instruction
+  for (Pack& sum : near) sum = Pack::all(0.0F);
   for (std::size_t k = 0; k < observed.size(); ++k) {
     const float* lanes = tile.cells.row(static_cast<std::size_t>(observed[k]));
     const Pack root = Pack::all(roots[k]);

@@ -161,13 +161,13 @@ class InnerValidation {
         Fold{training_rows, {scale_, known, fit_gaussians(scale_, known, execution), execution}});
     TrainingSet& training = fold->training;
     training.overlap.stand_for(rows_.rows());
-    const std::size_t per_block = queries_per_block(training);
+    const std::size_t per_block = queries_per_block(training, requests.size(), execution);
     run_tasks((requests.size() + per_block - 1) / per_block, execution, [&]() -> Task {
       return [&, queries = std::vector<Query>(per_block), scratch = Scratch()](
                  std::size_t block, const Execution& inner) mutable {
         const auto rest = requests.subspan(block * per_block);
         const std::size_t count = std::min(per_block, rest.size());
-        std::array<std::vector<Index>, kQueriesPerBlock> hidden;
+        std::vector<std::vector<Index>> hidden(count);
         for (std::size_t q = 0; q < count; ++q)
           hidden[q] = start_trial(rest[q], fold, queries[q], scratch, inner);
         search(training, std::span(queries).first(count), inner);
