@@ -231,8 +231,8 @@ void check_shape_scores() {
 
 /// A row's prediction is the same to the bit in any batch, on any threads, and from a fit that was
 /// told its count.
-void check_same_predictions(std::size_t n_cols, double holes) {
-  const RowMatrix rows = random_rows(150, n_cols, holes);
+void check_same_predictions(std::size_t n_cols, double holes, std::size_t n_rows = 150) {
+  const RowMatrix rows = random_rows(n_rows, n_cols, holes);
   const ColumnSummary summary = summarize_columns(view_of(rows), {});
   const std::vector lower(n_cols, -20.0);
   const std::vector upper(n_cols, 30.0);
@@ -310,6 +310,7 @@ int main() {
   check_shape_scores();
   check_same_predictions(9, 0.0);
   check_same_predictions(37, 0.2);
+  check_same_predictions(4, 0.1, 1200);  // long, so that many queries share a tile
   check_given();
   check_levels();
 }

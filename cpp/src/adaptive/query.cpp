@@ -56,9 +56,10 @@ void Query::start(const TrainingSet& training, const RowArray& row, const RowArr
   training_ = &training;
   observation_.assign(row, noise);
   weigh_features();
-  search_.start(training, centred_, hidden(), metric_, least_distance_);
   const double distance =
       is_wide() ? condition_on_factors(execution) : condition_on_covariance(scratch, execution);
+  search_.start(training, centred_, hidden(), metric_, least_distance_);
+  if (!is_wide()) search_.aim(gaussian_.alpha(), posterior_);
   log_surprise_ = 0.5 * std::log((kDegreesOfFreedom + distance) /
                                  (kDegreesOfFreedom + static_cast<double>(n_observed())));
 }
@@ -94,7 +95,6 @@ double Query::condition_on_covariance(Scratch& scratch, const Execution& executi
   slide_into_table({level_slopes_.data(), n_observed()});
 
   const double distance = gaussian_.predict(table, observation_, centred_, scratch, posterior_);
-  search_.aim(gaussian_.alpha(), posterior_);
   training_->overlap.unsupported_shares(table, observed(), slopes, scratch, unsupported_);
   return distance;
 }

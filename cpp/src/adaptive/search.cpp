@@ -1,21 +1,18 @@
 #include "adaptive/search.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace skillinfer::adaptive {
 namespace {
 
 using TileSums = Pack[kTileRegisters];
+static_assert(kTileRows % single::kPadding == 0, "a term's offset takes this for a tile's stride");
 
-/// sums += ∑ weights[k] × block[features[k], :]
-EIGEN_ALWAYS_INLINE void add_weighted(const Block& block, Indices features, const float* weights,
-                                      TileSums& sums) {
-  for (std::size_t k = 0; k < features.size(); ++k) {
-    const float* lanes = block.row(static_cast<std::size_t>(features[k]));
-    const Pack weight = Pack::all(weights[k]);
-    for (std::size_t r = 0; r < kTileRegisters; ++r)
-      sums[r] = madd(weight, Pack::at(lanes + r * single::kLanes), sums[r]);
-  }
+/// sums += weight × lanes
+EIGEN_ALWAYS_INLINE void add_weighted(const float* lanes, float weight, TileSums& sums) {
+  for (std::size_t r = 0; r < kTileRegisters; ++r)
+    sums[r] = madd(Pack::all(weight), Pack::at(lanes + r * single::kLanes), sums[r]);
 }
 
 EIGEN_ALWAYS_INLINE Pack least_of(const TileSums& sums) {
@@ -26,8 +23,7 @@ EIGEN_ALWAYS_INLINE Pack least_of(const TileSums& sums) {
 }  // namespace
 
 void Search::reserve(const TrainingSet& training) {
-  pulls_.resize(training.centred.rows.cols());
-  roots_.resize(training.centred.rows.cols());
+  terms_.reserve(training.centred.rows.cols());
   near_.reset(list_size(training.scale), training.centred.rows.rows());
   wide_.reset(list_size(training.scale), training.centred.rows.rows());
 }
@@ -35,20 +31,23 @@ void Search::reserve(const TrainingSet& training) {
 void Search::start(const TrainingSet& training, const CentredObservation& observation,
                    Indices hidden, const Vector& metric, double least) {
   training_ = &training;
-  observation_ = &observation;
-  metric_ = &metric;
   hidden_ = hidden;
   least_ = least;
   has_second_list_ = is_training_row_ = false;
   reserve(training);
-  roots_.resize(metric.size());
-  roots_.array() = metric.array().sqrt();
+  share_ = 0.5F / static_cast<float>(training.centred.rows.cols());
+  terms_.clear();
+  for (std::size_t k = 0; k < metric.size(); ++k) {
+    const auto offset = static_cast<std::size_t>(observation.features[k]) * kTileRows;
+    const float root = std::sqrt(metric[k]);
+    terms_.push_back(
+        {static_cast<std::uint32_t>(offset), metric[k], root, -observation.values[k] * root, 0.0F});
+  }
 }
 
 void Search::aim(const Vector& alpha, const RowArray& posterior_mean) {
   has_second_list_ = true;
-  pulls_.resize(alpha.size());
-  pulls_.array() = -2.0F * alpha.array();
+  for (std::size_t k = 0; k < terms_.size(); ++k) terms_[k].pull = -2.0F * alpha[k];
   squared_length_ = static_cast<float>((posterior_mean - training_->centred.mean).square().sum());
 }
 
@@ -56,7 +55,7 @@ std::uint32_t Search::informative(std::size_t first, std::uint32_t mask, const f
   for (std::uint32_t rest = mask; rest != 0; rest &= rest - 1) {
     const int lane = std::countr_zero(rest);
     const Index row = static_cast<Index>(first) + lane;
-    if (training_->real_counts.begin()[row] > observation_->size()) continue;
+    if (training_->real_counts.begin()[row] > terms_.size()) continue;
     if (std::any_of(hidden_.begin(), hidden_.end(),
                     [&](Index j) { return training_->is_real(row, j); }))
       continue;
@@ -68,32 +67,34 @@ std::uint32_t Search::informative(std::size_t first, std::uint32_t mask, const f
 
 void Search::scan(const RowTile& tile) {
   using single::kLanes;
-  const Indices observed = observation_->features;
-  if (observed.empty() || hidden_.empty()) return;
-  const float* metric = metric_->data();
-  const float* values = observation_->values.data();
-  const float* roots = roots_.data();
+  if (terms_.empty() || hidden_.empty()) return;
   TileSums near;  // `{}` would clear it in memory, by a slow string instruction
   for (Pack& sum : near) sum = Pack::all(0.0F);
-  for (std::size_t k = 0; k < observed.size(); ++k) {
-    const float* lanes = tile.cells.row(static_cast<std::size_t>(observed[k]));
-    const Pack root = Pack::all(roots[k]);
-    const Pack shift = Pack::all(-values[k]) * root;
+  for (const Term& term : terms_) {
+    const float* lanes = tile.cells.row(0) + term.offset;
+    const Pack root = Pack::all(term.root);
+    const Pack shift = Pack::all(term.shift);
     for (std::size_t r = 0; r < kTileRegisters; ++r) {
       const Pack gap = madd(root, Pack::at(lanes + r * kLanes), shift);
       near[r] = madd(gap, gap, near[r]);
     }
   }
   const bool has_holes = tile.variances.rows() > 0;
-  if (has_holes) add_weighted(tile.variances, observed, metric, near);
+  if (has_holes) {
+    for (const Term& term : terms_)
+      add_weighted(tile.variances.row(0) + term.offset, term.weight, near);
+  }
   const Pack near_bound = Pack::all(near_.bound());
   const Pack wide_bound = Pack::all(has_second_list_ ? wide_.bound() : 0.0F);
 
   TileSums wide;
   for (std::size_t r = 0; r < kTileRegisters; ++r)
     wide[r] = Pack::at(&tile.squared_lengths[r * kLanes]) + Pack::all(squared_length_);
-  if (has_second_list_) add_weighted(tile.products, observed, pulls_.data(), wide);
-  const Pack share = Pack::all(0.5F / static_cast<float>(tile.cells.rows()));
+  if (has_second_list_) {
+    for (const Term& term : terms_)
+      add_weighted(tile.products.row(0) + term.offset, term.pull, wide);
+  }
+  const Pack share = Pack::all(share_);
   for (std::size_t r = 0; r < kTileRegisters; ++r)
     wide[r] = madd(share, max(wide[r], Pack::all(0.0F)), near[r]);
   if ((lanes_below(least_of(near), near_bound) | lanes_below(least_of(wide), wide_bound)) == 0)

@@ -18,7 +18,7 @@ class Search {
  public:
   void reserve(const TrainingSet& training);
 
-  /// `metric` holds w. The arguments must stay as they are until the search has finished.
+  /// `metric` holds w. `training` and `hidden` must stay as they are until the search has finished.
   void start(const TrainingSet& training, const CentredObservation& observation, Indices hidden,
              const Vector& metric, double least);
   /// Adds the second list.
@@ -33,19 +33,26 @@ class Search {
   [[nodiscard]] bool is_training_row() const { return is_training_row_; }
 
  private:
+  /// All that a scan reads of one observed feature, since many queries share the cache.
+  struct Term {
+    std::uint32_t offset;  // of the feature's lanes in a tile's blocks
+    float weight;          // w
+    float root;            // √w
+    float shift;           // −y √w
+    float pull;            // −2 α
+  };
+
   /// Of the rows first + i, for each bit i of the mask, those with a real hidden value.
   std::uint32_t informative(std::size_t first, std::uint32_t mask, const float* distances);
 
   const TrainingSet* training_ = nullptr;
-  const CentredObservation* observation_ = nullptr;
-  const Vector* metric_ = nullptr;
-  Indices hidden_;
   double least_ = 0.0;
+  Indices hidden_;
+  std::vector<Term> terms_;
   bool has_second_list_ = false;
   bool is_training_row_ = false;
-  Vector roots_;                 // of the metric
-  Vector pulls_;                 // −2 α
   float squared_length_ = 0.0F;  // of the centred posterior mean
+  float share_ = 0.0F;           // 1 / (2 p)
   NearestRows near_;
   NearestRows wide_;
 };
