@@ -13,7 +13,7 @@ def test_filled_keeps_real_cells_to_the_bit(holey):
 def test_the_long_form_has_a_row_for_each_cell_that_was_not_given(holey):
     shown = holey.complete()
     rows = shown.to_frame()
-    assert len(rows) == holey.matrix.isna().sum(axis=None)
+    assert len(rows) == holey.matrix.isna().to_numpy().sum()
     for row in rows.sample(20, random_state=0).itertuples():
         assert np.isnan(holey.matrix.loc[row.entity, row.feature])
         for name in ("mean", "std", "ci_lower", "ci_upper"):

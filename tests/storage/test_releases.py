@@ -25,6 +25,9 @@ CLOSE = {"rtol": 1e-6, "atol": 1e-7}
 
 # The pickled imputer names the scikit-learn that it was made with.
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+pickled_by_numpy_2 = pytest.mark.skipif(
+    np.lib.NumpyVersion(np.__version__) < "2.0.0", reason="NumPy 1 cannot open NumPy 2's pickles"
+)
 
 
 def is_revised(method):
@@ -72,6 +75,7 @@ def test_a_model(name, method, forbid):
     check_answers(Population.load(FOLDER / f"{name}.skillinfer"), name, method)
 
 
+@pickled_by_numpy_2
 @pytest.mark.parametrize("method", METHODS)
 def test_a_pickled_population(holed, method, forbid):
     if not is_revised(method):
@@ -83,6 +87,7 @@ def test_a_pickled_population(holed, method, forbid):
     assert pop.bounds.loc["f0"].tolist() == [-9, np.inf]
 
 
+@pickled_by_numpy_2
 def test_a_pickled_imputer(forbid):
     imputer = pickle.loads((FOLDER / "imputer.pickle").read_bytes())
     recorded, expected = np.load(FOLDER / "holed.npz"), np.load(FOLDER / "imputed.npy")
@@ -110,6 +115,7 @@ def test_a_profile(holed, method):
     assert_allclose(profile.observe("f3", -4.0).mean(), expected, **CLOSE)
 
 
+@pickled_by_numpy_2
 def test_a_pickled_profile():
     with refit_of("adaptive"):
         pickled = pickle.loads((FOLDER / "profile.pickle").read_bytes())

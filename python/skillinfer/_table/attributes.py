@@ -165,7 +165,7 @@ def _shown(value: float | pd.Timestamp) -> str:
 def _distinct(column: pd.Series[Any]) -> tuple[Any, list[Any]]:
     try:
         codes, distinct = pd.factorize(column)
-    except TypeError:  # cells such as lists
+    except (TypeError, OverflowError):  # cells such as lists, or in pandas 2 a vast integer
         return np.where(column.isna(), -1, np.arange(len(column))), column.tolist()
     return codes, distinct.tolist()
 
