@@ -8,6 +8,8 @@ from concurrent.futures import Executor
 from contextlib import closing
 from typing import TypeAlias
 
+import numpy as np
+
 from skillinfer._support.progress import Tick, progress_bar
 from skillinfer._support.threads import count_threads, side_by_side
 from skillinfer.validation.pieces import Job, Piece, revised_methods
@@ -19,6 +21,7 @@ Folder: TypeAlias = str | os.PathLike[str] | None
 
 # Splits that run side by side each hold a copy of their training rows.
 _MOST_CELLS_SIDE_BY_SIDE = 20_000_000
+_SPARE_BYTES = 8_000_000
 
 
 def run(
@@ -65,6 +68,9 @@ def run(
 def _run_here(
     job: Job, todo: Sequence[int], threads: int, tick: Tick
 ) -> Generator[tuple[int, Piece], None, None]:
+    # glibc keeps free memory up to twice the largest block that it has freed. Without this
+    # untouched one, each split of a small table would ask the system for its pages anew.
+    np.empty(_SPARE_BYTES, np.uint8)
     # Whole splits on each thread leave nothing serial; inside a split, only the core is threaded.
     at_once = min(threads, len(todo), _MOST_CELLS_SIDE_BY_SIDE // job.data.values.size)
     if at_once < 2 or not job.is_thread_safe:
