@@ -2,10 +2,10 @@
 
     OPENBLAS_NUM_THREADS=1 OPENBLAS_CORETYPE=SkylakeX python benchmarks/kernels.py
 
-That holds NumPy to AVX-512, which OpenBLAS may not choose on a CPU that it does not know. With
-SKILLINFER_SIMD=avx2, the core type is Haswell. Operations are those that the textbook algorithm
-needs, so that any extra work in a kernel counts against it. The rate is that of double precision,
-also for adaptive and the neighbours' first pass, which compute in single.
+That holds NumPy to AVX-512. With SKILLINFER_SIMD=avx2, the core type is Haswell. Operations are
+those that the textbook algorithm needs, so that any extra work in a kernel counts against it. The
+rate is that of double precision, also for adaptive and the neighbours' first pass, which compute in
+single.
 """
 
 import numpy as np
