@@ -134,3 +134,13 @@ def test_a_target_of_one_feature_keeps_its_distribution():
     one = pop.predict(batch, 0.6, method="adaptive", targets={"up": {"f1": 1}, "down": {"f1": -1}})
     assert_allclose(one.ci_lower, np.c_[whole.ci_lower["f1"], -whole.ci_upper["f1"]])
     assert_allclose(pickle.loads(pickle.dumps(one)).ci_upper, one.ci_upper)
+
+
+@pytest.mark.filterwarnings("ignore::skillinfer.DataWarning")
+@pytest.mark.parametrize("method", METHODS)
+def test_a_target_is_the_same_to_the_bit_in_any_batch(method):
+    table = curved()
+    pop, new = Population.from_dataframe(table[:360]), table.iloc[360:, :3]
+    options = {"method": method, "targets": {"a": {3: 1, 4: 2, 5: 1, 8: 3}, "b": {6: 1, 7: -1}}}
+    alone = pd.concat(pop.predict(new.loc[[row]], **options).mean for row in new.index)
+    pd.testing.assert_frame_equal(alone, pop.predict(new, **options).mean, check_exact=True)

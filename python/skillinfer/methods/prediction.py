@@ -191,7 +191,9 @@ def correlation_of(covariance: Floats) -> Floats:
 def weighted_sums(values: Floats, weights: Floats) -> Floats:
     """values @ weights.T, where a NaN matters only if it has weight."""
     unknown = np.isnan(values)
-    sums: Floats = np.where(unknown, 0.0, values) @ weights.T
+    rows = np.ascontiguousarray(np.where(unknown, 0.0, values))
+    # A product for each row, since BLAS rounds a matrix's rows otherwise than a single one.
+    sums: Floats = (rows[..., None, :] @ weights.T)[..., 0, :]
     if unknown.any():
         sums[unknown @ (weights != 0).T] = np.nan
     return sums
