@@ -11,7 +11,7 @@ import pandas as pd
 from skillinfer._present.words import entities, listed
 from skillinfer._support.errors import warn
 from skillinfer.io import names
-from skillinfer.io.declared import Borrowed, as_rows
+from skillinfer.io.declared import Borrowed
 from skillinfer.io.grid import Grid
 from skillinfer.io.records import read_records, side_file
 from skillinfer.io.sources import read_grid
@@ -43,10 +43,8 @@ def read_column_names(path: str | os.PathLike[str], **options: Any) -> list[str]
     return list(_grid(path, **options).columns)
 
 
-def _grid(
-    path: str | os.PathLike[str], *, skip_rows: Any = None, task_metric: Any = None, **options: Any
-) -> Grid:
-    return read_grid(path, skip_rows=as_rows(skip_rows), metric=task_metric, **options)
+def _grid(path: str | os.PathLike[str], *, task_metric: Any = None, **options: Any) -> Grid:
+    return read_grid(path, metric=task_metric, **options)
 
 
 def read_attributes(path: str | os.PathLike[str], attributes: pd.DataFrame) -> pd.DataFrame:

@@ -22,7 +22,7 @@ from skillinfer._present.words import listed, unknown_label
 from skillinfer._support.errors import OptionError, warn
 from skillinfer._support.json_text import load_json
 from skillinfer._table.cells import as_text, to_number
-from skillinfer.io.declared import NaValues, Recode, Rows, as_rows
+from skillinfer.io.declared import NaValues, Recode, Rows
 from skillinfer.io.decoding import to_utf8
 from skillinfer.io.grid import Grid
 from skillinfer.io.labels import is_identifier
@@ -74,7 +74,7 @@ def read_records(
         sep=sep,
         decimal=decimal,
         header_row=header_row,
-        skip_rows=as_rows(skip_rows),
+        skip_rows=skip_rows,
     )
     grid.refuse_repeats()
     numbers = Numbers(grid, na_values, recode)

@@ -6,7 +6,7 @@ import gzip
 import io
 import os
 import zlib
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,6 +15,7 @@ from skillinfer._present.messages import Option
 from skillinfer._support.errors import OptionError
 from skillinfer._table import limits
 from skillinfer.io import markdown
+from skillinfer.io.declared import Rows, as_rows
 from skillinfer.io.decoding import to_utf8, with_plain_newlines
 from skillinfer.io.delimited import read_delimited
 from skillinfer.io.grid import Grid
@@ -66,10 +67,11 @@ def read_grid(
     sep: str | None = None,
     decimal: str | None = None,
     header_row: int | None = None,
-    skip_rows: Collection[int] = (),
+    skip_rows: Rows = None,
     metric: Metric = None,
 ) -> Grid:
     """The cells of a file, or of a folder of results or of Parquet parts."""
+    skip_rows = as_rows(skip_rows)
     if decimal not in (None, ".", ","):
         raise OptionError(Option("decimal"), f" must be '.' or ',', not {decimal!r}")
     layout: dict[str, Any] = {"header_row": header_row, "skip_rows": skip_rows}

@@ -18,7 +18,7 @@ from skillinfer._table import limits
 from skillinfer._table.cells import as_text
 from skillinfer.io import names
 from skillinfer.io.answers import MOST_LEVELS, recoding_advice
-from skillinfer.io.declared import Declared, NaValues, Recode, Rows, as_rows
+from skillinfer.io.declared import Declared, NaValues, Recode, Rows
 from skillinfer.io.grid import Cells, Grid
 from skillinfer.io.labels import IndexCol, entity_index, read_labels
 from skillinfer.io.layout import without_maxima
@@ -131,7 +131,7 @@ def read_table(
         sep=sep,
         decimal=decimal,
         header_row=header_row,
-        skip_rows=as_rows(skip_rows),
+        skip_rows=skip_rows,
         metric=task_metric,
     )
     for name, wanted in (where or {}).items():
