@@ -21,7 +21,7 @@ from skillinfer.evaluation.noise import Spread, spread
 from skillinfer.evaluation.runs import BASELINE, Runs
 from skillinfer.evaluation.scoreboard import LEVEL, Scoreboard
 from skillinfer.evaluation.sliced_scores import gaps_by_slice, with_own_metric
-from skillinfer.evaluation.slices import By, best, errors_and_slices, worst
+from skillinfer.evaluation.slices import By, best, error_table, scored, slice_keys, worst
 from skillinfer.evaluation.verdicts import Gap, gap_table, with_holm
 
 __all__ = ["Results", "SearchResults"]
@@ -162,19 +162,14 @@ class Results(Displayed):
         if len(set(names)) != len(names) or len(names) not in (1, 2):
             raise fault("model", f"must be one name, or two different ones, not {model!r}")
         frame = runs.frame(names[0], seed)
-        keys = [
+        wanted = [
             runs.data.slice_key(key, runs.rows) for key in (by if isinstance(by, list) else [by])
         ]
         groups = runs.data.groups
-        table, members = errors_and_slices(
-            frame,
-            keys,
-            task=self.task,
-            edges=edges,
-            quantiles=quantiles,
-            groups=None if groups is None else pd.Series(groups[runs.rows], index=frame.index),
-            min_count=min_count,
-        )
+        clusters = None if groups is None else pd.Series(groups[runs.rows], index=frame.index)
+        found = scored(frame, "truth", "prediction", self.task)
+        keys = slice_keys(found, wanted, edges, quantiles)
+        table, members = error_table(found, keys, clusters, min_count, LEVEL)
         self._shown.add("slices")
         if len(names) == 1:
             return with_own_metric(table, runs, runs.under(names[0], seed), members)

@@ -35,7 +35,7 @@ _NEVER_POOLED = ["method", "frac_observed"]
 _CELL_COLUMNS = {*_NEVER_POOLED, "entity", "feature", "observed"}
 _CELL_LABELS = ("split", "entity", "feature", *_NEVER_POOLED)
 _MOST_UNBANDED_VALUES = 12
-_MISSING = "(missing)"
+MISSING = "(missing)"
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,9 @@ class Scored:
     """The rows of a frame that count, and their errors."""
 
     rows: pd.DataFrame
+    truth: Hashable
+    index: pd.Index[Any]
+    """Of the whole frame."""
     kept: np.ndarray[Any, np.dtype[np.bool_]]
     errors: Floats
     """Prediction − truth; for classes, 1 where wrong and 0 where right."""
@@ -73,7 +76,7 @@ def scored(frame: pd.DataFrame, truth: Hashable, prediction: Hashable, task: str
         errors = (true.to_numpy(object) != predicted.to_numpy(object)).astype(np.float64)
     else:
         errors = numbers(predicted, repr(prediction)) - numbers(true, repr(truth))
-    return Scored(rows, kept, errors, task == "classification", cells)
+    return Scored(rows, truth, frame.index, kept, errors, task == "classification", cells)
 
 
 def slice_errors(
@@ -97,36 +100,25 @@ def slice_errors(
     small, which marks slices with fewer than `min_count` independent rows or `groups`.
 
     On a frame from `held_out_predictions` only hidden cells count, methods and fractions stay
-    apart, the groups are the entities, and coverage is added.
+    apart, the groups are the entities, and coverage is added. The entities' attributes are among
+    its columns. Biases of opposite sign cancel in a slice: `group_gaps` keeps the features apart.
     """
-    return errors_and_slices(
-        frame, by, truth, prediction, task, edges, quantiles, groups, min_count, level
-    )[0]
-
-
-def errors_and_slices(
-    frame: pd.DataFrame,
-    by: By,
-    truth: Hashable = "truth",
-    prediction: Hashable = "prediction",
-    task: str | None = None,
-    edges: Sequence[float] | None = None,
-    quantiles: int | Sequence[float] | None = None,
-    groups: Key | None = None,
-    min_count: int = 30,
-    level: float = 0.95,
-) -> tuple[pd.DataFrame, Codes]:
-    """That table, and the position in it of each scored row's slice."""
     check_share(level, "level")
     found = scored(frame, truth, prediction, task)
-    keys = _slice_keys(frame, found, by, truth if found.classes else None, edges, quantiles)
+    return error_table(found, slice_keys(found, by, edges, quantiles), groups, min_count, level)[0]
+
+
+def error_table(
+    found: Scored, keys: list[pd.Series[Any]], groups: Key | None, min_count: int, level: float
+) -> tuple[pd.DataFrame, Codes]:
+    """The table of `slice_errors`, and the position in it of each scored row's slice."""
     grouped = pd.Series(found.errors).groupby(keys, observed=True)
     slices, sizes = grouped.ngroup().to_numpy(), grouped.size()
     if groups is None and found.cells:
         groups = "entity"
     clusters: Codes = np.arange(len(slices))
     if groups is not None:
-        clusters = numbered(_key(frame, found, groups))
+        clusters = numbered(_key(found, groups))
     mean, lower, upper, units = slice_means(
         np.abs(found.errors), slices, clusters, rate=found.classes, level=level
     )
@@ -138,34 +130,41 @@ def errors_and_slices(
     if not found.classes:
         table["rmse"] = np.sqrt(np.bincount(slices, found.errors**2) / sizes.to_numpy())
         table["bias"] = np.bincount(slices, found.errors) / sizes.to_numpy()
-        if {"ci_lower", "ci_upper"} <= set(frame.columns):
+        if {"ci_lower", "ci_upper"} <= set(found.rows.columns):
             low, high = found.rows["ci_lower"], found.rows["ci_upper"]
-            inside = column(found.rows, truth).between(low, high).astype(float).where(low.notna())
+            inside = column(found.rows, found.truth).between(low, high)
+            inside = inside.astype(float).where(low.notna())
             table["coverage"] = inside.groupby(slices).mean().to_numpy()
     table["small"] = units < min_count
     return table, slices
 
 
-def _key(frame: pd.DataFrame, found: Scored, key: Key) -> pd.Series[Any]:
+def _key(found: Scored, key: Key) -> pd.Series[Any]:
     if isinstance(key, Hashable):
         return column(found.rows, key)
-    if isinstance(key, pd.Series) and found.cells and not key.index.equals(frame.index):
-        entities = pd.Index(found.rows["entity"].to_numpy(object), tupleize_cols=False)
-        if entities.isin(key.index).any():
-            if not key.index.is_unique:
-                raise ValueError(f"entities repeat: {listed(key.index[key.index.duplicated()])}")
-            return key.reindex(entities)
-    return per_row(key, frame.index, "the values to slice or group by")[found.kept]
+    if isinstance(key, pd.Series) and found.cells:
+        of_entity = by_entity(key, found.index, found.rows["entity"])
+        if of_entity is not None:
+            return of_entity
+    return per_row(key, found.index, "the values to slice or group by")[found.kept]
 
 
-def _slice_keys(
-    frame: pd.DataFrame,
-    found: Scored,
-    by: By,
-    class_column: Hashable,
-    edges: Sequence[float] | None,
-    quantiles: int | Sequence[float] | None,
+def by_entity(
+    key: pd.Series[Any], rows: pd.Index[Any], entities: pd.Series[Any]
+) -> pd.Series[Any] | None:
+    """The value of each of `entities`; None if `key` is labelled by the `rows`, or by neither."""
+    labels = pd.Index(entities.to_numpy(object), tupleize_cols=False)
+    if key.index.equals(rows) or not labels.isin(key.index).any():
+        return None
+    if not key.index.is_unique:
+        raise ValueError(f"entities repeat: {listed(key.index[key.index.duplicated()])}")
+    return key.reindex(labels)
+
+
+def slice_keys(
+    found: Scored, by: By, edges: Sequence[float] | None, quantiles: int | Sequence[float] | None
 ) -> list[pd.Series[Any]]:
+    """What to group the scored rows by: of held-out cells, first the method and the fraction."""
     if edges is not None and quantiles is not None:
         raise ValueError("give edges or quantiles, not both")
     wanted = list(by) if isinstance(by, list) else [by]
@@ -176,16 +175,16 @@ def _slice_keys(
         wanted = [*(name for name in _NEVER_POOLED if name not in named), *wanted]
     asked, banded, keys = edges is not None or quantiles is not None, False, []
     for key in wanted:
-        values = _key(frame, found, key).reset_index(drop=True)
+        values = _key(found, key).reset_index(drop=True)
         name = "slice" if values.name is None else values.name
-        is_label = name == class_column or (found.cells and name in _CELL_LABELS)
+        is_label = (found.classes and name == found.truth) or (found.cells and name in _CELL_LABELS)
         is_quantity = not is_label and is_number(values)
         if is_quantity and (asked or values.nunique() > _MOST_UNBANDED_VALUES):
             values, banded = _bands(values, edges, quantiles), True
         if values.isna().any():
             values = values.astype("category")
-            values = values.cat.set_categories(values.cat.categories.union([_MISSING], sort=False))
-            values = values.fillna(_MISSING)
+            values = values.cat.set_categories(values.cat.categories.union([MISSING], sort=False))
+            values = values.fillna(MISSING)
         keys.append(pd.Series(values, name=name))
     if asked and not banded:
         raise ValueError("edges and quantiles cut numbers into bands, but by holds only labels")

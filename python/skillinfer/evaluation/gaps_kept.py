@@ -1,0 +1,166 @@
+"""How much of a real gap between groups the predictions keep."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from skillinfer._present.rounding import rounded
+from skillinfer._present.words import counted
+from skillinfer._support.arrays import Floats, Ints
+from skillinfer._support.checks import check_share, fault
+from skillinfer.evaluation._columns import column, numbers
+from skillinfer.evaluation.slices import MISSING, Key, by_entity, is_cell_frame, scored, slice_keys
+from skillinfer.evaluation.verdicts import holm
+
+__all__ = ["group_gaps"]
+
+
+#: On each side of a gap.
+FEWEST_ENTITIES = 10
+# However sure, a change is no finding below this share of the gap, or of the truth's spread.
+_LEAST_OF_THE_GAP, _LEAST_OF_THE_SPREAD = 0.1, 0.05
+_MOST_NAMED = 3
+_VERBS = {"shrunk": "shrink", "widened": "widen", "reversed": "reverse", "invented": "invent"}
+
+
+def group_gaps(
+    frame: pd.DataFrame,
+    by: Key,
+    *,
+    of: Hashable = "feature",
+    truth: Hashable = "truth",
+    prediction: Hashable = "prediction",
+    edges: Sequence[float] | None = None,
+    quantiles: int | Sequence[float] | None = None,
+    level: float = 0.95,
+) -> pd.DataFrame:
+    """The true and the predicted gap between groups of entities, for each feature apart.
+
+    `frame` is from `held_out_predictions`, or has the columns entity, `of`, truth and prediction.
+    `by` is a column's name or a Series by entity, cut into bands as in `slice_errors`. Of two
+    groups the second is held against the first; of more, each against the rest. An entity counts
+    once, and not at all if it has no group. A gap needs ten entities on each side.
+
+    The columns are against, n, true_gap, predicted_gap, kept (their ratio; NaN if the true gap is
+    within noise), change (predicted − true) with its ci_lower and ci_upper, p_holm, and finding:
+    "shrunk", "widened", "reversed" or "invented", or empty.
+    """
+    from scipy.special import stdtr, stdtrit
+
+    level = check_share(level, "level")
+    if isinstance(by, list):
+        raise fault("by", "must be one column's name, or one Series")
+    if isinstance(by, pd.Series) and not is_cell_frame(frame):
+        of_entity = by_entity(by, frame.index, column(frame, "entity"))
+        by = by if of_entity is None else of_entity.set_axis(frame.index)
+    found = scored(frame, truth, prediction, "regression")
+    *apart, groups = slice_keys(found, by, edges, quantiles)
+    what, entity = (column(found.rows, name).reset_index(drop=True) for name in (of, "entity"))
+    true = numbers(column(found.rows, truth), repr(truth))
+    has_group = (~groups.isin([MISSING])).to_numpy()
+    keys = [key[has_group] for key in (*apart, what, groups)]
+    cells = pd.DataFrame({"true": true, "error": found.errors})[has_group]
+    # An entity that was held out several times is still one witness.
+    means = cells.groupby([*keys, entity.factorize()[0][has_group]], observed=True).mean()
+    sides = _Sides(means.index.droplevel(-1), pair=groups[has_group].nunique() == 2)
+
+    true_gap, true_noise, spread = sides.gaps(means["true"].to_numpy())
+    change, noise, _ = sides.gaps(means["error"].to_numpy())
+    predicted, freedom = true_gap + change, np.minimum(sides.n, sides.n_others) - 1
+    t = stdtrit(freedom, (1 + level) / 2)
+    is_real = np.abs(true_gap) > t * true_noise
+    with np.errstate(divide="ignore", invalid="ignore"):
+        kept = predicted / true_gap
+        p_holm = holm(np.nan_to_num(2 * stdtr(freedom, -np.abs(change) / noise), nan=1.0).tolist())
+    least = np.maximum(_LEAST_OF_THE_GAP * np.abs(true_gap), _LEAST_OF_THE_SPREAD * spread)
+    finding = np.select(
+        [
+            (p_holm >= 1 - level) | (np.abs(change) <= least) | (spread == 0),
+            ~is_real & (np.abs(kept) > 1),
+            kept < -_LEAST_OF_THE_GAP,
+            kept < 1,
+        ],
+        ["", "invented", "reversed", "shrunk"],
+        "widened",
+    )
+    table = {
+        "against": sides.against,
+        "n": sides.n,
+        "true_gap": true_gap,
+        "predicted_gap": predicted,
+        "kept": np.where(is_real, kept, np.nan),
+        "change": change,
+        "ci_lower": change - t * noise,
+        "ci_upper": change + t * noise,
+        "p_holm": p_holm,
+        "finding": finding,
+    }
+    return pd.DataFrame(table, sides.index)
+
+
+class _Sides:
+    """Each group beside the others. `labels` has a row for each entity, and the group last."""
+
+    def __init__(self, labels: pd.Index[Any], *, pair: bool) -> None:
+        self._group, index = labels.factorize()
+        index = index.set_names(labels.names)
+        self._whole: Ints = index.droplevel(-1).factorize()[0]
+        self._n = np.bincount(self._group)
+        n_others = self._of_others(self._n.astype(np.float64))
+        self._shown = np.minimum(self._n, n_others) >= FEWEST_ENTITIES
+        self.against: object = "the rest"
+        if pair:
+            # The labels are sorted, so a pair's first group comes just before its second.
+            self._shown &= np.append(False, np.diff(self._whole) == 0)
+            self.against = index.get_level_values(-1).take(np.flatnonzero(self._shown) - 1).tolist()
+        self.index = index[self._shown]
+        self.n, self.n_others = self._n[self._shown], n_others[self._shown]
+
+    def gaps(self, values: Floats) -> tuple[Floats, Floats, Floats]:
+        """The gaps in the mean, their standard errors, and the standard deviations within."""
+        whole = self._whole[self._group]
+        values = values - (np.bincount(whole, values) / np.bincount(whole))[whole]
+        sums, squares = (np.bincount(self._group, each) for each in (values, values**2))
+        n, m, shown = self.n, self.n_others, self._shown
+        mean, other = sums[shown] / n, self._of_others(sums)[shown] / m
+        within = np.maximum(squares[shown] - n * mean**2, 0)
+        others = np.maximum(self._of_others(squares)[shown] - m * other**2, 0)
+        pooled = (within + others) / (n + m - 2)
+        # Welch's alone is far too small for a few entities that happen to agree on a yes/no item.
+        welch = within / (n * (n - 1)) + others / (m * (m - 1))
+        return mean - other, np.sqrt(np.maximum(welch, pooled * (1 / n + 1 / m))), np.sqrt(pooled)
+
+    def _of_others(self, totals: Floats) -> Floats:
+        return np.asarray(np.bincount(self._whole, totals)[self._whole] - totals)
+
+
+def gap_sentence(gaps: pd.DataFrame, name: object) -> str:
+    """What a table of `group_gaps` by the attribute `name` has found, the clearest first."""
+    if gaps.empty:
+        return f"No gap by {name} can be tested: it takes {FEWEST_ENTITIES} entities on each side."
+    found, tested = findings(gaps), counted(len(gaps), "gap")
+    if found.empty:
+        return f"Of {tested} by {name}, the predictions change none by more than noise."
+    parts = []
+    for labels, row in zip(found.index[:_MOST_NAMED], found.to_dict("records"), strict=False):
+        noise = (row["ci_upper"] - row["ci_lower"]) / 2
+        true, predicted = (rounded(row[each], 2 * noise) for each in ("true_gap", "predicted_gap"))
+        parts.append(
+            f"{_VERBS[row['finding']]} the gap in {labels[-2]} from {true} to {predicted} "
+            f"({labels[-1]} against {row['against']})"
+        )
+    return (
+        f"The predictions distort {len(found):,} of {tested} by {name}, so they mislead where "
+        f"these groups are compared: they {'; '.join(parts)}."
+    )
+
+
+def findings(gaps: pd.DataFrame) -> pd.DataFrame:
+    """The rows with a finding, the clearest first."""
+    found = gaps[gaps["finding"] != ""]
+    clarity = found["change"].abs() / (found["ci_upper"] - found["ci_lower"])
+    return found.take(np.argsort(-clarity.to_numpy(), kind="stable"))
