@@ -10,9 +10,11 @@ from skillinfer.evaluation.auditing import Audit, audit
 from skillinfer.evaluation.bootstrap import compare_predictions
 from skillinfer.evaluation.confusion import Confusion, confusion_matrix
 from skillinfer.evaluation.final import Final
+from skillinfer.evaluation.gaps_kept import group_gaps
 from skillinfer.evaluation.intervals import conformal_bound
 from skillinfer.evaluation.ledger import TestSetSpent
 from skillinfer.evaluation.noise import Spread, spread
+from skillinfer.evaluation.pooling import Pooled, pool
 from skillinfer.evaluation.results import Results, SearchResults
 from skillinfer.evaluation.slices import best, slice_errors, worst
 from skillinfer.evaluation.verdicts import Gap, compare_scores, holm
@@ -26,6 +28,7 @@ __all__ = [
     "Confusion",
     "Final",
     "Gap",
+    "Pooled",
     "Results",
     "SearchResults",
     "Spread",
@@ -37,7 +40,9 @@ __all__ = [
     "compare_scores",
     "conformal_bound",
     "confusion_matrix",
+    "group_gaps",
     "holm",
+    "pool",
     "slice_errors",
     "spread",
     "worst",

@@ -109,6 +109,10 @@ class Forecast(Prediction, HasJoint):
         self._cells = [observed, mean, scale]
         self.is_mass = model.is_discrete
 
+    @property
+    def threads(self) -> int:
+        return self._threads
+
     @cached_property
     def std(self) -> Floats:
         return self._model.native.std(self._cells, self._threads)
