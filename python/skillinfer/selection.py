@@ -15,12 +15,14 @@ from skillinfer._present.blocks import Block
 from skillinfer._present.messages import Option
 from skillinfer._present.rounding import percent
 from skillinfer._present.words import listed, shortened
+from skillinfer._quota_search import QuotaSearch
+from skillinfer._quotas import Quota, check_quota
 from skillinfer._support.arrays import NOTHING, Bools, Floats, Ints
 from skillinfer._support.checks import check_count, check_number, fault
 from skillinfer._support.errors import OptionError
 from skillinfer._table.dataset import Dataset
 from skillinfer._table.labels import Labels, PerFeature
-from skillinfer.methods.covariance import Covariance, for_core
+from skillinfer.methods.covariance import Covariance, LowRank, for_core
 from skillinfer.targets import Targets, TargetsLike
 
 __all__ = ["Plan"]
@@ -37,22 +39,23 @@ class Plan:
     features: list[Hashable]
     #: A row for each step: feature, cost, total_cost, uncertainty_left (a share of the variance
     #: before the first step) and n_entities (how many of the table's entities have the feature).
-    #: If the table has them, also stderr (the feature's typical one) and description.
+    #: If the table has them, also stderr (the feature's typical one) and description; and scale
+    #: and reversed, of the targets that are means of several features or else of the instrument.
     table: pd.DataFrame
     #: The candidates that a budget had to pass over, because their cost is unknown.
     unpriced: list[Hashable]
 
-    def blocks(self) -> list[Block]:
+    def blocks(self, *, full_wording: bool = False) -> list[Block]:
         """The plan as the command and the page show it."""
         table = self.table.assign(uncertainty_left=self.table["uncertainty_left"].map(percent))
-        shown = _with_short_wording(table.dropna(axis="columns", how="all"))
+        shown = _in_words(table.dropna(axis="columns", how="all"), full_wording)
         return [
             "The plan, with the share of variance that the model expects to be left:",
             shown.rename(columns={"uncertainty_left": "left", "n_entities": "support"}),
         ]
 
     def __repr__(self) -> str:
-        shown = _with_short_wording(self.table)
+        shown = _in_words(self.table, False)
         steps = shown.to_string(index=False) if self.features else "Nothing to measure."
         return steps + (f"\n{self._note}" if self.unpriced else "")
 
@@ -67,10 +70,11 @@ class Plan:
         return f"Passed over for want of a cost: {listed(self.unpriced)}."
 
 
-def _with_short_wording(table: pd.DataFrame) -> pd.DataFrame:
-    if "description" not in table:
-        return table
-    return table.assign(description=table["description"].map(shortened))
+def _in_words(table: pd.DataFrame, full_wording: bool) -> pd.DataFrame:
+    texts = {name: table[name].fillna("") for name in ("scale", "description") if name in table}
+    if "description" in texts and not full_wording:
+        texts["description"] = texts["description"].map(shortened)
+    return table.assign(**texts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +88,8 @@ class SelectionProblem:
     targets: Targets | None
     #: 0 for no such limit.
     min_support: int
+    #: 0 for no such limit.
+    min_per_scale: int = 0
 
     @classmethod
     def of(
@@ -96,6 +102,7 @@ class SelectionProblem:
         required: Iterable[Any] | None = None,
         min_support: int | None = None,
         targets: TargetsLike | None = None,
+        min_per_scale: int | None = None,
     ) -> SelectionProblem:
         prices = features.align(np.nan if costs is None else costs, "costs", absent=np.nan)
         if (bad := (prices < 0) | np.isinf(prices)).any():
@@ -113,7 +120,8 @@ class SelectionProblem:
             _check_affordable(limit, prices, allowed, needed, features)
         goals = None if targets is None else Targets.of(targets, features)
         fewest = 0 if min_support is None else check_count(min_support, "min_support", least=0)
-        return cls(limit, prices, allowed, needed, goals, fewest)
+        each = 0 if min_per_scale is None else check_count(min_per_scale, "min_per_scale", least=0)
+        return cls(limit, prices, allowed, needed, goals, fewest, each)
 
     @property
     def has_budget(self) -> bool:
@@ -142,6 +150,43 @@ class SelectionProblem:
                 "its features are constant, or one is empty"
             )
 
+    def scales(self, data: Dataset) -> tuple[Labels, Floats]:
+        """The targets, or else the instrument's scales: names, and weights over the features."""
+        if self.targets is not None:
+            return self.targets.names, self.targets.weights
+        if data.instrument is None:
+            return Labels([], "scale"), np.empty((0, len(data.features)))
+        return Labels(data.instrument.scale_names, "scale"), data.instrument.keys
+
+    def quota(
+        self, data: Dataset, count: int, allowed: Bools, required: Ints, seen: Bools | None = None
+    ) -> Quota | None:
+        """What `min_per_scale` asks of a plan, as far as the allowed features can give it."""
+        if not self.min_per_scale:
+            return None
+        members, pool = self.scales(data)[1] != 0, allowed.copy()
+        pool[required] = True
+        wanted = np.full(len(members), min(self.min_per_scale, len(pool)))
+        if seen is not None:
+            wanted = np.maximum(wanted - members[:, seen].sum(axis=1), 0)
+        return Quota.of(members, wanted, pool, self.costs, count, self.budget)
+
+    def checked_quota(self, data: Dataset, count: int, seen: Bools) -> Quota | None:
+        """Refuse a `min_per_scale` that no plan for this table meets."""
+        required = self.required[~seen[self.required]]
+        quota = self.quota(data, count, self.useful(data) & ~seen, required, seen)
+        if quota is None:
+            return None
+        if not len(names := self.scales(data)[0]):
+            raise OptionError(
+                Option("min_per_scale", None),
+                " needs scales: name them in ",
+                Option("targets", None),
+                ", or give the features a column called scale",
+            )
+        check_quota(quota, required.tolist(), names, self.min_per_scale, seen)
+        return quota
+
     def choose(
         self,
         covariance: Covariance,
@@ -153,11 +198,13 @@ class SelectionProblem:
         required: Ints | None = None,
         spent: float = 0.0,
         substitutes: bool = False,
+        quota: Quota | None = None,
     ) -> tuple[list[int], Floats]:
         """Positions of the chosen features, and the share of variance left after each.
 
         `substitutes` fill up a plan for one entity that lacks some of it. They are chosen greedily
         from its own features, which on a sparse table are mostly thin, so none is discounted.
+        A `quota` that is out of reach, as it may be for such an entity, is let go.
         """
         needed: list[int] = (self.required if required is None else required).tolist()
         candidates = np.flatnonzero(allowed).tolist() or needed
@@ -171,19 +218,23 @@ class SelectionProblem:
             doubt *= 1 - np.abs(self.targets.weights).max(axis=0)
         if doubt.any() and not substitutes:
             noise = np.sqrt(noise**2 + doubt * covariance.diagonal())
-        left = max(self.budget - spent, 0.0)
-        return core.select(
-            for_core(covariance),
-            count,
-            left,
-            self.costs,
-            candidates,
-            needed,
-            noise,
-            sums,
-            1 / scale,
-            not substitutes,
-        )
+        sigma, factors = for_core(covariance), 1 / scale
+
+        def select(
+            most: int, budget: float, pool: list[int], first: list[int], swaps: bool
+        ) -> tuple[list[int], Floats]:
+            return core.select(
+                sigma, most, budget, self.costs, pool, first, noise, sums, factors, swaps
+            )
+
+        free = select(count, max(self.budget - spent, 0.0), candidates, needed, not substitutes)
+        if quota is None or not quota.missing(free[0]).any():
+            return free
+        rank = covariance.factor.shape[1] if isinstance(covariance, LowRank) else len(scale)
+        search = QuotaSearch(select, quota, needed, len(scale) * (len(sums) or rank))
+        found = search.greedy() if substitutes else search.best(free[0])
+        # Once more, for the order: the most informative first.
+        return free if found is None else select(len(found), math.inf, found, needed, False)
 
 
 def _thin_evidence(support: Floats) -> Floats:
@@ -229,8 +280,9 @@ def make_plan(
             f"{len(required)} features are required, but ", Option("k", None), f" is {count}"
         )
     allowed = problem.useful(data) & ~seen
+    quota = problem.checked_quota(data, count, seen)
     chosen, left = problem.choose(
-        covariance, count, noise=noise, data=data, allowed=allowed, required=required
+        covariance, count, noise=noise, data=data, allowed=allowed, required=required, quota=quota
     )
     table = pd.DataFrame(
         {
@@ -246,5 +298,10 @@ def make_plan(
         table["stderr"] = data.typical_errors[chosen]
     if data.descriptions is not None:
         table["description"] = [data.descriptions[j] or None for j in chosen]
+    names, weights = problem.scales(data)
+    if (np.count_nonzero(weights, axis=1) > 1).any():
+        keys = weights[:, chosen].T
+        table["scale"] = [", ".join(map(str, names.where(each != 0))) or None for each in keys]
+        table["reversed"] = (keys < 0).any(axis=1)
     unpriced = allowed & np.isnan(problem.costs) & problem.has_budget
     return Plan(data.features.at(chosen), table, data.features.where(unpriced))

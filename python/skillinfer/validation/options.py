@@ -45,6 +45,7 @@ class CurveOptions(SplitOptions, total=False):
     candidates: Iterable[Any] | None
     required: Iterable[Any] | None
     min_support: int | None
+    min_per_scale: int | None
 
 
 _Options = TypeVar("_Options", bound=SplitOptions)
