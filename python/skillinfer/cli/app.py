@@ -53,14 +53,20 @@ def _root(
     """
 
 
+def _is_default(ctx: Any, name: str) -> bool:
+    source = ctx.get_parameter_source(name)
+    return source is not None and source.name == "DEFAULT"
+
+
 class _SectionedCommand(TyperCommand):
-    """Plain help, with the shared options under headings of their own; --use sets a default."""
+    """Plain help, with the shared options under headings; some flags set others' defaults."""
 
     def invoke(self, ctx: Any) -> Any:
-        # Only here can a --method that was typed be told from the default.
-        source = ctx.get_parameter_source("method")
-        if ctx.params.get("use") and source is not None and source.name == "DEFAULT":
+        # Only here can a value that was typed be told from the default.
+        if ctx.params.get("use") and _is_default(ctx, "method"):
             ctx.params["method"] = INFORMED
+        if ctx.params.get("noise") == "stderr" and _is_default(ctx, "obs_noise"):
+            ctx.params["obs_noise"] = "stderr"
         return super().invoke(ctx)
 
     def format_options(self, ctx: Any, formatter: Any) -> None:

@@ -36,8 +36,6 @@ def run(options: Select) -> Result:
 
     has_report = options.report is not None
     with split_settings(options, pop) as settings:
-        if options.noise == "stderr" and options.obs_noise == Select.obs_noise:
-            del settings["obs_noise"]
         found = validation.evaluate_selection(
             pop, options.k, every_step=has_report, **wanted, **settings
         )
