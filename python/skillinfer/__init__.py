@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from skillinfer.population import Population
     from skillinfer.predictions import Predictions
     from skillinfer.profile import MatchScore, Profile
+    from skillinfer.scales import Scales
     from skillinfer.selection import Plan
 
 __all__ = [
@@ -43,6 +44,7 @@ __all__ = [
     "Predictions",
     "Profile",
     "Question",
+    "Scales",
     "Study",
     "TestSetSpent",
     "datasets",
@@ -70,6 +72,7 @@ _HOMES = {
     "Predictions": "predictions",
     "Profile": "profile",
     "Question": "interview",
+    "Scales": "scales",
     "Study": "evaluation",
     "TestSetSpent": "evaluation",
     "inspect": "inspection",

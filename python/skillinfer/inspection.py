@@ -23,7 +23,8 @@ from skillinfer._table.limits import MAX_FEATURES
 from skillinfer._table.pairs import strongest_pairs
 from skillinfer._table.suspicions import table_notes
 from skillinfer._table.twins import KEEP_TWINS_TOGETHER, MOST_ROWS_SEARCHED, find_twins
-from skillinfer.io import Table, read_table
+from skillinfer.io import Table, read_features, read_table
+from skillinfer.io.features import InstrumentLike
 from skillinfer.population import Population
 
 __all__ = ["Inspection", "inspect"]
@@ -37,6 +38,7 @@ def inspect(
     *,
     bounds: BoundsLike = None,
     levels: LevelsLike = None,
+    instrument: InstrumentLike | None = None,
     normalize: Normalize | None = None,
     top: int = 5,
 ) -> Inspection:
@@ -44,7 +46,7 @@ def inspect(
 
     Args:
         table: A frame, a file, what `io.read_table` made of one, or a population.
-        bounds: As in `Population.from_dataframe`, as is `levels`.
+        bounds: As in `Population.from_dataframe`, as are `levels` and `instrument`.
         normalize: By default "auto", or a population's own.
         top: How many correlations to keep, and how many of the emptiest features to print.
 
@@ -53,12 +55,17 @@ def inspect(
     """
     top = check_count(top, "top")
     with recording(instead_of_raising=True) as notes:
+        facts = None if instrument is None else read_features(instrument)
         if isinstance(table, str | os.PathLike):
-            table = read_table(table)
+            table = read_table(table, instrument=facts)
         left_out = table.left_out if isinstance(table, Table) else ()
         if isinstance(table, Population):
             fits_of(table).data.require_rows("inspect")
-            data, _ = fits_of(table).data.narrowed(None, None, bounds, levels, None)
+            data, _ = (
+                fits_of(table)
+                .data.with_items(facts)
+                .narrowed(None, None, bounds, levels, None, facts)
+            )
             notes += table.notes
             data = data if normalize is None else data.with_normalize(normalize)
         else:
@@ -71,7 +78,10 @@ def inspect(
                 attributes=table.attributes if isinstance(table, Table) else None,
                 descriptions=table.descriptions if isinstance(table, Table) else None,
                 standard_errors=table.standard_errors if isinstance(table, Table) else None,
+                facts=facts,
             )
+        if facts is not None:
+            read_features(facts, features=data.features.names)  # for what it finds amiss
     found = table_notes(data, of_file=isinstance(table, Table), compares=True)
     if isinstance(table, Population):  # its own notes say the same, with the reader's options
         found = [note for note in found if not any(n.startswith(note[:-1]) for n in table.notes)]

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +16,15 @@ import pandas as pd
 from skillinfer._entities import OwnAttributes, new_entities, one_row
 from skillinfer._fits import fits_of
 from skillinfer._present.messages import Message, Option
+from skillinfer._present.words import listed
 from skillinfer._support.checks import check_count, check_share, reusable
 from skillinfer._support.errors import recording
 from skillinfer._table.labels import PerFeature
 from skillinfer._table.observations import Observation
+from skillinfer.io import parse_number
 from skillinfer.methods.covariance import without_noise
 from skillinfer.methods.prediction import joint_of, std_of_sums
+from skillinfer.methods.probabilities import possible_levels
 from skillinfer.methods.registry import MethodLike
 from skillinfer.population import Population
 from skillinfer.predictions import Predictions
@@ -39,7 +44,7 @@ class Question:
     feature: Hashable
     #: Counted from 1; a skipped question does not count.
     number: int
-    #: The expected answer. The interval is NaN if the method has none.
+    #: The expected answer. The interval is NaN if the method has none, and all for a respondent.
     mean: float
     ci_lower: float
     ci_upper: float
@@ -47,6 +52,12 @@ class Question:
     cost: float
     #: The feature's wording, if the table has it.
     description: str | None = None
+    #: The possible answers, if the feature is discrete, and the words for those that have any.
+    levels: tuple[float, ...] = ()
+    labels: dict[float, str] = field(default_factory=dict, hash=False)
+    #: The bounds; infinite where there is none.
+    lower: float = -math.inf
+    upper: float = math.inf
 
 
 class Interview:
@@ -60,6 +71,8 @@ class Interview:
         method: As in `Population.profile`, as are `noise`, `name` and `attributes`.
         level: Of the intervals.
         state: A file to resume from if it exists, and to save to after every step.
+        respondent: The one who answers is the subject, and must not be led. Questions then hold
+            no expected answer, and answers raise no warning.
 
     >>> from skillinfer import datasets
     >>> interview = Interview(datasets.onet(), k=2)
@@ -87,6 +100,7 @@ class Interview:
         attributes: OwnAttributes = None,
         level: float = 0.95,
         state: str | os.PathLike[str] | None = None,
+        respondent: bool = False,
     ) -> None:
         self._pop, self._data = pop, fits_of(pop).data
         self._k = None if k is None else check_count(k, "k")
@@ -102,7 +116,7 @@ class Interview:
             min_support=min_support,
             targets=targets,
         )
-        self._name = name
+        self._name, self._is_respondent = name, respondent
         self._state = None if state is None else Path(state).expanduser()
         #: In the order given. A skipped feature has the value None.
         self._steps: dict[Hashable, float | None] = {}
@@ -124,7 +138,8 @@ class Interview:
         #: False if the method gives means alone. Questions are then chosen by kalman's variances.
         self.has_intervals = start.has_intervals
         self._first_widths = _widths(_rows(start))
-        self._blank.copy().observe_many(self.answers)  # resumed answers raise their warnings again
+        if not respondent:
+            self._blank.copy().observe_many(self.answers)  # resumed answers warn again
 
     @property
     def answers(self) -> dict[Hashable, float]:
@@ -154,17 +169,29 @@ class Interview:
         if position is None:
             return None
         feature, wording = self._data.features.names[position], self._data.descriptions
-        expected = _rows(self._batch(self.answers, [feature])).iloc[0]
+        expected = dict.fromkeys(("mean", "ci_lower", "ci_upper"), math.nan)
+        if not self._is_respondent:
+            row = _rows(self._batch(self.answers, [feature])).iloc[0]
+            expected = {name: float(row[name]) for name in expected}
+        lower, upper = self._data.bounds.pairs[position]
         return Question(
             feature=feature,
             number=len(self.answers) + 1,
             cost=float(self._problem.costs[position]),
             description=(wording[position] or None) if wording else None,
-            **{name: float(expected[name]) for name in ("mean", "ci_lower", "ci_upper")},
+            levels=self._levels(position),
+            labels={n: words for n, words in self._labels(position).items() if lower <= n <= upper},
+            lower=lower,
+            upper=upper,
+            **expected,
         )
 
-    def answer(self, value: float, *, feature: Hashable = None) -> None:
-        """Answer the next question, or the one on `feature`. A faulty value changes nothing."""
+    def answer(self, value: float | str, *, feature: Hashable = None) -> None:
+        """Answer the next question, or the one on `feature`. A faulty value changes nothing.
+
+        Text is a number or an answer's label. The same answer once more is passed over, since a
+        form may be sent twice.
+        """
         if value is None:
             raise ValueError("an answer must be a number; call skip() if there is none")
         self._add(feature, value)
@@ -214,7 +241,7 @@ class Interview:
     def __repr__(self) -> str:
         return f"Interview({len(self.answers)} answered, {len(self.skipped)} skipped)"
 
-    def _add(self, feature: Hashable, value: float | None) -> None:
+    def _add(self, feature: Hashable, value: float | str | None) -> None:
         features = self._data.features
         if feature is not None:
             position: int | None = features.position(feature)
@@ -223,13 +250,40 @@ class Interview:
         if position is None:
             raise ValueError(f"there is no question. {self.reason_to_stop}")
         feature = features.names[position]
+        checked = None if value is None else self._possible(position, value)
         if feature in self.answers:
+            if checked == self.answers[feature]:
+                return
             raise ValueError(f"{feature!r} has been answered: undo that first")
-        checked = self._checked(feature, value)
-        if checked is not None:
+        if checked is not None and not self._is_respondent:
             self.profile().observe(feature, checked)  # for its warnings
         steps = {name: old for name, old in self._steps.items() if name != feature}
         self._keep(steps | {feature: checked})
+
+    def _labels(self, position: int) -> dict[float, str]:
+        return {} if self._data.instrument is None else self._data.instrument.labels[position]
+
+    def _levels(self, position: int) -> tuple[float, ...]:
+        """The declared ones. A questionnaire's may also be found in its table."""
+        data = self._data
+        if self._is_respondent or self._labels(position):
+            return tuple(possible_levels(data.among(np.array([position])))[0].tolist())
+        return tuple(data.bounds.levels[position].tolist()) if data.bounds.levels else ()
+
+    def _possible(self, position: int, value: float | str) -> float | None:
+        """None for a code that stands for no answer."""
+        labels, levels = self._labels(position), self._levels(position)
+        if isinstance(value, str):
+            value = parse_number(value, name="the answer", labels=labels)
+        lower, upper = self._data.bounds.pairs[position]
+        if isinstance(value, Real) and value in labels and not lower <= value <= upper:
+            return None
+        if isinstance(value, Real) and levels and value not in levels:
+            choices = listed([int(n) if n.is_integer() else n for n in levels], 11)
+            raise ValueError(
+                f"{value:.12g} is none of its levels: the answer must be one of {choices}"
+            )
+        return self._checked(self._data.features.names[position], value)
 
     def _observing(self, blank: Profile) -> Profile:
         # Each answer raised its warnings when it was given.

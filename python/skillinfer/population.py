@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from skillinfer._completion import Completion
 from skillinfer._entities import OwnAttributes, new_entities, warn_of_batch, warn_of_own_attributes
 from skillinfer._fits import Fits, HasFits
 from skillinfer._outside import batch_note
@@ -28,6 +29,7 @@ from skillinfer._table.groups import Groups, group_codes
 from skillinfer._table.labels import PerFeature
 from skillinfer._table.limits import check_cells
 from skillinfer._table.suspicions import table_notes, warn_if_other_unit
+from skillinfer.careless import screen
 from skillinfer.methods.covariance import as_matrix
 from skillinfer.methods.fit import Fit
 from skillinfer.methods.kalman import Gaussian, Kalman
@@ -36,15 +38,17 @@ from skillinfer.methods.prior_mean import from_row, from_values
 from skillinfer.methods.protocol import context_for
 from skillinfer.methods.reading import own_entities
 from skillinfer.methods.registry import MethodLike
-from skillinfer.predictions import Completion, Predictions
+from skillinfer.predictions import Predictions
 from skillinfer.profile import Profile
+from skillinfer.scales import Scales
 from skillinfer.selection import Plan
 from skillinfer.storage import model_file
 from skillinfer.storage.pickles import unpickled
 from skillinfer.targets import Targets, TargetsLike
 
 if TYPE_CHECKING:
-    from skillinfer.io import ReadOptions, Table
+    from skillinfer.io import FeatureFacts, ReadOptions, Table
+    from skillinfer.io.features import InstrumentLike
 
 __all__ = ["Population"]
 
@@ -70,6 +74,7 @@ class Population(HasFits):
         attributes: pd.DataFrame | None = None,
         descriptions: Descriptions = None,
         standard_errors: pd.DataFrame | None = None,
+        instrument: InstrumentLike | None = None,
         n_threads: int | None = None,
     ) -> Population:
         """Fit a table with an entity in each row, and NaN for a missing cell.
@@ -84,6 +89,9 @@ class Population(HasFits):
             attributes: Columns that describe the entities, for groups, slices and `informed`.
             descriptions: The wording of some features, such as a survey's questions.
             standard_errors: Of some cells, by the table's labels, for `noise="stderr"`.
+            instrument: A file or a frame with a row for each item, as `io.read_features` takes:
+                its wording, levels, answer labels, scale and reverse key. `bounds` and `levels`
+                win over it.
             n_threads: For fitting and predicting; by default every CPU.
         """
         data = Dataset.of(
@@ -95,6 +103,7 @@ class Population(HasFits):
             attributes=attributes,
             descriptions=descriptions,
             standard_errors=standard_errors,
+            facts=_facts(instrument, getattr(df, "columns", None)),
         )
         return cls._noted(data, table_notes(data), n_threads)
 
@@ -107,6 +116,7 @@ class Population(HasFits):
         covariance: str = "ledoit-wolf",
         bounds: BoundsLike = None,
         levels: LevelsLike = None,
+        instrument: InstrumentLike | None = None,
         n_threads: int | None = None,
     ) -> Population:
         """Fit what `skillinfer.io.read_table` returned, and look for columns that flatter."""
@@ -121,6 +131,7 @@ class Population(HasFits):
             attributes=table.attributes,
             descriptions=table.descriptions,
             standard_errors=table.standard_errors,
+            facts=_facts(instrument, table.values.columns),
         )
         population = cls._noted(data, table_notes(data, of_file=True, compares=True), n_threads)
         population.notes = (*table.left_out, *population.notes)
@@ -143,18 +154,21 @@ class Population(HasFits):
         covariance: str = "ledoit-wolf",
         bounds: BoundsLike = None,
         levels: LevelsLike = None,
+        instrument: InstrumentLike | None = None,
         n_threads: int | None = None,
         **options: Unpack[ReadOptions],
     ) -> Population:
         """Read and fit any table that `skillinfer.io.read_table` reads, with its options."""
         from skillinfer.io import read_table
 
+        facts = _facts(instrument, None)
         return cls.from_table(
-            read_table(path, **options),
+            read_table(path, instrument=facts, **options),
             normalize=normalize,
             covariance=covariance,
             bounds=bounds,
             levels=levels,
+            instrument=facts,
             n_threads=n_threads,
         )
 
@@ -232,6 +246,7 @@ class Population(HasFits):
         entities: Iterable[Any] | None = None,
         bounds: BoundsLike = None,
         levels: LevelsLike = None,
+        instrument: InstrumentLike | None = None,
         attributes: pd.DataFrame | None = None,
         normalize: Normalize | None = None,
         covariance: str | None = None,
@@ -239,11 +254,13 @@ class Population(HasFits):
     ) -> Population:
         """A population with only some `features` or `entities`, or with other options.
 
-        Features that `bounds` or `levels` do not name keep theirs. Each method keeps its settings,
-        groups and seed, and is fitted again on first use if what it rests on has changed.
+        Features that `bounds`, `levels` or `instrument` do not name keep theirs. Each method keeps
+        its settings, groups and seed, and is fitted again on first use if what it rests on has
+        changed.
         """
-        threads = _threads(n_threads)
-        data, rows = self._data.narrowed(features, entities, bounds, levels, covariance)
+        threads, facts = _threads(n_threads), _facts(instrument, self._data.features.names)
+        described = self._data.with_items(facts)
+        data, rows = described.narrowed(features, entities, bounds, levels, covariance, facts)
         if attributes is not None:
             data = data.with_attributes(attributes)
         if normalize is not None:
@@ -268,6 +285,16 @@ class Population(HasFits):
     def descriptions(self) -> pd.Series[str] | None:
         """The wording of the features that have one, if any has."""
         return self._data.description_series()
+
+    @property
+    def instrument(self) -> pd.DataFrame | None:
+        """Each item's wording, bounds, levels, labels, scale and key, if there is an instrument."""
+        data = self._data
+        return (
+            None
+            if data.instrument is None
+            else data.instrument.frame(data.features, data.bounds, data.descriptions)
+        )
 
     @property
     def standard_errors(self) -> pd.DataFrame | None:
@@ -335,6 +362,15 @@ class Population(HasFits):
         row = self._data.values[self._data.entities.position(name)]
         return pd.Series(row.copy(), self._data.features.index, name=name)
 
+    def scales(self, names: Iterable[str] | None = None, *, score: str = "mean") -> Scales:
+        """The instrument's scales, or some of them, to pass as `targets`.
+
+        Args:
+            names: By default all.
+            score: "mean" or "sum" of the items, each reversed one turned round on its own range.
+        """
+        return Scales(self._data, names, score)
+
     def profile(
         self,
         prior_entity: Hashable = None,
@@ -393,8 +429,7 @@ class Population(HasFits):
         column for each of those in place of the features. A method that reads labels takes the
         names from the frame's index, and the rows of `attributes` that have those labels.
         """
-        if not isinstance(frame, pd.DataFrame):
-            raise ValueError(f"frame must be a DataFrame, not {type(frame).__name__}")
+        _check_frame(frame)
         data, level = self._data, check_share(level, "level")
         check_cells(len(frame), len(data.features))
         goals = None if targets is None else Targets.of(targets, data.features)
@@ -427,6 +462,34 @@ class Population(HasFits):
         model, novelty = self._fits.model(method), self._fits.novelty.of
         return Completion(data, model, noises, described=own, level=level, novelty=novelty)
 
+    def impute(
+        self,
+        m: int,
+        *,
+        seed: int = 0,
+        method: MethodLike = "kalman",
+        progress: bool = False,
+    ) -> list[pd.DataFrame]:
+        """m completed tables, to analyse one by one and combine with `evaluation.pool`.
+
+        Real cells are kept. Holes are drawn on the levels and inside the bounds, each table from
+        a refit that allows for the error of the fit. Attributes are not in the model: make one a
+        feature if the analysis uses it.
+        """
+        from skillinfer.imputation import impute
+
+        return impute(self._fits, m, seed=seed, method=method, progress=progress)
+
+    def careless(self, frame: pd.DataFrame | None = None) -> pd.DataFrame:
+        """Screen these respondents, or the table's own, for careless answering."""
+        data = self._data
+        if frame is None:
+            return screen(self._fits, None, data.entities.index)
+        _check_frame(frame)
+        check_cells(len(frame), len(data.features))
+        observed, _ = lay_out(frame, data.features, data.bounds, "frame")
+        return screen(self._fits, observed, frame.index)
+
     def select(
         self,
         k: int | None = None,
@@ -436,6 +499,7 @@ class Population(HasFits):
         candidates: Iterable[Any] | None = None,
         required: Iterable[Any] | None = None,
         min_support: int | None = None,
+        min_per_scale: int | None = None,
         targets: TargetsLike | None = None,
         noise: PerFeature | None = None,
         method: MethodLike = "kalman",
@@ -449,6 +513,8 @@ class Population(HasFits):
             candidates: The features that may be chosen; by default all.
             required: Features that the plan must hold.
             min_support: Pass over candidates that fewer entities have.
+            min_per_scale: The fewest items from each target, or else from each of the
+                instrument's scales.
             targets: Features, or named weighted means, to be certain of; by default all features.
             noise: The standard deviation of a measurement. With "stderr", it is the table's
                 standard errors, and a feature earns nothing for revealing its own noise.
@@ -463,6 +529,7 @@ class Population(HasFits):
             candidates=candidates,
             required=required,
             min_support=min_support,
+            min_per_scale=min_per_scale,
             targets=targets,
         )
 
@@ -487,5 +554,20 @@ class Population(HasFits):
         self._fits.warn_of_unknown()
 
 
+def _check_frame(frame: object) -> None:
+    if not isinstance(frame, pd.DataFrame):
+        raise ValueError(f"frame must be a DataFrame, not {type(frame).__name__}")
+
+
 def _threads(n_threads: int | None) -> int | None:
     return None if n_threads is None else count_threads(n_threads)
+
+
+def _facts(
+    instrument: InstrumentLike | None, features: Iterable[Hashable] | None
+) -> FeatureFacts | None:
+    if instrument is None:
+        return None
+    from skillinfer.io import read_features
+
+    return read_features(instrument, features=features)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,15 +12,18 @@ import pandas as pd
 
 from skillinfer._novelty import Novelty
 from skillinfer._present.messages import Option
-from skillinfer._support.arrays import Bools, Floats, detached, frozen
+from skillinfer._support.arrays import Bools, Floats, detached
 from skillinfer._support.checks import check_count
 from skillinfer._support.errors import OptionError
+from skillinfer._table.bounds import Bounds
 from skillinfer._table.dataset import Dataset
 from skillinfer.explanation import Explainer, Explanation
-from skillinfer.methods.estimator import Fitted
 from skillinfer.methods.kalman import warn_of_wide_sums
 from skillinfer.methods.prediction import Explains, Prediction
+from skillinfer.methods.probabilities import level_probabilities, possible_levels
+from skillinfer.methods.scale_scores import ScaleScores
 from skillinfer.methods.weighted import WeightedMeans
+from skillinfer.scales import Scoring
 from skillinfer.targets import Targets
 
 __all__ = ["Predictions"]
@@ -29,6 +33,7 @@ class Predictions:
     """`mean`, `std`, `ci_lower` and `ci_upper`: frames of entities × features, built when read."""
 
     _explainer: Explainer | None = None
+    _scoring: Scoring | None = None
 
     def __init__(
         self,
@@ -42,24 +47,32 @@ class Predictions:
         novelty: Callable[[], Novelty] | None = None,
     ) -> None:
         self._find_novelty = novelty
-        self.level = level
+        self.level, self._data = level, data
         self._entities = entities
         self._observed = observed if targets is None else None
         self._originals: list[pd.DataFrame] = []
         self._prediction, self._columns, self._bounds = prediction, data.features.index, data.bounds
         self._unknown = data.unknown_spread(observed)
         if isinstance(prediction, Explains):
-            self._explainer = Explainer(
-                prediction, data.entities.index, None if targets is None else targets.weights
-            )
+            moves = None if targets is None else targets.weights * targets.factor[:, None]
+            self._explainer = Explainer(prediction, data.entities.index, moves)
         if targets is not None:
             weights = targets.weights
             warn_of_wide_sums(prediction, weights, len(data.values))
-            self._prediction, self._columns = (
-                WeightedMeans(prediction, weights),
-                targets.names.index,
-            )
-            self._bounds = data.bounds.combined(weights)
+            self._columns, self._scoring = targets.names.index, targets.scoring
+            if self._scoring is None:
+                self._prediction = WeightedMeans(prediction, weights)
+                self._bounds = data.bounds.combined(weights)
+            else:
+                self._prediction = ScaleScores(
+                    prediction,
+                    observed,
+                    data.bounds,
+                    keys=np.sign(weights),
+                    reversal=self._scoring.reversal,
+                    divisor=self._scoring.divisor,
+                )
+                self._bounds = Bounds.of(None, targets.names)  # each entity has its own
             if self._unknown is not None:
                 self._unknown = self._unknown @ (weights != 0).T
 
@@ -83,6 +96,11 @@ class Predictions:
     @cached_property
     def ci_upper(self) -> pd.DataFrame:
         return self._quantile((1 + self.level) / 2)
+
+    @cached_property
+    def percentile(self) -> pd.DataFrame:
+        """Where each scale score lies among the table's, from 0 to 100."""
+        return self._frame(self._percentiles(self.mean))
 
     @property
     def novelty(self) -> pd.Series[float]:
@@ -117,7 +135,8 @@ class Predictions:
         """A row for each entity and each feature that was not given, or each target.
 
         The columns are entity, feature (or target), mean, std, ci_lower and ci_upper (NaN for a
-        method without intervals), and the entity's novelty and outside.
+        method without intervals), and the entity's novelty and outside. Scale scores also have
+        percentile, percentile_lower and percentile_upper.
         """
         kind, wanted = "target" if self._observed is None else "feature", self._inferred
         rows, columns = np.nonzero(wanted)
@@ -125,6 +144,14 @@ class Predictions:
             name: getattr(self, name).to_numpy()[wanted] if self.has_intervals else np.nan
             for name in ("std", "ci_lower", "ci_upper")
         }
+        if self._scoring is not None:
+            spread["percentile"] = self.percentile.to_numpy()[wanted]
+            for end in ("lower", "upper"):
+                spread[f"percentile_{end}"] = (
+                    self._percentiles(getattr(self, f"ci_{end}"))[wanted]
+                    if self.has_intervals
+                    else np.nan
+                )
         return pd.DataFrame(
             {
                 "entity": self._entities.to_flat_index().take(rows),
@@ -135,6 +162,15 @@ class Predictions:
                 "outside": self._novelty.is_outside[rows],
             }
         )
+
+    def probabilities(self) -> pd.DataFrame:
+        """The chance of each level, for each discrete feature that was not given.
+
+        The columns are entity, feature, level and probability.
+        """
+        if self._observed is None:
+            raise OptionError("probabilities are of features: predict without ", Option("targets"))
+        return level_probabilities(self._data, self._prediction, self._inferred, self._entities)
 
     def explain(self, *, n_relatives: int = 5) -> Explanation:
         """What the name and each attribute added to the rows of `to_frame`, and whom it leaned on.
@@ -155,8 +191,13 @@ class Predictions:
         return np.isnan(self._observed)
 
     def __getstate__(self) -> dict[str, Any]:
-        # Finding the novelty later would take the whole table along.
-        found = {} if vars(self).get("_find_novelty") is None else {"_novelty": self._novelty}
+        # Finding the novelty or the levels later would take the whole table along.
+        found: dict[str, Any] = (
+            {} if vars(self).get("_find_novelty") is None else {"_novelty": self._novelty}
+        )
+        if (data := vars(self).get("_data")) is not None:
+            bounds = replace(data.bounds, levels=tuple(possible_levels(data)))
+            found["_data"] = replace(data.without_rows(), bounds=bounds)
         return vars(self) | found | {"_find_novelty": None}
 
     def __repr__(self) -> str:
@@ -165,6 +206,11 @@ class Predictions:
 
     def _repr_html_(self) -> str:
         return self.mean.to_html(max_rows=20, max_cols=20)
+
+    def _percentiles(self, scores: pd.DataFrame) -> Floats:
+        if self._scoring is None:
+            raise ValueError("only scale scores have a percentile: pass targets=pop.scales()")
+        return self._scoring.percentiles(scores.to_numpy())
 
     def _quantile(self, p: float) -> pd.DataFrame:
         return self._frame(self._where_known(self._bounds.clip(self._prediction.quantile(p))))
@@ -175,89 +221,3 @@ class Predictions:
     def _frame(self, values: Floats) -> pd.DataFrame:
         self._originals.append(pd.DataFrame(values, self._entities, self._columns, copy=False))
         return detached(self._originals[-1])
-
-
-class Completion(Predictions):
-    """Of a table's own rows. Those without a hole are predicted only once they are read.
-
-    `described` is what the model is told of every entity, and `novelty` takes cells and noise.
-    """
-
-    def __init__(
-        self,
-        data: Dataset,
-        model: Fitted,
-        noise: Floats,
-        *,
-        described: pd.DataFrame | None,
-        level: float,
-        novelty: Callable[[Floats, Floats], Novelty],
-    ) -> None:
-        def predict(rows: Bools) -> Predictions:
-            observed = data.values if rows.all() else frozen(data.values[rows])
-            told = None if described is None else described.loc[rows]
-            return Predictions(
-                data,
-                observed,
-                model.predict(observed, noise, told),
-                entities=data.entities.index[rows],
-                level=level,
-                novelty=partial(novelty, observed, noise),
-            )
-
-        self.level, self._originals = level, []
-        self._entities, self._columns = data.entities.index, data.features.index
-        self._observed, self._find_novelty = data.values, partial(novelty, data.values, noise)
-        self._is_first: Bools = data.real_counts < len(data.features)
-        self._is_first[0] |= not self._is_first.any()  # only a prediction tells what it offers
-        self._first = predict(self._is_first)
-        self._predict_others = partial(predict, ~self._is_first)
-
-    @cached_property
-    def _others(self) -> Predictions | None:
-        return None if self._is_first.all() else self._predict_others()
-
-    @property
-    def has_intervals(self) -> bool:
-        return self._first.has_intervals
-
-    @cached_property
-    def mean(self) -> pd.DataFrame:
-        return self._joined("mean")
-
-    @cached_property
-    def std(self) -> pd.DataFrame:
-        return self._joined("std")
-
-    @cached_property
-    def ci_lower(self) -> pd.DataFrame:
-        return self._joined("ci_lower")
-
-    @cached_property
-    def ci_upper(self) -> pd.DataFrame:
-        return self._joined("ci_upper")
-
-    @cached_property
-    def filled(self) -> pd.DataFrame:
-        values = np.array(self._observed)
-        values[self._is_first] = self._first.filled.to_numpy()
-        return self._frame(values)
-
-    def to_frame(self) -> pd.DataFrame:
-        return self._first.to_frame()
-
-    def explain(self, *, n_relatives: int = 5) -> Explanation:
-        found = self._first.explain(n_relatives=n_relatives)
-        # An entity without a hole has nothing to explain, the one that stood in included.
-        return Explanation(found.sources, found.relatives[: None if self._inferred.any() else 0])
-
-    def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"_others": self._others, "_predict_others": None}
-
-    def _joined(self, name: str) -> pd.DataFrame:
-        first = getattr(self._first, name).to_numpy()
-        if self._others is None:
-            return self._frame(first)
-        values = np.empty((len(self._entities), len(self._columns)))
-        values[self._is_first], values[~self._is_first] = first, getattr(self._others, name)
-        return self._frame(values)

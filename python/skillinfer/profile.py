@@ -165,10 +165,20 @@ class Profile:
             return self._series(stds, "std")
         return float(stds.item(self._data.features.position(feature)))
 
-    def predict(self, feature: Hashable = None, level: float = 0.95) -> pd.DataFrame:
-        """The columns feature, mean, std, ci_lower and ci_upper, for every feature or for one."""
+    def predict(
+        self, feature: Hashable = None, level: float = 0.95, *, targets: TargetsLike | None = None
+    ) -> pd.DataFrame:
+        """The columns feature, mean, std, ci_lower and ci_upper, for every feature or for one.
+
+        With `targets`, it has a row for each of those, as `Predictions.to_frame` gives it.
+        """
+        if targets is not None:
+            if feature is not None:
+                raise ValueError("give feature or targets, not both")
+            rows = self._as_batch(targets, check_share(level, "level")).to_frame()
+            return rows.drop(columns=["entity", "novelty", "outside"])
         features = self._data.features
-        rows = slice(None) if feature is None else [features.position(feature)]
+        wanted = slice(None) if feature is None else [features.position(feature)]
         level, prediction, clip = (
             check_share(level, "level"),
             self._prediction,
@@ -177,19 +187,15 @@ class Profile:
         spreads = [prediction.std]
         spreads += [clip(prediction.quantile(p)) for p in ((1 - level) / 2, (1 + level) / 2)]
         numbers = np.concatenate([clip(prediction.mean), *map(self._where_known, spreads)])
-        return labelled_columns(features.flat[rows], numbers[:, rows], _PREDICTED)
+        return labelled_columns(features.flat[wanted], numbers[:, wanted], _PREDICTED)
+
+    def probabilities(self) -> pd.DataFrame:
+        """As `Predictions.probabilities`. The entity is the profile's name, or else 0."""
+        return self._as_batch(None).probabilities()
 
     def explain(self, *, targets: TargetsLike | None = None, n_relatives: int = 5) -> Explanation:
         """As `Predictions.explain`, for the features not observed, or for `targets`."""
-        goals = None if targets is None else Targets.of(targets, self._data.features)
-        found = Predictions(
-            self._data,
-            self._row,
-            self._prediction,
-            entities=pd.RangeIndex(1),
-            level=0.95,
-            targets=goals,
-        ).explain(n_relatives=n_relatives)
+        found = self._as_batch(targets).explain(n_relatives=n_relatives)
         return Explanation(found.sources.droplevel("entity"), found.relatives.droplevel("entity"))
 
     def most_uncertain(self, k: int = 5) -> pd.DataFrame:
@@ -206,6 +212,7 @@ class Profile:
         candidates: Iterable[Any] | None = None,
         required: Iterable[Any] | None = None,
         min_support: int | None = None,
+        min_per_scale: int | None = None,
         targets: TargetsLike | None = None,
         noise: PerFeature | None = None,
     ) -> Plan:
@@ -223,6 +230,7 @@ class Profile:
             candidates=candidates,
             required=required,
             min_support=min_support,
+            min_per_scale=min_per_scale,
             targets=targets,
         )
         data, noises, within = self._data, self._noise, self._noise_within
@@ -399,6 +407,17 @@ class Profile:
         if self._cached is None:
             self._cached = self._model.predict(self._row, self._row_noise, self._entity)
         return self._cached
+
+    def _as_batch(self, targets: TargetsLike | None, level: float = 0.95) -> Predictions:
+        return Predictions(
+            self._data,
+            self._row,
+            self._prediction,
+            entities=pd.Index([0 if self._name is None else self._name], tupleize_cols=False),
+            level=level,
+            targets=None if targets is None else Targets.of(targets, self._data.features),
+            novelty=partial(self._fits.novelty.of, self._row, self._row_noise),
+        )
 
     def _where_known(self, spreads: Floats) -> Floats:
         unknown = self._data.unknown_spread(self._row)

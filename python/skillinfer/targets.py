@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,6 +14,7 @@ from skillinfer._support.arrays import Floats, as_floats
 from skillinfer._support.checks import fault
 from skillinfer._table.labels import Labels, PerFeature
 from skillinfer._table.limits import MAX_FEATURES
+from skillinfer.scales import Scales, Scoring
 
 __all__: list[str] = []
 
@@ -26,10 +27,14 @@ class Targets:
     names: Labels
     #: Targets × features. The absolute values in a row sum to 1.
     weights: Floats
+    #: How an instrument scores them, if they are its scales.
+    scoring: Scoring | None = None
 
     @classmethod
     def of(cls, targets: TargetsLike, features: Labels) -> Targets:
         """From feature labels, one mapping of weights, or named weights: a mapping, or a frame."""
+        if isinstance(targets, Scales):
+            return replace(cls.of(dict(targets), features), scoring=targets.scoring)
         if isinstance(targets, pd.DataFrame):
             return cls._of_frame(targets, features)
         if not isinstance(targets, Mapping | pd.Series):
@@ -71,6 +76,28 @@ class Targets:
         for name, row in zip(names.names, weights, strict=True):
             row[:] = mean_weights(row, features, f"the weights of target {name!r}")
         return cls(names, weights)
+
+    @property
+    def are_scales(self) -> bool:
+        return self.scoring is not None
+
+    @property
+    def factor(self) -> Floats:
+        """How far each score moves with its weighted mean."""
+        if self.scoring is None:
+            return np.ones(len(self.names))
+        return np.asarray(np.count_nonzero(self.weights, axis=1) / self.scoring.divisor)
+
+    @property
+    def offset(self) -> Floats:
+        """Each score where its weighted mean is 0."""
+        if self.scoring is None:
+            return np.zeros(len(self.names))
+        return self.scoring.reversal / self.scoring.divisor
+
+    def scored(self, weighted_means: Floats) -> Floats:
+        """On the instrument's own scale, with a target in each column."""
+        return self.offset + self.factor * weighted_means if self.are_scales else weighted_means
 
     def scale(self, feature_scale: Floats) -> Floats:
         """What each target is divided by where targets are pooled."""

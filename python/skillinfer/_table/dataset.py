@@ -27,6 +27,8 @@ from skillinfer._table.extras import (
     some_descriptions,
     some_errors,
 )
+from skillinfer._table.feature_facts import FeatureFacts, by_label
+from skillinfer._table.instrument import Instrument
 from skillinfer._table.labels import Labels, PerFeature, is_stderr
 from skillinfer._table.limits import check_size
 
@@ -49,11 +51,12 @@ class Dataset:
     attributes: pd.DataFrame
     normalize: bool
     estimator: str
-    # Older pickles lack these two, and get the defaults from the class.
+    # Older pickles lack these three, and get the defaults from the class.
     #: Each feature's wording, empty where it has none.
     descriptions: tuple[str, ...] | None = None
     #: Each cell's standard error, NaN where it is unknown.
     errors: Floats | None = None
+    instrument: Instrument | None = None
 
     @classmethod
     def of(
@@ -67,6 +70,7 @@ class Dataset:
         attributes: pd.DataFrame | None,
         descriptions: Descriptions = None,
         standard_errors: pd.DataFrame | None = None,
+        facts: FeatureFacts | None = None,
     ) -> Dataset:
         if not isinstance(frame, pd.DataFrame):
             raise ValueError(f"the table must be a DataFrame, not {type(frame).__name__}")
@@ -78,7 +82,7 @@ class Dataset:
                 f"a population needs at least 2 entities and 1 feature, not shape {frame.shape}"
             )
         features, entities = Labels(frame.columns, "feature"), Labels(frame.index, "entity")
-        limits = Bounds.of(bounds, features, levels)
+        limits = _declared(Bounds.of(None, features), features, facts, bounds, levels)
         values, _ = lay_out(frame, features, limits, "the table")
         columns = Columns.of(values, count_threads())
         if not columns.count.any():
@@ -95,7 +99,7 @@ class Dataset:
             aligned_descriptions(descriptions, features),
             aligned_errors(standard_errors, values, entities, features),
         )
-        return data.with_normalize(normalize)
+        return data.with_items(facts).with_normalize(normalize)
 
     def take(self, rows: Ints, threads: int) -> Dataset:
         """Some of the entities, such as a split's training rows."""
@@ -119,6 +123,7 @@ class Dataset:
             bounds=self.bounds.take(features),
             descriptions=self._descriptions_of(features),
             errors=None if self.errors is None else some_errors(self.errors[:, features]),
+            instrument=self.instrument and self.instrument.take(features),
         )
 
     def some_features(self, most: int) -> Ints:
@@ -134,6 +139,7 @@ class Dataset:
         bounds: BoundsLike,
         levels: LevelsLike,
         estimator: str | None,
+        facts: FeatureFacts | None = None,
     ) -> tuple[Dataset, Ints | None]:
         """The table as asked for, and which rows it keeps; or itself and None, if that is it."""
         rows, columns = (
@@ -143,7 +149,7 @@ class Dataset:
                 (self.features, features, "features"),
             )
         )
-        limits = self.bounds.updated(bounds, self.features, levels).take(columns)
+        limits = _declared(self.bounds, self.features, facts, bounds, levels).take(columns)
         estimator = estimator or self.estimator
         if (
             np.array_equal(rows, np.arange(len(self.entities)))
@@ -163,10 +169,30 @@ class Dataset:
         lay_out(data.frame, data.features, limits, "the table")  # for its checks
         errors = None if self.errors is None else some_errors(self.errors[np.ix_(rows, columns)])
         wording = self._descriptions_of(columns)
-        return replace(data, bounds=limits, descriptions=wording, errors=errors), rows
+        data = replace(data, bounds=limits, descriptions=wording, errors=errors)
+        if self.instrument is not None:
+            self.instrument.warn_of_shortened_scales(columns)
+            data = replace(data, instrument=self.instrument.take(columns))
+        return data, rows
 
     def _descriptions_of(self, features: Ints) -> tuple[str, ...] | None:
         return self.descriptions and some_descriptions([self.descriptions[j] for j in features])
+
+    def with_items(self, facts: FeatureFacts | None) -> Dataset:
+        """With their wording, answer labels, scales and keys; none of which a fit rests on."""
+        if facts is None:
+            return self
+        olds = self.descriptions or [""] * len(self.features)
+        # The harness's description names a task's metric, by which later results are read.
+        wording = [
+            old if old.startswith("lm-eval ") else facts.descriptions.get(str(name), old)
+            for name, old in zip(self.features.names, olds, strict=True)
+        ]
+        return replace(
+            self,
+            descriptions=some_descriptions(wording),
+            instrument=Instrument.of(facts, self.features, self.instrument),
+        )
 
     def with_attributes(self, attributes: pd.DataFrame) -> Dataset:
         return replace(self, attributes=_aligned_attributes(attributes, self.entities))
@@ -382,6 +408,21 @@ def lay_out(
         if (between := bounds.is_between_levels(values[:, j], j)).any():
             bounds.check_level(*first(between, j))
     return values, extremes
+
+
+def _declared(
+    old: Bounds,
+    features: Labels,
+    facts: FeatureFacts | None,
+    bounds: BoundsLike,
+    levels: LevelsLike,
+) -> Bounds:
+    """`bounds` and `levels` win over the facts, and those over what is old."""
+    if facts is not None:
+        old = old.updated(
+            by_label(facts.bounds, features), features, by_label(facts.levels, features)
+        )
+    return old.updated(bounds, features, levels)
 
 
 def _aligned_attributes(attributes: pd.DataFrame | None, entities: Labels) -> pd.DataFrame:

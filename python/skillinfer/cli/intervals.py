@@ -19,6 +19,7 @@ __all__: list[str] = []
 
 _MOST_FEATURES_LISTED = 1000
 _FIRST_ROWS = 20
+_PERCENTILES = ["percentile", "percentile_lower", "percentile_upper"]
 
 
 def rows_of(predictions: Predictions, method: str) -> pd.DataFrame:
@@ -70,9 +71,18 @@ def readable(cells: pd.DataFrame, level: float) -> pd.DataFrame:
     texts = map(interval_texts, cells["mean"], cells["ci_lower"], cells["ci_upper"])
     shown = pd.DataFrame(texts, columns=["mean", f"{100 * level:g}% interval"])
     numbers = ["mean", "std", "ci_lower", "ci_upper", "novelty", "outside", "description"]
+    if "percentile" in cells:
+        numbers += _PERCENTILES
+        shown["percentile"] = list(map(_percentile_text, *(cells[name] for name in _PERCENTILES)))
     table = cells.drop(columns=numbers, errors="ignore").reset_index(drop=True).join(shown)
     if "outside" in cells and cells["outside"].any():
         table["note"] = np.where(cells["outside"], "outside the table", "")
     if "description" in cells:
         table["description"] = [shortened(text) for text in cells["description"]]
     return table
+
+
+def _percentile_text(percentile: float, lower: float, upper: float) -> str:
+    if math.isnan(percentile):
+        return "n/a"
+    return f"{percentile:.0f}" + (f" ({lower:.0f} to {upper:.0f})" if lower < upper else "")

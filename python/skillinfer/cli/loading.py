@@ -7,7 +7,7 @@ import sys
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 
@@ -84,24 +84,25 @@ def load(options: Fitting, *, repeats_notes: bool = False) -> Source:
 def read(
     options: Reading, *, n_threads: int | None = None
 ) -> tuple[io.Table | Population, dict[str, Any], dict[Hashable, float]]:
-    """A file's table or a ready-made population, as asked; `bounds` and `levels`; costs."""
+    """A file's table or a ready-made population, as asked; `bounds` and `instrument`; costs."""
     pop = _ready_made(options.table)
+    facts = None if options.features is None else io.read_features(options.features)
     if pop is None:
-        table = io.read_table(options.table, **_layout(options), **cell_options(options))
+        reading = _layout(options) | cell_options(options)
+        table = io.read_table(options.table, instrument=facts, **reading)
         features, attributes = list[Hashable](table.values.columns), table.attributes
     else:
         features, entities = _narrowed(pop, options)
         attributes = pop.attributes[pop.attributes.index.isin(entities)]
-    facts = io.FeatureFacts({}, {})
-    if options.features is not None:
-        facts = io.read_features(options.features, features=features)
+    if facts is not None:
+        facts = io.read_features(facts, features=features)
     if options.attributes is not None:
         attributes = io.read_attributes(options.attributes, attributes)
     declared: dict[str, Any] = {
-        "bounds": _bounds(options.bounds, facts.bounds, features),
-        "levels": by_feature(facts.levels, features),
+        "bounds": _bounds(options.bounds, facts.bounds if facts else {}, features),
+        "instrument": facts,
     }
-    costs = by_feature(facts.costs, features)
+    costs = by_feature(facts.costs if facts else {}, features)
     if pop is None:
         return replace(table, attributes=attributes), declared, costs
     pop = pop.replace(
@@ -177,13 +178,18 @@ def fitted(
 
 def is_ready_made(name: str) -> bool:
     """A saved model or a bundled table, as against a file to read."""
-    is_bundled = name in datasets.__all__ and not Path(name).is_file()
-    return is_bundled or io.is_model_file(name)
+    return _is_bundled(name) or io.is_model_file(name)
+
+
+def _is_bundled(name: str) -> bool:
+    return name in datasets.__all__ and not Path(name).is_file()
 
 
 def _ready_made(name: str) -> Population | None:
-    if is_ready_made(name):
-        return Population.load(name) if io.is_model_file(name) else getattr(datasets, name)()
+    if _is_bundled(name):
+        return cast("Population", getattr(datasets, name)())
+    if io.is_model_file(name):
+        return Population.load(name)
     if not Path(name).expanduser().exists():
         raise FileNotFoundError(
             f"there is no file {name!r}; the bundled tables are {listed(datasets.__all__)}"

@@ -18,6 +18,8 @@ _IRREGULAR_FLAGS = {
 _IRREGULAR_VALUES = {
     Option("groups", "validation.twins(pop)['group']"): "--group-twins",
     Option("index_col", "False"): "--index-col none",
+    Option("instrument"): "--features",
+    Option("levels"): "a column levels in --features",
     Option("noise", "'stderr'"): "--noise stderr",
     Option("normalize", "True"): "--normalize",
     Option("normalize", "False"): "--no-normalize",

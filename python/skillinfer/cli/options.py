@@ -17,8 +17,10 @@ from skillinfer.cli.shared_options import (
     Inferring,
     Method,
     Noise,
+    Probabilities,
     Reading,
     Report,
+    Score,
     Seed,
     Splitting,
     TableName,
@@ -83,6 +85,8 @@ class Predict(Inferring):
         None
     )
     targets: TargetNames = None
+    score: Score = None
+    probabilities: Probabilities = None
     explain: Annotated[
         bool, option(None, "Show what each source added, and the entities leaned on.", "--explain")
     ] = False
@@ -98,6 +102,10 @@ class Complete(Inferring):
     output: Annotated[Path | None, option("FILE", "Write the filled table.", *_OUTPUT)] = None
     intervals: Annotated[
         Path | None, option("FILE", "Write a row for each filled cell and its interval.")
+    ] = None
+    probabilities: Probabilities = None
+    imputations: Annotated[
+        int | None, option("M", "Write M imputed tables to -o, under the original.")
     ] = None
 
 
@@ -120,6 +128,12 @@ class Select(HoldingOut, Choosing):
 
     method: Method = DEFAULT_METHOD
     noise: Noise = None
+    min_per_scale: Annotated[
+        int | None, option("N", "The fewest items from each target, or else from each scale.")
+    ] = None
+    by: Annotated[
+        Texts, option("ATTRIBUTES", "Test the targets in each group, and the gaps between groups.")
+    ] = None
     plan_only: Annotated[bool, option(None, "Skip the held-out test.", "--plan-only")] = False
 
 
@@ -128,6 +142,7 @@ class Interview(Choosing, Inferring):
     """Ask for the most informative value, one at a time.
 
     Answer with a number, skip, undo or quit. Every answer is saved, and the same command resumes.
+    For a form, --step --json takes one answer a call, and gives the next question.
     """
 
     values: Annotated[
@@ -140,6 +155,16 @@ class Interview(Choosing, Inferring):
     state: Annotated[
         Path | None, option("FILE", "Where answers are kept; by default TABLE.interview.json here.")
     ] = None
+    respondent: Annotated[
+        bool, option(None, "Show no expected answer, score or warning.", "--respondent")
+    ] = False
+    step: Annotated[
+        bool, option(None, "Wait for no input: give the next question, and end.", "--step")
+    ] = False
+    answer: Annotated[
+        str | None, option("FEATURE=ANSWER", "With --step: a number, a label or skip.")
+    ] = None
+    undo: Annotated[bool, option(None, "With --step: take back the last step.", "--undo")] = False
     output: Annotated[Path | None, option("FILE", "Write the final profile.", *_OUTPUT)] = None
 
 

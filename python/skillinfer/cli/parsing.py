@@ -10,7 +10,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from skillinfer import Population, methods
+from skillinfer import Population, Scales, methods
 from skillinfer.cli.shared_options import Choosing, Texts
 from skillinfer.io import find_labels, read_targets
 
@@ -18,6 +18,7 @@ __all__: list[str] = []
 
 
 _FILE_SUFFIXES = (".csv", ".tsv", ".json", ".xlsx", ".parquet", ".gz")
+_ALL_SCALES = "scales"
 _Value = TypeVar("_Value")
 
 
@@ -49,15 +50,37 @@ def targets_file(given: Texts) -> Path | None:
 
 
 def targets_of(
-    given: Texts, pop: Population
-) -> list[Hashable] | dict[str, dict[Hashable, float]] | None:
-    """The weighted means in a file, or the features that are named."""
-    if (path := targets_file(given)) is None:
+    given: Texts, pop: Population, score: str | None = None
+) -> list[Hashable] | dict[str, dict[Hashable, float]] | Scales | None:
+    """The weighted means in a file, the features that are named, or else the scales."""
+    path = targets_file(given)
+    if path is None and (names := _scales_named(given, pop)) is not None:
+        return pop.scales(names or None, score=score or "mean")
+    if score is not None:
+        raise ValueError(f"--score is for an instrument's scales: give --targets {_ALL_SCALES}")
+    if path is None:
         return features_of(given, pop)
     return {
         target: by_feature(weights, pop.feature_names)
         for target, weights in read_targets(path).items()
     }
+
+
+def _scales_named(given: Texts, pop: Population) -> list[str] | None:
+    """Empty for all of them, and None if it is features that are named."""
+    items = pop.instrument if given else None
+    scales = [] if items is None else items["scale"].dropna().unique().tolist()
+    names = split_names(given, [*pop.feature_names, *scales])
+    if set(names) <= set(map(str, pop.feature_names)):
+        return None
+    if set(names).isdisjoint(scales):
+        if names == [_ALL_SCALES]:
+            return []
+        find_labels(
+            names, [*pop.feature_names, *scales], kind="feature or scale" if scales else "feature"
+        )
+        return None
+    return list(map(str, find_labels(names, scales, kind="scale")))
 
 
 def choosing_options(
@@ -72,7 +95,7 @@ def choosing_options(
         "candidates": features_of(options.candidates, pop),
         "required": features_of(options.required, pop),
         "min_support": options.min_support,
-        "targets": targets_of(options.targets, pop),
+        "targets": targets_of(options.targets, pop, options.score),
     }
 
 

@@ -77,7 +77,15 @@ Seed = Annotated[int, option("N", "Fixes every random draw.")]
 FitSeed = Annotated[int | None, option("N", "Fixes the fit's random draws; by default 0.")]
 TargetNames = Annotated[
     Texts,
-    option("FILE|NAMES", "What matters: features, or a file with target, feature and weight."),
+    option(
+        "FILE|NAMES",
+        "What matters: features, scales by name, 'scales' for all of them, or a file with target, "
+        "feature and weight.",
+    ),
+]
+Score = Annotated[str | None, option("mean|sum", "How scales are scored; by default the mean.")]
+Probabilities = Annotated[
+    Path | None, option("FILE", "Write the chance of each level, for discrete features.")
 ]
 
 
@@ -138,7 +146,10 @@ class Reading(Dialect):
     ] = None
     features: Annotated[
         Path | None,
-        _modelling("FILE", "A table with feature and lower, upper, levels, cost."),
+        _modelling(
+            "FILE",
+            "A row for each feature: lower, upper, levels, cost, wording, labels, scale, reversed.",
+        ),
     ] = None
     bounds: Annotated[
         Texts, _modelling("[NAME=]LOWER,UPPER", "Of all features or one; an empty side is open.")
@@ -198,6 +209,7 @@ class Choosing(Fitting):
     k: Annotated[int | None, option("N", "The most features to measure.", "-k")] = None
     budget: Annotated[float | None, option("COST", "The most to spend; see --features.")] = None
     targets: TargetNames = None
+    score: Score = None
     candidates: Annotated[Texts, option("NAMES", "The features that may be chosen.")] = None
     required: Annotated[Texts, option("NAMES", "Features that must be measured.")] = None
     min_support: Annotated[

@@ -2,6 +2,7 @@
 
 from skillinfer._support.atomic import atomic_write
 from skillinfer._table import limits as limits
+from skillinfer._table.feature_facts import FeatureFacts
 from skillinfer._table.mixed_units import suspicious_cells
 from skillinfer.io.companions import (
     read_attributes,
@@ -9,7 +10,8 @@ from skillinfer.io.companions import (
     read_new_entities,
     read_new_table,
 )
-from skillinfer.io.records import FeatureFacts, read_features, read_records, read_targets
+from skillinfer.io.features import read_features
+from skillinfer.io.records import read_records, read_targets
 from skillinfer.io.runs import is_harness_output, read_results, write_batch, write_samples
 from skillinfer.io.table import ReadOptions, Table, read_table
 from skillinfer.io.typed import find_label, find_labels, parse_number

@@ -13,7 +13,8 @@ from skillinfer._support.errors import warn
 from skillinfer.io import names
 from skillinfer.io.declared import Borrowed
 from skillinfer.io.grid import Grid
-from skillinfer.io.records import read_records, side_file
+from skillinfer.io.records import read_records
+from skillinfer.io.side_files import side_file
 from skillinfer.io.sources import read_grid
 from skillinfer.io.table import ReadOptions, Table, as_names, read_table
 
@@ -36,6 +37,9 @@ class _Known(Protocol):
 
     @property
     def descriptions(self) -> pd.Series[str] | None: ...
+
+    @property
+    def instrument(self) -> pd.DataFrame | None: ...
 
 
 def read_column_names(path: str | os.PathLike[str], **options: Any) -> list[str]:
@@ -124,7 +128,7 @@ def read_new_table(
         reading |= {n: given[n] for n in ("index_col", "where", "duplicates") if n in given}
         reading |= {n: reading.get(n, []) + as_names(given.get(n)) for n in ("keep", "text")}
     reading |= {"na_values": Borrowed(given.get("na_values")), "recode": given.get("recode")}
-    reading["task_metric"] = metric
+    reading |= {"task_metric": metric, "instrument": pop.instrument}
     new = read_table(path, **reading)
     for note in new.left_out:
         warn(f"{path}: ", note)

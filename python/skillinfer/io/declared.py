@@ -71,6 +71,10 @@ class Borrowed(list[Any]):
         super().__init__(_each(na_values))
 
 
+class Labelled(dict[str, float | None]):
+    """The recoding that an item's answer labels give. The file need not have that item."""
+
+
 class Declared:
     """`na_values` and `recode`, for each column.
 
@@ -88,7 +92,7 @@ class Declared:
         names = grid.columns if names is None else names
         self.general = Rules()
         self.by_name: dict[str, Rules] = {}
-        declared = (*_codes(na_values), *_recodings(recode))
+        declared = (*_codes(na_values), *_recodings(recode, names))
         is_scoped = any(isinstance(scope, str) for scope, _, _ in declared)
         equations = _equations(grid) if is_scoped else set()
         for scope, text, number in declared:
@@ -131,10 +135,12 @@ def _codes(na_values: NaValues) -> Iterator[tuple[object, object, None]]:
             yield from ((scope, code, None) for code in _each(codes))
 
 
-def _recodings(recode: Recode) -> Iterator[tuple[object, object, float]]:
+def _recodings(recode: Recode, names: Collection[str]) -> Iterator[tuple[object, object, float]]:
     if not isinstance(recode, Mapping | None):
         raise OptionError(Option("recode"), f" must map words to numbers, and is {recode!r}")
     for key, given in (recode or {}).items():
+        if isinstance(given, Labelled) and key[0] not in names:
+            continue
         scope, pairs = (key, given) if isinstance(given, Mapping) else (None, {key: given})
         for word, number in pairs.items():
             if number is not None and (not isinstance(number, Real) or math.isinf(number)):

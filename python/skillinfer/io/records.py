@@ -1,52 +1,31 @@
-"""Plain tables with a header: predictions, attributes, facts about features, and targets."""
+"""Plain tables with a header: predictions, attributes and targets."""
 
 from __future__ import annotations
 
 import math
 import os
-import re
 import sys
 import unicodedata
-from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from itertools import takewhile
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from skillinfer._present.messages import Message
-from skillinfer._present.words import listed, unknown_label
-from skillinfer._support.errors import OptionError, warn
+from skillinfer._support.errors import warn
 from skillinfer._support.json_text import load_json
-from skillinfer._table.cells import as_text, to_number
+from skillinfer._table.cells import as_text
 from skillinfer.io.declared import NaValues, Recode, Rows
 from skillinfer.io.decoding import to_utf8
 from skillinfer.io.grid import Grid
 from skillinfer.io.labels import is_identifier
 from skillinfer.io.names import names_summary
 from skillinfer.io.numeric import OR_MISSING_OR_TEXT, Numbers
+from skillinfer.io.side_files import column_titled, names_in, numbers_in, side_file
 from skillinfer.io.sources import read_bytes, read_grid
 from skillinfer.io.table import Names, as_names
 
-__all__ = ["FeatureFacts", "read_features", "read_records", "read_targets"]
+__all__ = ["read_records", "read_targets"]
 
-# The clause that leads up to an option, as in ": pass sep=" and ", or pass skip_rows=".
-_ADVICE = re.compile(r"(?:[:;.]|, or) (?:pass|leave out|If) [^:;]*$")
 _CLOSING_ROWS = 8
-_WHOLE_RANGE = re.compile(r"(-?\d{1,4})\s*(?:\.\.|to)\s*(-?\d{1,4})")
-
-
-@dataclass(frozen=True)
-class FeatureFacts:
-    """What is known of features beside their scores. A feature with no such fact is absent."""
-
-    #: Lower and upper bound; an open side is infinite.
-    bounds: dict[str, tuple[float, float]]
-    costs: dict[str, float]
-    levels: dict[str, list[float]] = field(default_factory=dict)
 
 
 def read_records(
@@ -101,95 +80,6 @@ def _has_title(numbers: Numbers, name: str) -> bool:
     return any(names_summary(word) and word.casefold() not in missing for word in words)
 
 
-def read_features(
-    path: str | os.PathLike[str], *, features: Iterable[Hashable] | None = None
-) -> FeatureFacts:
-    """Read a table with the column `feature` and any of `lower`, `upper`, `levels` and `cost`.
-
-    Given a table's `features`, it leaves out any others, with a warning.
-    """
-    with side_file(path):
-        facts = _feature_facts(path)
-    if features is None:
-        return facts
-    known, described = (
-        set(map(str, features)),
-        list({**facts.bounds, **facts.costs, **facts.levels}),
-    )
-    strangers = [name for name in described if name not in known]
-    if len(strangers) == len(described):
-        raise ValueError(f"{path} gives no bound, level or cost for any feature of the table")
-    if strangers:
-        warn(f"{path} describes {listed(strangers)}, which the table does not have.")
-    return FeatureFacts(
-        {name: pair for name, pair in facts.bounds.items() if name in known},
-        {name: cost for name, cost in facts.costs.items() if name in known},
-        {name: each for name, each in facts.levels.items() if name in known},
-    )
-
-
-@contextmanager
-def side_file(path: str | os.PathLike[str]) -> Iterator[None]:
-    """Errors name this file among several, and suggest no option: those are for the table."""
-    try:
-        yield
-    except (ValueError, KeyError) as error:
-        cause = str(error.args[0])
-        if isinstance(error, OptionError) and error.options:
-            lead = takewhile(lambda part: isinstance(part, str), Message(*error.args).parts)
-            cause = _ADVICE.sub("", "".join(map(str, lead)))
-            cause += ". Correct the file, or save it as CSV in UTF-8 with the names in row 1"
-        kind = next(each for each in (KeyError, OptionError, ValueError) if isinstance(error, each))
-        raise kind(cause if str(path) in cause else f"{path}: {cause}") from None
-
-
-def _feature_facts(path: str | os.PathLike[str]) -> FeatureFacts:
-    grid = read_grid(path)
-    grid.refuse_repeats()
-    features = _names(grid, "feature")
-    if repeated := [name for name, count in Counter(features).items() if count > 1]:
-        raise ValueError(f"{path} lists feature {listed(repeated)} more than once")
-    lowers = _numbers(grid, "lower", -math.inf, infinite=True)
-    uppers = _numbers(grid, "upper", math.inf, infinite=True)
-    prices = _numbers(grid, "cost", math.nan)
-    facts = FeatureFacts({}, {}, _levels(grid, features))
-    for row, name, lower, upper, cost in zip(
-        grid.rows, features, lowers, uppers, prices, strict=True
-    ):
-        if not lower < upper:
-            raise ValueError(f"row {row}: {name!r} has lower {lower:g}, not below upper {upper:g}")
-        if cost < 0:
-            raise ValueError(f"row {row}: {name!r} has the negative cost {cost:g}")
-        if math.isfinite(lower) or math.isfinite(upper):
-            facts.bounds[name] = (lower, upper)
-        if not math.isnan(cost):
-            facts.costs[name] = cost
-    return facts
-
-
-def _levels(grid: Grid, features: list[str]) -> dict[str, list[float]]:
-    """Such as `1 2 3`, `0; 0.5; 1` or `1..5`."""
-    if (name := _column(grid, "levels")) is None:
-        return {}
-    found = {}
-    for position, text in enumerate(grid.text(name)):
-        if whole := _WHOLE_RANGE.fullmatch(text):
-            numbers: list[float | None] = [*map(float, range(int(whole[1]), int(whole[2]) + 1))]
-        else:
-            # Beside another separator, a comma that no space follows is a decimal mark.
-            is_marked = re.search(r"[;|]|[^,\s]\s", text)
-            parts = re.split(r",?\s+|\s*[;|]\s*" if is_marked else r",\s*", text)
-            numbers = [to_number(part.replace(",", "."), ".") for part in filter(None, parts)]
-        if text and (len(numbers) < 2 or None in numbers):
-            raise ValueError(
-                f"{grid.place(position, name)} must list two or more numbers, as in '1 2 3' or "
-                f"'1..5', not {text!r}"
-            )
-        if text:
-            found[features[position]] = [number for number in numbers if number is not None]
-    return found
-
-
 def read_targets(path: str | os.PathLike[str]) -> dict[str, dict[str, float]]:
     """Read each target's weights on features.
 
@@ -210,8 +100,8 @@ def read_targets(path: str | os.PathLike[str]) -> dict[str, dict[str, float]]:
 def _listed_targets(path: str | os.PathLike[str]) -> dict[str, dict[str, float]]:
     grid = read_grid(path)
     grid.refuse_repeats()
-    features = _names(grid, "feature")
-    owners = _names(grid, "target") if _column(grid, "target") else features
+    features = names_in(grid, "feature")
+    owners = names_in(grid, "target") if column_titled(grid, "target") else features
     weights = _weights(grid)
     targets: dict[str, dict[str, float]] = {}
     for row, target, feature, weight in zip(grid.rows, owners, features, weights, strict=True):
@@ -228,7 +118,7 @@ def _listed_targets(path: str | os.PathLike[str]) -> dict[str, dict[str, float]]
 
 def _weights(grid: Grid) -> list[float]:
     """Only an empty cell has the default: whoever wrote `n/a` or `-` did not mean 1."""
-    weights, name = _numbers(grid, "weight", math.nan), _column(grid, "weight")
+    weights, name = numbers_in(grid, "weight", math.nan), column_titled(grid, "weight")
     for position, text in enumerate(grid.text(name) if name else []):
         if name and text and math.isnan(weights[position]):
             raise ValueError(
@@ -251,31 +141,3 @@ def _json_targets(targets: object, path: str | os.PathLike[str]) -> dict[str, di
                 )
             weights[feature] = float(weight)
     return targets
-
-
-def _column(grid: Grid, title: str) -> str | None:
-    """The column with this title, also as `Cost ($)`, `lower_bound` or `Weights`."""
-    found = [name for name in grid.columns if name.casefold() == title] or [
-        name for name in grid.columns if name.casefold().startswith(title)
-    ]
-    if len(found) > 1:
-        raise ValueError(f"each of {listed(found)} could be the column {title!r}: rename one")
-    return found[0] if found else None
-
-
-def _names(grid: Grid, title: str) -> list[str]:
-    name = _column(grid, title)
-    if name is None:
-        raise unknown_label("column", title, grid.columns)
-    texts = list(grid.text(name))
-    if "" in texts:
-        raise ValueError(f"{grid.place(texts.index(''), name)} is empty: fill it in")
-    return texts
-
-
-def _numbers(grid: Grid, title: str, default: float, *, infinite: bool = False) -> list[float]:
-    name = _column(grid, title)
-    if name is None:
-        return [default] * len(grid.rows)
-    values = Numbers(grid, None).read([name], infinite=infinite)[:, 0]
-    return [float(value) for value in np.where(np.isnan(values), default, values)]

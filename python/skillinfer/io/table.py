@@ -19,6 +19,7 @@ from skillinfer._table.cells import as_text
 from skillinfer.io import names
 from skillinfer.io.answers import MOST_LEVELS, recoding_advice
 from skillinfer.io.declared import Declared, NaValues, Recode, Rows
+from skillinfer.io.features import InstrumentLike, read_features, with_labels
 from skillinfer.io.grid import Cells, Grid
 from skillinfer.io.labels import IndexCol, entity_index, read_labels
 from skillinfer.io.layout import without_maxima
@@ -94,6 +95,7 @@ def read_table(
     skip_rows: Rows = None,
     recode: Recode = None,
     task_metric: str | Sequence[str] | None = None,
+    instrument: InstrumentLike | None = None,
 ) -> Table:
     """Read scores from CSV, TSV, xlsx, Parquet, JSON, Markdown or lm-evaluation-harness.
 
@@ -118,12 +120,15 @@ def read_table(
         recode: The number that each answer stands for, or None for no answer:
             `{"Agree": 4}`, or for some columns `{"q1": {"Agree": 4}}`.
         task_metric: For lm-evaluation-harness, the metric in place of a task's main one.
+        instrument: What `read_features` takes. Answers in words are read by its labels.
 
     Raises:
         ValueError: The file is faulty or ambiguous. The message says where, and what settles it.
         KeyError: An option names a column, row or sheet that the file does not have.
     """
     _check_long(long, duplicates, index_col)
+    if instrument is not None:
+        recode = with_labels(recode, read_features(instrument))
     grid = read_grid(
         path,
         sheet=sheet,

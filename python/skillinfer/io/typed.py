@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 
-from skillinfer._present.words import unknown_label
+from skillinfer._present.words import listed, unknown_label
 from skillinfer._table.cells import tidy, to_number
 
 __all__ = ["find_label", "find_labels", "parse_number"]
@@ -32,14 +32,22 @@ def find_labels(
     return found
 
 
-def parse_number(text: str, *, name: str = "the value") -> float:
-    """A finite number, also as a table would show it.
+def parse_number(
+    text: str, *, name: str = "the value", labels: Mapping[float, str] | None = None
+) -> float:
+    """A finite number, also as a table would show it, or else the one whose label this is.
 
     >>> parse_number("71.5%")
     71.5
     """
     # A comma could be a decimal mark or group thousands.
     number = None if "," in text else to_number(text.strip(), ".")
+    if number is None and labels:
+        named = [n for n, words in labels.items() if words.casefold() == tidy(text).casefold()]
+        if len(named) != 1:
+            choices = listed(labels.values(), 11)
+            raise ValueError(f"{name} must be a number or one of {choices}, not {text!r}")
+        return named[0]
     if number is None or not math.isfinite(number):
         raise ValueError(f"{name} must be a number such as 71.5, not {text!r}")
     return number

@@ -18,6 +18,7 @@ from skillinfer._support.versioned import package_version
 from skillinfer._table.bounds import Bounds
 from skillinfer._table.columns import Columns
 from skillinfer._table.dataset import Dataset
+from skillinfer._table.instrument import Instrument
 from skillinfer._table.labels import Labels
 from skillinfer.storage import labels
 from skillinfer.storage.container import read_sections, write_sections
@@ -64,6 +65,7 @@ def write(stored: StoredPopulation, stream: BinaryIO) -> None:
         "entities": labels.encode_index(data.entities.index),
         "attributes": labels.encode_frame(data.attributes),
         "descriptions": data.descriptions,
+        "instrument": data.instrument and _encode_instrument(data.instrument),
         "levels": [each.tolist() for each in data.bounds.levels],
         "normalize": data.normalize,
         "covariance": data.estimator,
@@ -114,6 +116,24 @@ def _encode_fit(fit: StoredFit) -> dict[str, Any]:
     }
 
 
+def _encode_instrument(instrument: Instrument) -> dict[str, Any]:
+    return {
+        "labels": [list(each.items()) for each in instrument.labels],
+        "scales": instrument.scales,
+        "reversed": instrument.is_reversed,
+    }
+
+
+def _decode_instrument(entry: dict[str, Any], n_features: int) -> Instrument:
+    if any(len(entry[part]) != n_features for part in ("labels", "scales", "reversed")):
+        raise ValueError("the instrument does not have an item for each feature")
+    return Instrument(
+        tuple({float(number): str(words) for number, words in each} for each in entry["labels"]),
+        tuple(map(str, entry["scales"])),
+        tuple(map(bool, entry["reversed"])),
+    )
+
+
 def _decode(sections: dict[str, bytes]) -> StoredPopulation:
     # The labels of a long table may rightly pass the usual limit on size.
     text = sections["description"]
@@ -138,8 +158,9 @@ def _decode(sections: dict[str, bytes]) -> StoredPopulation:
         )
 
     entities = labels.decode_index(description["entities"])
+    features, items = labels.decode_index(description["features"]), description.get("instrument")
     data = Dataset(
-        Labels(labels.decode_index(description["features"]), "feature"),
+        Labels(features, "feature"),
         Labels(entities, "entity"),
         array("table"),
         Columns(array("columns")),
@@ -149,6 +170,7 @@ def _decode(sections: dict[str, bytes]) -> StoredPopulation:
         description["covariance"],
         tuple(description.get("descriptions") or ()) or None,
         array("standard_errors") if "standard_errors" in sections else None,
+        _decode_instrument(items, len(features)) if items else None,
     )
     unrevised = {GAUSSIAN: _GAUSSIAN_PARTS} | description["models"]
     entries = {name: {"state": parts} for name, parts in unrevised.items()}

@@ -2,42 +2,39 @@
 
 from __future__ import annotations
 
-import math
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import TextIO
+from typing import Any
 
-from skillinfer import Interview, Question
+from skillinfer import Interview, Population, Question
 from skillinfer._present.blocks import Block
 from skillinfer._present.rounding import percent
 from skillinfer._present.words import counted
+from skillinfer.cli.conversation import HOW_TO_ANSWER, choices_of, converse, wording_of
 from skillinfer.cli.destinations import check_destinations
 from skillinfer.cli.intervals import (
     described,
-    interval_texts,
     listing,
     note_no_intervals,
     novelty_facts,
-    readable,
 )
 from skillinfer.cli.loading import fitted, load
 from skillinfer.cli.messages import with_flags
 from skillinfer.cli.options import Interview as Options
 from skillinfer.cli.output import Result, records, show
 from skillinfer.cli.parsing import choosing_options
-from skillinfer.cli.terminal import say
 from skillinfer.cli.using import note_unread_name, split_pairs
-from skillinfer.io import find_labels, parse_number, write_table
+from skillinfer.io import find_label, find_labels, write_table
 
 __all__: list[str] = []
 
 
-_BAR_LENGTH = 30
-_HOW_TO_ANSWER = "Answer with a number, skip (s), undo (u) or quit (q)."
-
-
 def run(options: Options) -> Result:
+    if (options.answer or options.undo) and not options.step:
+        raise ValueError("--answer and --undo need --step")
+    if options.respondent and options.state is None:
+        raise ValueError("--respondent needs --state FILE, a file of this respondent's own")
     state = options.state or Path(f"{Path(options.table).stem}.interview.json")
     check_destinations(replace(options, state=state), options.output)
     source = load(options)
@@ -58,21 +55,79 @@ def run(options: Options) -> Result:
         attributes=attributes or None,
         level=options.level,
         state=state,
+        respondent=options.respondent,
         **wanted,
     )
     if not interview.has_intervals:
         note_no_intervals(options.method)
     screen = sys.stderr if options.json else sys.stdout
+    if options.step:
+        _step(interview, options, pop)
+    else:
+        opening = [] if options.respondent else [str(source)]
+        opening.append(f"{HOW_TO_ANSWER} Answers are saved in {state}.")
+        if interview.answers or interview.skipped:
+            opening.append(f"Resuming after {_tally(interview)}. Delete that file to start afresh.")
+        show([opening], screen)
+        converse(interview, None if options.respondent else options.level, screen)
+        print(file=screen)
 
-    opening = [str(source), f"{_HOW_TO_ANSWER} Answers are saved in {state}."]
-    if interview.answers or interview.skipped:
-        opening.append(f"Resuming after {_tally(interview)}. Delete that file to start afresh.")
-    show([opening], screen)
-    _converse(interview, options.level, screen)
+    question = interview.next_question()
     ending = interview.reason_to_stop or "Paused: the same command resumes."
     ending = with_flags(ending, vars(options))
-    print(file=screen)
+    facts: dict[str, Any] = {
+        "observed": interview.answers,
+        "skipped": interview.skipped,
+        "next_question": question and _question_facts(question, options.respondent),
+        "ending": ending,
+        "state": state,
+    }
+    blocks, findings = _findings(interview, options, pop, ending)
+    if options.respondent:
+        blocks = [ending if question else "That was the last question. Thank you."]
+    else:
+        facts = source.facts | {"method": options.method, "level": options.level} | facts | findings
+    if options.step and question:
+        blocks = [wording_of(question)]
+    return Result(blocks, facts)
 
+
+def _step(interview: Interview, options: Options, pop: Population) -> None:
+    if options.undo:
+        interview.undo()
+    if options.answer is None:
+        return
+    # Either a feature's name or a label may hold an equals sign.
+    name, equals, reply = options.answer.partition("=")
+    for whole in map(str, pop.feature_names):
+        if len(whole) > len(name) and options.answer.startswith(f"{whole}="):
+            name, reply = whole, options.answer.removeprefix(f"{whole}=")
+    if not equals:
+        raise ValueError(f"--answer takes FEATURE=ANSWER, not {options.answer!r}")
+    feature = find_label(name, pop.feature_names)
+    if reply.strip().lower() == "skip":
+        interview.skip(feature=feature)
+    else:
+        interview.answer(reply, feature=feature)
+
+
+def _question_facts(question: Question, is_respondent: bool) -> dict[str, Any]:
+    facts = {
+        "feature": question.feature,
+        "number": question.number,
+        "description": question.description,
+        "choices": [{"value": value, "label": label} for value, label in choices_of(question)],
+        "lower": question.lower,
+        "upper": question.upper,
+    }
+    rest = () if is_respondent else ("mean", "ci_lower", "ci_upper", "cost")
+    return facts | {name: getattr(question, name) for name in rest}
+
+
+def _findings(
+    interview: Interview, options: Options, pop: Population, ending: str
+) -> tuple[list[Block], dict[str, Any]]:
+    """What the answers tell, as text and as JSON, and in --output."""
     profile, left = interview.predictions(), interview.uncertainty_left
     novelty = novelty_facts(interview.profile())
     marked = described(profile.assign(novelty=novelty["novelty"], outside=novelty["outside"]), pop)
@@ -81,74 +136,10 @@ def run(options: Options) -> Result:
         write_table(marked, options.output, index=False)
         blocks = [f"Wrote the profile to {options.output}."]
     blocks.append(f"{ending} After {_tally(interview)}, {percent(left)} of the variance is left.")
-    facts = {
-        "method": options.method,
-        "level": options.level,
-        "observed": interview.answers,
-        "skipped": interview.skipped,
-        "uncertainty_left": left,
-        **novelty,
-        "ending": ending,
-        "state": state,
-        "predictions": records(described(profile, pop)),
-    }
-    return Result(blocks, source.facts | facts)
+    predictions = records(described(profile, pop))
+    return blocks, {"uncertainty_left": left, **novelty, "predictions": predictions}
 
 
 def _tally(interview: Interview) -> str:
     answers, skips = len(interview.answers), len(interview.skipped)
     return f"{counted(answers, 'answer')} and {counted(skips, 'skip')}"
-
-
-def _converse(interview: Interview, level: float, screen: TextIO) -> None:
-    shown = None
-    while question := interview.next_question():
-        if shown != interview.answers:
-            shown = interview.answers
-            _show_progress(interview, level, screen)
-        reply = _ask(question, screen)
-        if reply is None or reply.lower() in ("q", "quit"):
-            return
-        try:
-            _take(reply, question, interview, screen)
-        except ValueError as error:
-            say(f"Not taken: {error}. {_HOW_TO_ANSWER}", screen)
-
-
-def _ask(question: Question, screen: TextIO) -> str | None:
-    """None at the end of the input."""
-    expected = interval_texts(question.mean, question.ci_lower, question.ci_upper)
-    cost = "" if math.isnan(question.cost) else f"; costs {question.cost:g}"
-    hint = ", ".join(expected[:1] if math.isnan(question.ci_lower) else expected)
-    print(file=screen)
-    say(f"{question.number}. {question.feature}? (expected {hint}{cost})", screen)
-    if question.description:
-        say(f"   {' '.join(question.description.split())}", screen, indent=3)
-    print("> ", end="", file=screen, flush=True)
-    line = sys.stdin.readline()
-    if not (sys.stdin.isatty() and line):
-        say(line.strip(), screen)  # a terminal would have echoed the line and its end
-    return line.strip() if line else None
-
-
-def _take(reply: str, question: Question, interview: Interview, screen: TextIO) -> None:
-    if reply.lower() in ("s", "skip"):
-        interview.skip(feature=question.feature)
-    elif reply.lower() in ("u", "undo"):
-        say(f"Took back {interview.undo()}.", screen)
-    else:
-        interview.answer(parse_number(reply, name="the answer"), feature=question.feature)
-
-
-def _show_progress(interview: Interview, level: float, screen: TextIO) -> None:
-    left = interview.uncertainty_left
-    filled = round(_BAR_LENGTH * min(left, 1))
-    blocks: list[Block] = [
-        f"[{'#' * filled}{'.' * (_BAR_LENGTH - filled)}] {percent(left)} of the variance is left"
-    ]
-    watched = interview.watched()
-    if len(watched):
-        table = readable(watched.drop(columns="width"), level)
-        blocks.append(table.assign(width=[percent(share) for share in watched["width"]]))
-    print(file=screen)
-    show(blocks, screen)

@@ -27,9 +27,11 @@ def run(options: Predict) -> Result:
         raise ValueError("--name is for one entity; those of --new FILE are named by its labels")
     if bool(options.values or options.name) == (options.new is not None):
         raise ValueError("give the measured values either as NAME=VALUE or in --new FILE")
-    check_destinations(options, options.output)
+    if options.probabilities is not None and options.targets:
+        raise ValueError("--probabilities are of features: leave out --targets")
+    check_destinations(options, options.output, options.probabilities)
     source = load(options)
-    targets = targets_of(options.targets, source.pop)
+    targets = targets_of(options.targets, source.pop, options.score)
     facts = source.facts | {"method": options.method, "level": options.level}
     if options.new is None:
         told, pairs = split_pairs(options.values, source.pop)
@@ -64,6 +66,10 @@ def run(options: Predict) -> Result:
         cells = cells.drop(columns="entity")
 
     blocks: list[Block] = [[str(source), f"Predicted by {options.method} from {given}."]]
+    if options.probabilities is not None:
+        chances = predictions.probabilities()
+        write_table(chances, options.probabilities, index=False)
+        blocks.append(f"Wrote each level's probability to {options.probabilities}.")
     if options.output is not None:
         write_table(cells, options.output, index=False)
         blocks.append(f"Wrote {counted(len(cells), 'prediction')} to {options.output}.")
@@ -88,6 +94,7 @@ def _explained(predictions: Predictions, *, is_one: bool) -> Explanation:
 
 def _measured(pairs: list[str], pop: Population) -> dict[Hashable, float]:
     measured: dict[Hashable, float] = {}
+    items = pop.instrument
     parts = [pair.rpartition("=") for pair in pairs]
     names = [name for name, _, _ in parts]
     find_labels(names, [*pop.feature_names, *pop.attributes.columns])  # to suggest either
@@ -95,5 +102,6 @@ def _measured(pairs: list[str], pop: Population) -> dict[Hashable, float]:
     for feature, (name, _, value) in zip(features, parts, strict=True):
         if feature in measured:
             raise ValueError(f"{name!r} is given twice")
-        measured[feature] = parse_number(value, name=f"the value of {name!r}")
+        labels = None if items is None else items["labels"].iloc[pop.feature_names.index(feature)]
+        measured[feature] = parse_number(value, name=f"the value of {name!r}", labels=labels)
     return measured

@@ -1,0 +1,87 @@
+"""A questionnaire's items: the words for their answers, their scales and their keys."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from skillinfer._present.words import listed
+from skillinfer._support.arrays import Floats, Ints, frozen
+from skillinfer._support.errors import warn
+from skillinfer._table.bounds import Bounds
+from skillinfer._table.feature_facts import FeatureFacts
+from skillinfer._table.labels import Labels
+
+
+@dataclass(frozen=True)
+class Instrument:
+    """Each field has an entry for every feature."""
+
+    #: The words for each answer. One outside the feature's bounds is a code for no answer.
+    labels: tuple[dict[float, str], ...]
+    #: Empty for a feature that is in no scale.
+    scales: tuple[str, ...]
+    is_reversed: tuple[bool, ...]
+
+    @classmethod
+    def of(cls, facts: FeatureFacts, features: Labels, old: Instrument | None) -> Instrument | None:
+        """Features that `facts` say nothing of keep what `old` has."""
+        names = list(map(str, features.names))
+        old = old or cls(({},) * len(names), ("",) * len(names), (False,) * len(names))
+        new = cls(
+            tuple(map(facts.labels.get, names, old.labels)),
+            tuple(map(facts.scales.get, names, old.scales)),
+            tuple(
+                facts.keys[name] < 0 if name in facts.keys else was
+                for name, was in zip(names, old.is_reversed, strict=True)
+            ),
+        )
+        return _unless_empty(new)
+
+    @cached_property
+    def scale_names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(filter(None, self.scales)))
+
+    @cached_property
+    def keys(self) -> Floats:
+        """Scales × features: 1 for a scale's item, −1 for a reversed one, and 0 for the rest."""
+        rows = {name: row for row, name in enumerate(self.scale_names)}
+        keys = np.zeros((len(rows), len(self.scales)))
+        for position, name in enumerate(self.scales):
+            if name:
+                keys[rows[name], position] = -1 if self.is_reversed[position] else 1
+        return frozen(keys)
+
+    def frame(
+        self, features: Labels, bounds: Bounds, wording: tuple[str, ...] | None
+    ) -> pd.DataFrame:
+        """With the columns of a features file."""
+        levels = bounds.levels or [np.empty(0)] * len(features)
+        columns = {
+            "wording": [text or None for text in wording or [""] * len(features)],
+            "lower": bounds.lower,
+            "upper": bounds.upper,
+            "levels": [each.tolist() or None for each in levels],
+            "labels": [dict(each) or None for each in self.labels],
+            "scale": [name or None for name in self.scales],
+            "reversed": self.is_reversed,
+        }
+        return pd.DataFrame(columns, features.flat.rename("feature"))
+
+    def take(self, features: Ints) -> Instrument | None:
+        kinds: tuple[tuple[Any, ...], ...] = self.labels, self.scales, self.is_reversed
+        return _unless_empty(Instrument(*(tuple(kind[j] for j in features) for kind in kinds)))
+
+    def warn_of_shortened_scales(self, features: Ints) -> None:
+        whole, left = Counter(self.scales), Counter(self.scales[j] for j in features)
+        if short := [name for name in self.scale_names if 0 < left[name] < whole[name]]:
+            warn(f"Some items of {listed(short)} are left out, so scores are of the others alone.")
+
+
+def _unless_empty(items: Instrument) -> Instrument | None:
+    return items if any(items.labels) or any(items.scales) or any(items.is_reversed) else None
