@@ -97,6 +97,7 @@ def seeds():
     yield 6, zipfile.ZipFile(io.BytesIO(WORKBOOK)).read(SHEET)
     yield 7, saved(".csv")
     yield 8, b"feature,lower,upper,levels,cost\na,0,1,,2\nb,,,1..5,\n"
+    yield 8, b"item,wording,labels,scale,key\na,Calm?,1=No; 2=Yes; 9=Refused,S,-1\nb,,,S,1\n"
     yield 9, b"target,feature,weight\nt,a,2\nt,b,\n"
     yield 10, b'{"t": {"a": 2, "b": -0.5}}'
     yield 11, b"entity,feature,value,stderr\nm,a,1,0.1\nm,b,failed,\n"

@@ -1,0 +1,160 @@
+"""A questionnaire's items in the features file, and answers that are read by their labels."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from skillinfer import DataWarning, Population
+from skillinfer.io import read_features, read_new_entities, read_table
+
+THREE = {1: "Never", 2: "Now, and then", 3: "Often"}
+
+
+@pytest.fixture
+def facts(tmp_path):
+    def read(**columns):
+        size = len(next(iter(columns.values())))
+        table = pd.DataFrame({"feature": list("abcd")[:size], **columns})
+        table.to_csv(tmp_path / "items.csv", index=False)
+        return read_features(tmp_path / "items.csv")
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1=Never; 2=Now, and then; 3=Often",
+        "1 = Never, 2 = Now, and then, 3 = Often",
+        "1, Never | 2, Now, and then | 3, Often",
+        "3: Often\n2: Now, and then\n1: Never",
+        "1=Never;2=Now, and then;3=Often;",
+    ],
+)
+def test_numbered_labels_give_the_levels(facts, text):
+    found = facts(labels=[text])
+    assert (found.labels, found.levels) == ({"a": THREE}, {"a": [1, 2, 3]})
+
+
+@pytest.mark.parametrize("range_", [{"levels": ["1..3"]}, {"lower": [1], "upper": [3]}])
+def test_plain_labels_follow_the_levels(facts, range_):
+    found = facts(labels=["Never; Now, and then; Often"], **range_)
+    assert (found.labels, found.levels) == ({"a": THREE}, {"a": [1, 2, 3]})
+
+
+def test_labels_of_the_ends_give_bounds_and_no_levels(facts):
+    found = facts(labels=["1=Not at all; 7=Wholly"])
+    assert (found.bounds, found.levels) == ({"a": (1, 7)}, {})
+
+
+def test_no_answer_is_a_level_only_between_others(facts):
+    found = facts(labels=["-9=Refused; 0=No; 1=Yes; 2=Don't know", "1=No; 2=Don't know; 3=Yes"])
+    assert found.levels == {"a": [0, 1], "b": [1, 2, 3]}
+
+
+@pytest.mark.parametrize(
+    ("title", "cells"),
+    [
+        ("reversed", ["no", "Yes", ""]),
+        ("Reverse", [0, 1, 0]),
+        ("reverse_scored", [False, True, False]),
+        ("reverse key", [1, -1, 1]),
+        ("reversed", ["", "x", ""]),
+        ("reversed", ["-", "R", "-"]),
+        ("Keying", [1, -1, 1]),
+        ("key", ["+", "-", "+"]),
+        ("key", ["", "R", ""]),
+    ],
+)
+def test_keys_as_people_write_them(facts, title, cells):
+    assert facts(**{title: cells}).keys == {"a": 1, "b": -1, "c": 1}
+
+
+@pytest.mark.parametrize(
+    ("columns", "cause"),
+    [
+        ({"key": [1, 0]}, "row 3, column 'key' is '0', but must be yes or no"),
+        ({"reversed": ["yes", "maybe"]}, "row 3, column 'reversed'"),
+        ({"labels": ["1=a; 2=b", "a; b"]}, "must number its labels"),
+        ({"labels": ["1=a; 2=b", "1=a; 1=b"]}, "one number twice"),
+        ({"labels": ["1=a; 2=b", "0=a; 2=b"], "levels": ["1..2"] * 2}, "labels '0', which"),
+    ],
+)
+def test_an_unclear_cell_is_refused(facts, columns, cause):
+    with pytest.raises(ValueError, match=cause):
+        facts(**columns)
+
+
+def test_a_column_about_something_else_does_not_stop_the_file(facts):
+    with pytest.warns(DataWarning, match="'key' is passed over"):
+        found = facts(key=["mmlu", "arc"], cost=[1, 2])
+    assert (found.costs, found.keys) == ({"a": 1, "b": 2}, {})
+
+
+def test_other_titles_are_understood(tmp_path):
+    (tmp_path / "i.csv").write_text("item,Item,Subscale\nq1,I feel calm,NA\nq2,,n/a\n")
+    found = read_features(tmp_path / "i.csv")
+    assert (found.descriptions, found.scales) == ({"q1": "I feel calm"}, {"q1": "NA"})
+
+
+@given(
+    st.lists(st.text("ab ;|,:é", min_size=1).map("x{}y".format), min_size=2, max_size=7),
+    st.integers(-3, 1),
+)
+def test_any_words_survive_in_a_frame(words, first):
+    labels = dict(enumerate(words, first))
+    assert read_features(pd.DataFrame({"labels": [labels]}, ["a"])).labels == {"a": labels}
+
+
+ITEMS = pd.DataFrame({"labels": "0=None; 1=Mild; 2=Bad; 9=Refused"}, ["a", "b", "c"])
+CELLS = [[0, 2], [1, np.nan], [2, np.nan], [np.nan, 0]]
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("id,a,b\np,None,bad\nq,Mild,Refused\nr,Bad,\ns,,None\n", {}),
+        ("id,a,b\np,0,2\nq,1,9\nr,2,\ns,9,0\n", {}),
+        (
+            "id,item,x\np,a,None\np,b,Bad\nq,a,Mild\nq,b,9\nr,a,Bad\ns,b,None\n",
+            {"long": ["id", "item", "x"]},
+        ),
+    ],
+)
+def test_answers_are_read_by_their_labels(tmp_path, text, options):
+    (tmp_path / "t.csv").write_text(text)
+    table = read_table(tmp_path / "t.csv", instrument=ITEMS, **options)
+    np.testing.assert_array_equal(table.values, CELLS)
+
+
+@pytest.mark.parametrize("recode", [{"mild": 2}, {"a": {"Mild": 2}}])
+def test_a_users_recoding_wins(tmp_path, recode):
+    (tmp_path / "t.csv").write_text("id,a\np,None\nq,Mild\n")
+    table = read_table(tmp_path / "t.csv", instrument=ITEMS, recode=recode)
+    assert table.values["a"].tolist() == [0, 2]
+
+
+def test_labels_that_are_other_numbers_recode_nothing(tmp_path):
+    (tmp_path / "t.csv").write_text("id,a\np,1\nq,2\nr,3\n")
+    items = pd.DataFrame({"labels": "1=0; 2=1; 3=2 or more"}, ["a"])
+    assert read_table(tmp_path / "t.csv", instrument=items).values["a"].tolist() == [1, 2, 3]
+
+
+def test_a_model_reads_new_answers_by_its_labels(tmp_path):
+    past = pd.DataFrame(np.random.default_rng(0).integers(0, 3, (40, 3)), columns=ITEMS.index)
+    pop = Population.from_dataframe(past, instrument=ITEMS)
+    (tmp_path / "new.csv").write_text("id,c,a\np,Mild,Refused\nq,None,Bad\n")
+    new = read_new_entities(tmp_path / "new.csv", pop)
+    np.testing.assert_array_equal(new[["a", "c"]], [[np.nan, 1], [2, 0]])
+
+
+def test_a_wording_does_not_replace_a_tasks_metric():
+    table = pd.DataFrame(np.random.default_rng(0).random((30, 2)), columns=["a", "b"])
+    pop = Population.from_dataframe(
+        table,
+        descriptions={"a": "lm-eval acc_norm", "b": "Old"},
+        instrument=pd.DataFrame({"description": "New"}, ["a", "b"]),
+    )
+    assert pop.descriptions.tolist() == ["lm-eval acc_norm", "New"]
