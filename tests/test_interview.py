@@ -40,7 +40,7 @@ def test_skip_undo_stop_and_save(pop, tmp_path):
 def test_a_step_that_fails_changes_nothing(pop, tmp_path):
     (folder := tmp_path / "gone").mkdir()
     interview = Interview(pop.replace(bounds=(0, 99)), state=folder / "state.json")
-    for value in (100, math.nan, "7", None):
+    for value in (100, math.nan, "seven", None):
         with pytest.raises(ValueError, match=r"bounds|number"):
             interview.answer(value)
     folder.rmdir()

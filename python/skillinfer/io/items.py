@@ -19,7 +19,7 @@ __all__: list[str] = []
 _Fact = TypeVar("_Fact")
 
 # The titles that each column may have, the first being ours.
-FEATURE = ("feature", "item", "variable", "name")
+FEATURE = ("feature", "item", "variable")
 WORDING = ("wording", "description", "question", "question text", "item text", "text", "item")
 LABELS = ("labels", "answer labels", "value labels", "answers", "choices", "options")
 SCALE = ("scale", "subscale")
