@@ -111,6 +111,13 @@ class Fits:
         held = self._held.copy().values()
         return {fit.method.name: fit.method for fit in held if fit.method.is_built_in}
 
+    def groups(self, method: MethodLike) -> Ints | None:
+        """Those of this method's fit, or else of any other: they are a fact about the rows."""
+        held = self._held.copy()
+        own = held.get(method if isinstance(method, str) else resolve(method).cache_key())
+        fits = [own, *held.values()] if own else held.values()
+        return next((fit.groups for fit in fits if fit.groups is not None), None)
+
     def model(self, method: MethodLike, *, quiet: bool = False) -> Fitted:
         return self._fit_of(method).model(quiet=quiet)
 

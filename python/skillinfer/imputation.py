@@ -1,16 +1,34 @@
-"""Multiple imputation."""
+"""Multiple imputation: whole tables whose holes are drawn. See docs/imputation.md."""
 
 from __future__ import annotations
+
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
 from skillinfer._fits import Fits
-from skillinfer.methods.gaussian_imputation import draw_table
+from skillinfer._native import core
+from skillinfer._present.words import listed
+from skillinfer._support.arrays import Floats, Ints
+from skillinfer._support.checks import check_count, check_seed, fault
+from skillinfer._support.errors import recording, warn
+from skillinfer._support.progress import progress_bar
+from skillinfer._support.threads import count_threads
+from skillinfer._table.dataset import Dataset
+from skillinfer._table.groups import Groups, group_codes
+from skillinfer._table.limits import MAX_CELLS
+from skillinfer.methods.copula_imputation import CopulaImputer
+from skillinfer.methods.gaussian_imputation import MOST_LEVERAGE, GaussianImputer, leverage_of
+from skillinfer.methods.kalman import Kalman
 from skillinfer.methods.probabilities import possible_levels
 from skillinfer.methods.registry import MethodLike
 
 __all__: list[str] = []
+
+
+_FEW_VALUES = 10
+_KEEP_FEWER = "Keep only the features of the analysis, and their best predictors."
 
 
 def impute(
@@ -19,13 +37,84 @@ def impute(
     *,
     seed: int = 0,
     method: MethodLike = "kalman",
-    noise: object = None,
+    groups: Groups = None,
     progress: bool = False,
 ) -> list[pd.DataFrame]:
-    data, rng = fits.data, np.random.default_rng(seed)
-    levels = possible_levels(data)
-    tables = [
-        draw_table(data.values, levels, rng.exponential(size=len(data.values)), rng, 1)[0]
-        for _ in range(m)
-    ]
-    return [pd.DataFrame(table, data.entities.index, data.features.index) for table in tables]
+    """See `Population.impute`. Table k depends on the seed and on k, and not on `m`."""
+    data, m, seed = fits.data, check_count(m, "m"), check_seed(seed)
+    data.require_rows("impute")
+    _check_size(data, m)
+    fits.resolve(method)
+    codes = fits.groups(method) if groups is None else group_codes(data, groups)
+    holes, varies = np.isnan(data.values), data.columns.varies
+    # A feature that never varies keeps its one value, and an empty one its NaN.
+    start = np.where(holes, data.columns.min, data.values)
+    draw = _drawing(fits, method, codes) if holes[:, varies].any() else None
+    _warn_of_thin_features(data)
+    tables = []
+    with (
+        recording(instead_of_raising=True) as notes,
+        progress_bar("Imputing", m, show=progress) as tick,
+    ):
+        for number in range(m):
+            values = start.copy()
+            if draw is not None:
+                drawn = draw(
+                    np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[number]))
+                )
+                values[:, varies] = np.where(holes[:, varies], drawn, start[:, varies])
+            labels = data.entities.index.copy(), data.features.index.copy()
+            tables.append(pd.DataFrame(values, *labels, copy=False))
+            tick(1)
+    for note in dict.fromkeys(notes):
+        warn(note)
+    return tables
+
+
+def _check_size(data: Dataset, m: int) -> None:
+    rows, features = data.values.shape
+    if core.is_wide(rows, features):
+        raise ValueError(
+            f"{rows:,} entities are too few to impute {features:,} features jointly. {_KEEP_FEWER}"
+        )
+    if m * rows * features > MAX_CELLS:
+        raise ValueError(
+            f"{m:,} tables of {rows:,} × {features:,} cells are above the limit of {MAX_CELLS:,} "
+            "cells: ask for fewer imputations"
+        )
+
+
+def _drawing(
+    fits: Fits, method: MethodLike, groups: Ints | None
+) -> Callable[[np.random.Generator], Floats]:
+    """What draws one table of the features that vary."""
+    varying = np.flatnonzero(fits.data.columns.varies)
+    data, estimator = fits.data.among(varying), fits.resolve(method)
+    units = np.arange(len(data.entities)) if groups is None else groups
+    units = np.unique(units, return_inverse=True)[1].astype(np.int64)
+    if not units.any():
+        raise fault("groups", "puts every entity in one group, which cannot be resampled")
+    if (leverage := leverage_of(data)) > MOST_LEVERAGE:
+        warn(
+            f"The features with holes have about {len(varying) / leverage:,.0f} values each, which "
+            f"is few for a model of {len(varying):,} features: imputations may vary too little, and "
+            f"weaken associations. {_KEEP_FEWER}"
+        )
+    table = (data, possible_levels(data), units, count_threads(fits.threads))
+    if isinstance(estimator, Kalman):
+        return GaussianImputer(*table).draw
+    return CopulaImputer(*table, method=estimator, noise=fits.noise(None, method)[varying]).draw
+
+
+def _warn_of_thin_features(data: Dataset) -> None:
+    count, varies, names = data.columns.count, data.columns.varies, data.features.where
+    has_holes = count < len(data.entities)
+    if (empty := count == 0).any():
+        warn(f"There is no value of {listed(names(empty))} to impute from, so it stays empty.")
+    if (constant := has_holes & ~varies & ~empty).any():
+        warn(f"Only one value of {listed(names(constant))} was seen, so every hole gets that one.")
+    if (thin := has_holes & varies & (count < _FEW_VALUES)).any():
+        warn(
+            f"Under {_FEW_VALUES} values of {listed(names(thin))} were seen, so the imputations "
+            "understate what is unknown there."
+        )

@@ -1,6 +1,8 @@
-"""Draws on a feature's levels that keep its frequencies and its covariances, as rounding cannot."""
+"""Draws that keep a feature's frequencies and covariances, as rounding and cutting cannot."""
 
 from __future__ import annotations
+
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,8 +11,13 @@ from skillinfer._support.arrays import Floats, Ints
 __all__: list[str] = []
 
 
+_MOST_CLASSES = 32
+_FEWEST_CLASSES = 5
+_CELLS_A_CLASS = 4
+#: A bound this many standard deviations from the mean cuts off little.
+_CLEAR = 2.0
 #: The scores are tallied on this many knots, so that the fit does not grow with the table.
-_KNOTS = 48
+_KNOTS = 64
 #: The prior on the frequencies, in rows, which gives a level that no row has a chance.
 _PRIOR_ROWS = 0.5
 #: The precision of the prior on the standardised slope. It matters if a score separates levels.
@@ -18,29 +25,53 @@ _SLOPE_PRECISION = 0.25
 _MOST_STEPS = 50
 
 
-def draw_levels(
-    levels: Floats,
-    known: tuple[Ints, Floats, Floats],
-    scores: Floats,
-    slope: float,
-    rng: np.random.Generator,
-) -> Floats:
-    """A level for each score, from the adjacent-category logit p(level) ∝ exp(a + b level score).
+@dataclass(frozen=True, eq=False)
+class Classes:
+    """A feature's real cells, in ordered classes: its levels, or else its quantiles."""
 
-    `known` has each real cell's place among the levels, its score and its weight. At the maximum
-    of their likelihood, draws have the cells' frequencies and their covariance with the score.
-    `slope` is where b starts.
-    """
-    places, known_scores, weights = known
-    frequencies = np.bincount(places, weights, len(levels)) + _PRIOR_ROWS / len(levels)
-    values, unit = _standardised(levels, levels, frequencies)
-    centred, spread = _standardised(known_scores, known_scores, weights)
-    intercepts, slope = _fitted(
-        values, frequencies, (places, centred, weights), slope * unit * spread
-    )
-    new = _standardised(scores, known_scores, weights)[0]
-    below = _shares(intercepts, slope, values, new).cumsum(axis=0)
-    return levels[(below[:-1] < rng.random(len(scores))).sum(axis=0)]
+    #: Each class's level, or its mean.
+    centres: Floats
+    #: Each real cell's class.
+    places: Ints
+    #: The real cells, if a class has several values.
+    donors: Floats | None = None
+
+    def draw(
+        self, known: Floats, weights: Floats, scores: Floats, slope: float, rng: np.random.Generator
+    ) -> Floats:
+        """A value for each score, from the adjacent-category logit p ∝ exp(a + b centre score).
+
+        The real cells have the scores `known`. At the maximum of their weighted likelihood, draws
+        have their frequencies and their covariance with the score. `slope` is a guess at b.
+        """
+        size = len(self.centres)
+        frequencies = np.bincount(self.places, weights, size) + _PRIOR_ROWS / size
+        values, unit = _standardised(self.centres, self.centres, frequencies)
+        centred, spread = _standardised(known, known, weights)
+        cells = self.places, centred, weights
+        fit = _fitted(values, frequencies, cells, slope * unit * spread)
+        below = _shares(*fit, values, _standardised(scores, known, weights)[0]).cumsum(axis=0)
+        chosen = (below[:-1] < rng.random(len(scores))).sum(axis=0)
+        if self.donors is None:
+            return np.asarray(self.centres[chosen])
+        order, counts = np.argsort(self.places, kind="stable"), np.bincount(self.places)
+        firsts = counts.cumsum() - counts
+        return np.asarray(self.donors[order[firsts[chosen] + rng.integers(counts[chosen])]])
+
+
+def classes_of(column: Floats, levels: Floats, bounds: tuple[float, float]) -> Classes | None:
+    """None where a Gaussian serves: few of its draws would have to be cut or rounded far."""
+    cells = column[~np.isnan(column)]
+    if 0 < len(levels) <= _MOST_CLASSES:
+        return Classes(levels, np.searchsorted(levels, cells))
+    mean, count = cells.mean(), min(len(cells) // _CELLS_A_CLASS, _MOST_CLASSES)
+    if count < _FEWEST_CLASSES or min(mean - bounds[0], bounds[1] - mean) > _CLEAR * cells.std():
+        return None
+    # By the middle rank, so that equal cells share a class, and a heap on a bound has its own.
+    ordered = np.sort(cells)
+    ranks = np.searchsorted(ordered, cells, "left") + np.searchsorted(ordered, cells, "right")
+    places = np.unique(ranks * count // (2 * len(cells)), return_inverse=True)[1]
+    return Classes(np.bincount(places, cells) / np.bincount(places), places, cells)
 
 
 def _standardised(values: Floats, like: Floats, weights: Floats) -> tuple[Floats, float]:
