@@ -1,4 +1,4 @@
-"""What a user is told when entities lie outside what the table knows."""
+"""What a user is told when entities lie outside what the table knows, or answered carelessly."""
 
 from __future__ import annotations
 
@@ -10,15 +10,17 @@ import numpy as np
 import pandas as pd
 
 from skillinfer._entity_novelty import EntityNovelty
-from skillinfer._novelty import CONTRADICTORY, NoveltyModel
+from skillinfer._novelty import CONTRADICTORY, REASONS, Novelty, NoveltyModel
 from skillinfer._present.words import joined, listed
-from skillinfer._support.arrays import Floats, Ints
+from skillinfer._screening.screen import CONSTANT, FALSE_ALARMS, Screen, unasked_screen
+from skillinfer._screening.words import GAVE, flagged_text
+from skillinfer._support.arrays import Bools, Floats, Ints
 from skillinfer.methods.covariance import LowRank
 
 _MOST_NAMED = 4
 # A share is estimated well enough from this many rows of a batch.
 _MOST_ROWS_EXAMINED = 1000
-_SURPRISE = 0.01
+_SURPRISE, _WORTH_A_LOOK = 0.01, 0.05
 _CAVEAT = "Predictions there are extrapolations, which may miss by more than their intervals say."
 
 
@@ -36,13 +38,16 @@ def batch_note(
 ) -> str | None:
     """A sentence, if more entities are outside than chance explains, or one is very far out.
 
+    Of a questionnaire, the same note tells of careless respondents.
     `extremes` are the least and the greatest given value of each feature.
     """
     if not len(observed):
         return None
+    screen = unasked_screen(model.data)
     if len(observed) == 1:
         alone = EntityNovelty.of_row(model, observed[0], noise)
-        return entity_note(alone, observed[0], noise) if alone.is_outside else None
+        note = entity_note(alone, observed[0], noise) if alone.is_outside else None
+        return _both(note, screen and _of_one_respondent(screen, observed))
     # Chance gives the worst of n ordinary entities a novelty that grows far slower than this.
     far = math.sqrt(len(observed))
     gaps = np.fmax(model.data.columns.min - extremes[0], extremes[1] - model.data.columns.max)
@@ -54,18 +59,61 @@ def batch_note(
         examined = np.append(examined, np.setdiff1d(ends, examined))
     novelty = model.of(observed[examined], noise)
     count = int(novelty.is_outside[:size].sum())
+    careless = screen and _of_respondents(screen, observed, entities, examined[:size], novelty)
     if novelty.score.max() <= far and _binomial_tail(count, size, model.chance) > _SURPRISE:
-        return None
+        return careless
     places = np.argsort(-novelty.score, kind="stable")[: novelty.is_outside.sum()]
     rows, reasons = examined[places], novelty.reason[places]
     kinds = joined([f"{n:,} {reason}" for reason, n in Counter(reasons).most_common()])
     names = entities.take(rows).to_flat_index().tolist()
     scope = f" examined, of {len(observed):,}," if is_sample else ""
-    return (
+    note = (
         f"{len(rows):,} of {len(examined):,} entities{scope} {'is' if len(rows) == 1 else 'are'} "
         f"outside what the table knows ({kinds}): {listed(names, 3)}. For {names[0]!r}, "
         f"{_values_to_blame(model, observed[rows[0]], noise, reasons[0])}. {_CAVEAT}"
     )
+    return _both(note, careless)
+
+
+def _both(note: str | None, more: str | None) -> str | None:
+    return f"{note} {more}" if note and more else note or more
+
+
+def _of_one_respondent(screen: Screen, observed: Floats) -> str | None:
+    """Answers that contradict each other are the novelty's to tell."""
+    answers = screen.items.answers(observed)
+    if screen.is_straight(answers)[0] and screen.reasons(screen.evidence(answers))[0] == CONSTANT:
+        return f"This respondent gave {GAVE[CONSTANT]}, which looks careless."
+    return None
+
+
+def _of_respondents(
+    screen: Screen, observed: Floats, entities: pd.Index[Any], rows: Ints, novelty: Novelty
+) -> str | None:
+    """If more look careless than chance explains, or one is too plainly constant for chance.
+
+    Screening costs far more than predicting, so cheap signs choose whom it is spent on.
+    """
+    size, answers = len(rows), screen.items.answers(observed[rows])
+
+    def are_many(flags: Bools, chance: float, surprise: float) -> bool:
+        count = int(flags.sum())
+        return count > chance * size and _binomial_tail(count, size, chance) <= surprise
+
+    if not are_many(
+        novelty.ratios[:size, REASONS == CONTRADICTORY] > 1, FALSE_ALARMS, _WORTH_A_LOOK
+    ):
+        is_suspect = screen.is_straight(answers)
+        rows, answers = rows[is_suspect], answers[is_suspect]
+    if not len(rows):
+        return None
+    found = screen.evidence(answers)
+    reasons = screen.reasons(found)
+    is_plain = (reasons == CONSTANT) & (found.constant > math.log(size / _SURPRISE))
+    if not is_plain.any() and not are_many(reasons != "", 2 * FALSE_ALARMS, _SURPRISE):
+        return None
+    text = flagged_text(reasons, found.score, entities.take(rows), size, len(observed))
+    return f"{text} What is predicted for them means little."
 
 
 def _values_to_blame(model: NoveltyModel, row: Floats, noise: Floats, reason: str) -> str:

@@ -1,0 +1,1 @@
+"""Finding careless respondents. See docs/trust.md."""
