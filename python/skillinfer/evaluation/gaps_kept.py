@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,6 @@ FEWEST_ENTITIES = 10
 # However sure, a change is no finding below this share of the gap, or of the truth's spread.
 _LEAST_OF_THE_GAP, _LEAST_OF_THE_SPREAD = 0.1, 0.05
 _MOST_NAMED = 3
-_VERBS = {"shrunk": "shrink", "widened": "widen", "reversed": "reverse", "invented": "invent"}
 
 
 def group_gaps(
@@ -45,9 +44,9 @@ def group_gaps(
     groups the second is held against the first; of more, each against the rest. An entity counts
     once, and not at all if it has no group. A gap needs ten entities on each side.
 
-    The columns are against, n, true_gap, predicted_gap, kept (their ratio; NaN if the true gap is
-    within noise), change (predicted − true) with its ci_lower and ci_upper, p_holm, and finding:
-    "shrunk", "widened", "reversed" or "invented", or empty.
+    The columns are against, n, true_gap, predicted_gap, kept (their ratio, or NaN if the true gap
+    is within noise) with kept_lower and kept_upper, change (predicted − true) with ci_lower and
+    ci_upper, p_holm, and finding: "shrunk", "widened", "reversed" or "invented", or empty.
     """
     from scipy.special import stdtr, stdtrit
 
@@ -68,13 +67,16 @@ def group_gaps(
     means = cells.groupby([*keys, entity.factorize()[0][has_group]], observed=True).mean()
     sides = _Sides(means.index.droplevel(-1), pair=groups[has_group].nunique() == 2)
 
-    true_gap, true_noise, spread = sides.gaps(means["true"].to_numpy())
-    change, noise, _ = sides.gaps(means["error"].to_numpy())
-    predicted, freedom = true_gap + change, np.minimum(sides.n, sides.n_others) - 1
+    real, erred, shown = (
+        sides.gaps(each.to_numpy()) for each in (means["true"], means["error"], means.sum(axis=1))
+    )
+    true_gap, change, noise, spread = real.gap, erred.gap, erred.noise, real.spread
+    freedom = np.minimum(sides.n, sides.n_others) - 1
     t = stdtrit(freedom, (1 + level) / 2)
-    is_real = np.abs(true_gap) > t * true_noise
+    is_real = np.abs(true_gap) > t * real.noise
     with np.errstate(divide="ignore", invalid="ignore"):
-        kept = predicted / true_gap
+        kept = shown.gap / true_gap
+        kept_lower, kept_upper = 1 + _ratio_bounds(erred, real, shown.welch, t)
         p_holm = holm(np.nan_to_num(2 * stdtr(freedom, -np.abs(change) / noise), nan=1.0).tolist())
     least = np.maximum(_LEAST_OF_THE_GAP * np.abs(true_gap), _LEAST_OF_THE_SPREAD * spread)
     finding = np.select(
@@ -91,8 +93,10 @@ def group_gaps(
         "against": sides.against,
         "n": sides.n,
         "true_gap": true_gap,
-        "predicted_gap": predicted,
+        "predicted_gap": shown.gap,
         "kept": np.where(is_real, kept, np.nan),
+        "kept_lower": np.where(is_real, kept_lower, np.nan),
+        "kept_upper": np.where(is_real, kept_upper, np.nan),
         "change": change,
         "ci_lower": change - t * noise,
         "ci_upper": change + t * noise,
@@ -100,6 +104,24 @@ def group_gaps(
         "finding": finding,
     }
     return pd.DataFrame(table, sides.index)
+
+
+class _Gaps(NamedTuple):
+    gap: Floats
+    #: Its standard error, and its variance by Welch's formula alone.
+    noise: Floats
+    welch: Floats
+    #: The standard deviation within the sides.
+    spread: Floats
+
+
+def _ratio_bounds(above: _Gaps, below: _Gaps, welch_of_sum: Floats, t: Floats) -> Floats:
+    """Fieller's: the ratios q with (above − q · below)² ≤ t² var(above − q · below)."""
+    r = (welch_of_sum - above.welch - below.welch) / (2 * np.sqrt(above.welch * below.welch))
+    a, c = (each.gap**2 - (t * each.noise) ** 2 for each in (below, above))
+    b = above.gap * below.gap - t**2 * np.nan_to_num(r).clip(-1, 1) * above.noise * below.noise
+    half = np.sqrt(np.maximum(b**2 - a * c, 0))
+    return np.stack([b - half, b + half]) / a
 
 
 class _Sides:
@@ -120,8 +142,7 @@ class _Sides:
         self.index = index[self._shown]
         self.n, self.n_others = self._n[self._shown], n_others[self._shown]
 
-    def gaps(self, values: Floats) -> tuple[Floats, Floats, Floats]:
-        """The gaps in the mean, their standard errors, and the standard deviations within."""
+    def gaps(self, values: Floats) -> _Gaps:
         whole = self._whole[self._group]
         values = values - (np.bincount(whole, values) / np.bincount(whole))[whole]
         sums, squares = (np.bincount(self._group, each) for each in (values, values**2))
@@ -132,7 +153,8 @@ class _Sides:
         pooled = (within + others) / (n + m - 2)
         # Welch's alone is far too small for a few entities that happen to agree on a yes/no item.
         welch = within / (n * (n - 1)) + others / (m * (m - 1))
-        return mean - other, np.sqrt(np.maximum(welch, pooled * (1 / n + 1 / m))), np.sqrt(pooled)
+        noise = np.sqrt(np.maximum(welch, pooled * (1 / n + 1 / m)))
+        return _Gaps(mean - other, noise, welch, np.sqrt(pooled))
 
     def _of_others(self, totals: Floats) -> Floats:
         return np.asarray(np.bincount(self._whole, totals)[self._whole] - totals)
@@ -149,14 +171,19 @@ def gap_sentence(gaps: pd.DataFrame, name: object) -> str:
     for labels, row in zip(found.index[:_MOST_NAMED], found.to_dict("records"), strict=False):
         noise = (row["ci_upper"] - row["ci_lower"]) / 2
         true, predicted = (rounded(row[each], 2 * noise) for each in ("true_gap", "predicted_gap"))
+        what, group = labels[-2:]
         parts.append(
-            f"{_VERBS[row['finding']]} the gap in {labels[-2]} from {true} to {predicted} "
-            f"({labels[-1]} against {row['against']})"
+            f"{row['finding']} in {what}, from {true} to {predicted} "
+            f"({name} {_text(group)} against {_text(row['against'])})"
         )
     return (
         f"The predictions distort {len(found):,} of {tested} by {name}, so they mislead where "
-        f"these groups are compared: they {'; '.join(parts)}."
+        f"these groups are compared. A gap is {'; '.join(parts)}."
     )
+
+
+def _text(group: object) -> str:
+    return f"{group:.12g}" if isinstance(group, float) else str(group)
 
 
 def findings(gaps: pd.DataFrame) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_string_dtype
 
 from skillinfer._fits import Fits, fits_of
 from skillinfer._support.checks import check_share, fault
@@ -29,6 +30,7 @@ __all__ = ["held_out_evaluation", "held_out_predictions"]
 
 
 BASELINES = ("kalman", "knn", "prior")
+_SCALING = ("offset", "scale")
 
 
 def held_out_evaluation(
@@ -121,6 +123,8 @@ def held_out_predictions(
     prediction, std, ci_lower and ci_upper (90%), log_likelihood, crps, pit (the predictive CDF at
     the truth) and category (what precedes a colon in the feature's name), in the table's units.
     With `normalize`, offset and scale give the split's scaling: (value − offset) / scale.
+    The entity's attributes come last, so that `slice_errors` takes their names. One that has the
+    name of any of these columns is called "NAME (attribute)".
     """
     fits = fits_of(pop)
     splits = Splits.of(
@@ -179,9 +183,10 @@ def _frame(job: HeldOutJob, pieces: list[Piece]) -> pd.DataFrame:
             "to hide in a feature that varies"
         )
     lengths = [len(piece.columns["entity"]) for piece in pieces]
-    columns: dict[str, Any] = {
+    entity = numbers.pop("entity")
+    columns: dict[Any, Any] = {
         "split": np.arange(len(pieces)).repeat(lengths),
-        "entity": data.entities.flat.take(numbers.pop("entity")),
+        "entity": data.entities.flat.take(entity),
         "frac_observed": np.array(job.fractions)[numbers.pop("fraction")],
         "method": pd.Index(list(job.methods)).take(numbers.pop("method")),
     }
@@ -190,6 +195,11 @@ def _frame(job: HeldOutJob, pieces: list[Piece]) -> pd.DataFrame:
         categories = pd.Index([_category(name) for name in data.features.names])
         columns |= {"feature": data.features.flat.take(feature), **numbers}
         columns["category"] = categories.take(feature)
+        for name, values in data.attributes.items():
+            # As categories, text takes a byte or two for each cell.
+            kept = values.astype("category") if is_string_dtype(values) else values
+            is_taken = name in columns or name in _SCALING
+            columns[f"{name} (attribute)" if is_taken else name] = kept.array.take(entity)
     else:
         columns |= numbers
     frame = pd.DataFrame(columns, copy=False)

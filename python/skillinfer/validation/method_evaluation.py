@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
@@ -14,10 +15,12 @@ from skillinfer._fits import fits_of
 from skillinfer._present.blocks import Block, Displayed, lines_of
 from skillinfer._present.checklist import Checklist
 from skillinfer._present.plain import json_ready
+from skillinfer._present.rounding import rounded
 from skillinfer._present.words import counted, listed, unknown_label
 from skillinfer._support.errors import recording
 from skillinfer._table.misleading import warn_of_flattering_columns
 from skillinfer.evaluation import slice_errors
+from skillinfer.evaluation.gaps_kept import findings, gap_sentence, group_gaps
 from skillinfer.methods.registry import MethodLike
 from skillinfer.metrics import HIGHER_IS_BETTER, MAPE, NOMINAL_COVERAGE
 from skillinfer.population import Population
@@ -35,6 +38,10 @@ __all__ = ["Evaluation", "evaluate"]
 _CELL_KEYS = ("feature", "category", "truth")
 _METRICS_IN_80_COLUMNS = 3
 _MOST_PRINTED_SLICES = 15
+_FOR_SCALES = (
+    "These are single features. The command select, or evaluate_selection, tests the gaps in a "
+    "short form's targets."
+)
 
 
 def evaluate(
@@ -54,6 +61,7 @@ def evaluate(
         methods: As in `held_out_evaluation`. "prior" is always added.
         metric: What the conclusion is on.
         by: Slice the leader's errors by "feature", "category", "truth", attributes or Series.
+            For the last two, also test how much of each gap between the groups it keeps.
         extremes: Also test the intervals on the strongest and the weakest fifth: two more splits.
         mape: Show that metric too, though the conclusion is on another.
         options: The other arguments of `held_out_evaluation`.
@@ -154,6 +162,16 @@ class Evaluation(Displayed):
         keys = self._slice_keys or _slice_keys(self._pop.attributes, usual)
         return {name: slice_errors(self.cells, key) for name, key in keys.items()}
 
+    @cached_property
+    def group_gaps(self) -> dict[str, pd.DataFrame]:
+        """`evaluation.group_gaps` of `cells`, for each attribute or Series in `by`."""
+        found = {}
+        for name, key in self._slice_keys.items():
+            # A Series that is not by entity may put one entity's cells in several groups.
+            if isinstance(key, pd.Series) and not key.index.equals(self.cells.index):
+                found[name] = group_gaps(self.cells, key)
+        return found
+
     def checklist(self) -> Checklist:
         """Ten points of a sound evaluation, judged from what was really done."""
         return procedure.checklist_of(
@@ -169,7 +187,8 @@ class Evaluation(Displayed):
         blocks: list[Block] = [self._procedure(), *self._score_tables()]
         for name in self.slices if self._slice_keys else ():
             blocks += _slice_blocks(self.slices[name], f"Errors of {self.leader} by {name}")
-        return [*blocks, *self._scrutiny.blocks(), [each.sentence for each in self.conclusions]]
+            blocks += self._gap_blocks(name)
+        return [*blocks, *self._scrutiny.blocks(), self._verdict()]
 
     def to_dict(self) -> dict[str, Any]:
         """As plain values for JSON, with the slices if they have been asked for."""
@@ -178,10 +197,8 @@ class Evaluation(Displayed):
             "settings": self.results.attrs,
             "summary": self.summary.to_dict("records"),
             "comparisons": self.comparisons.to_dict("records"),
-            "slices": {
-                name: table.reset_index(allow_duplicates=True).to_dict("records")
-                for name, table in slices.items()
-            },
+            "slices": _records(slices),
+            "group_gaps": _records(self.group_gaps),
             **self._scrutiny.to_dict(),
             "verdicts": [asdict(conclusion) for conclusion in self.conclusions],
         }
@@ -207,10 +224,38 @@ class Evaluation(Displayed):
             cells=self.cells,
             slices=self.slices,
         )
-        verdict = [conclusion.sentence for conclusion in self.conclusions]
-        verdict += lines_of(self._scrutiny.blocks())
+        for name in self.group_gaps:
+            sections[f"Gaps by {name} that {self.leader} keeps"] = [*self._gap_blocks(name)]
+        verdict = [*self._verdict(), *lines_of(self._scrutiny.blocks())]
         notes = self.notes if notes is None else notes
         write_page(path, title, verdict, self.checklist(), notes, sections)
+
+    def _verdict(self) -> list[str]:
+        distorted = {name: gaps for name, gaps in self.group_gaps.items() if len(findings(gaps))}
+        lines = [each.sentence for each in self.conclusions]
+        lines += [gap_sentence(gaps, name) for name, gaps in distorted.items()]
+        return [*lines, _FOR_SCALES] if distorted else lines
+
+    def _gap_blocks(self, name: str) -> list[Block]:
+        if name not in self.group_gaps:
+            return []
+        gaps = self.group_gaps[name]
+        if (found := findings(gaps)).empty:
+            return [gap_sentence(gaps, name)]
+        title = f"Gaps by {name} that {self.leader} distorts, in the table's units"
+        if len(found) > _MOST_PRINTED_SLICES:
+            title += f", the clearest {_MOST_PRINTED_SLICES} of {len(found):,}"
+        found = found.head(_MOST_PRINTED_SLICES)
+        noise = found["ci_upper"] - found["ci_lower"]
+        shown = found[["against"]].assign(
+            true=list(map(rounded, found["true_gap"], noise)),
+            predicted=list(map(rounded, found["predicted_gap"], noise)),
+            kept=["n/a" if math.isnan(share) else f"{share:.0%}" for share in found["kept"]],
+            finding=found["finding"],
+        )
+        several = len(self.results.attrs["frac_observed"]) > 1
+        shown = shown.droplevel([0] if several else [0, 1]).reset_index(allow_duplicates=True)
+        return [f"{title}:", shown]
 
     def _procedure(self) -> list[str]:
         attrs = self.results.attrs
@@ -236,6 +281,13 @@ class Evaluation(Displayed):
                 some = metrics[start : start + _METRICS_IN_80_COLUMNS]
                 if not (table := procedure.spreads(rows, "method", some)).empty:
                     yield table
+
+
+def _records(tables: Mapping[str, pd.DataFrame]) -> dict[str, Any]:
+    return {
+        name: table.reset_index(allow_duplicates=True).to_dict("records")
+        for name, table in tables.items()
+    }
 
 
 def _slice_blocks(table: pd.DataFrame, title: str) -> list[Block]:
