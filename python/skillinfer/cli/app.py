@@ -63,6 +63,8 @@ class _SectionedCommand(TyperCommand):
 
     def invoke(self, ctx: Any) -> Any:
         # Only here can a value that was typed be told from the default.
+        if ctx.params.get("imputations") is not None and _is_default(ctx, "method"):
+            ctx.params["method"] = "kalman"  # its draws keep associations, and adaptive's do not
         if ctx.params.get("use") and _is_default(ctx, "method"):
             ctx.params["method"] = INFORMED
         if ctx.params.get("noise") == "stderr" and _is_default(ctx, "obs_noise"):
