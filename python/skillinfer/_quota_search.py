@@ -19,6 +19,7 @@ Select: TypeAlias = Callable[[int, float, list[int], list[int], bool], tuple[lis
 # Improvement stops after about this many multiplications: a count, so that results are repeatable.
 _MOST_WORK = 3e9
 _WORK_OF_A_CALL = 5e5
+_TOLERANCE = 1e-12
 
 
 class _Found(NamedTuple):
@@ -54,7 +55,18 @@ class QuotaSearch:
         for most_dropped in (1, 2):
             distinct = {frozenset(each.features): each for each in starts}
             starts = [self._improved(each, most_dropped) for each in sorted(distinct.values())]
-        return min(starts).features
+        return self._restarted(min(starts)).features
+
+    def _restarted(self, found: _Found) -> _Found:
+        """The best of this plan, and of those that are begun anew without one of its features."""
+        for feature in found.features[len(self._required) :]:
+            if self._work > _MOST_WORK:
+                break
+            quota = self._quota.without([feature])
+            if (cover := quota.quick_cover(self._required)) is not None:
+                other = self._improved(self._filled(quota, self._required, cover), 1)
+                found = other if other.left < found.left - _TOLERANCE else found
+        return found
 
     def _most_of(self, plan: list[int], cover: list[int]) -> tuple[list[int], list[int]]:
         """As much of a plan as leaves room for a cover, and that cover."""
@@ -87,7 +99,7 @@ class QuotaSearch:
         # The most telling features of a scale may leave too little money for the rest.
         if cover and quota.budget < math.inf:
             other = min(other, self._filled(quota, [*kept, *cover], []))
-        return other if other.left < found.left - 1e-12 else found
+        return other if other.left < found.left - _TOLERANCE else found
 
     def _filled(self, quota: Quota, chosen: list[int], cover: list[int]) -> _Found:
         """Greedy steps: first among what the scales need, then among all."""

@@ -87,7 +87,7 @@ class Quota:
         found = interruptibly(
             lambda: milp(
                 costs / costs.max() if costs.any() else ones,
-                integrality=ones,
+                integrality=ones.astype(np.int64),
                 bounds=Bounds(0, 1),
                 constraints=limits,
                 options={"node_limit": _MOST_NODES, "mip_rel_gap": 0},
@@ -171,7 +171,7 @@ def check_quota(quota: Quota, required: list[int], names: Labels, least: int, se
         return
     missing = quota.missing(required)
     parts = [f"{missing[s]} of {names.names[s]!r}" for s in np.flatnonzero(missing)]
-    if len(parts) > _MOST_NAMED:
+    if len(parts) > _MOST_NAMED + 1:
         parts[_MOST_NAMED:] = [f"some of {counted(len(parts) - _MOST_NAMED, 'more scale')}"]
     needs = ", ".join(([f"{len(required)} required"] if required else []) + parts)
     more = " further" if seen.any() else ""

@@ -131,6 +131,12 @@ class SelectionProblem:
         """The candidates that this table knows enough of. One that does not vary tells nothing."""
         return self.allowed & data.columns.varies & (data.columns.count >= self.min_support)
 
+    def usable(self, data: Dataset) -> Bools:
+        """All that a plan can hold."""
+        usable = self.useful(data) & ~(self.has_budget & np.isnan(self.costs))
+        usable[self.required] = True
+        return usable
+
     def check_against(self, data: Dataset) -> None:
         """Refuse a support that no candidate has, and a target that nothing could tell about."""
         if self.min_support:
@@ -302,6 +308,6 @@ def make_plan(
     if (np.count_nonzero(weights, axis=1) > 1).any():
         keys = weights[:, chosen].T
         table["scale"] = [", ".join(map(str, names.where(each != 0))) or None for each in keys]
-        table["reversed"] = (keys < 0).any(axis=1)
+        table["reversed"] = np.asarray((keys < 0).any(axis=1))
     unpriced = allowed & np.isnan(problem.costs) & problem.has_budget
     return Plan(data.features.at(chosen), table, data.features.where(unpriced))

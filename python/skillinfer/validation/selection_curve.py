@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
+from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
@@ -13,6 +14,7 @@ from skillinfer._fits import fits_of
 from skillinfer._present.words import listed
 from skillinfer._support.checks import check_count
 from skillinfer._support.errors import warn
+from skillinfer._table.dataset import Dataset
 from skillinfer._table.groups import Groups
 from skillinfer._table.labels import STDERR, PerFeature, is_stderr
 from skillinfer._table.suspicions import warn_if_noise_drowns
@@ -24,7 +26,7 @@ from skillinfer.targets import TargetsLike
 from skillinfer.validation.options import CurveOptions
 from skillinfer.validation.pieces import Piece, joined, report_facts
 from skillinfer.validation.runner import Folder, run
-from skillinfer.validation.selection_job import TARGET_SCORES, SelectionJob
+from skillinfer.validation.selection_job import TARGET_SCORES, Extras, SelectionJob
 from skillinfer.validation.splits import Splits
 from skillinfer.validation.strategies import Strategies, check_strategies
 
@@ -33,6 +35,7 @@ __all__ = ["selection_curve", "target_agreement"]
 
 STRATEGIES = ("variance_reduction", "uncertainty", "random")
 _OBS_NOISE = 0.02
+_NO_EXTRAS = Extras()
 _KEYS = ["split", "strategy", "step"]
 _TARGET_COLUMNS = [f"target_{name}" for name in TARGET_SCORES]
 
@@ -49,17 +52,19 @@ def selection_curve(
 
     Args:
         pop: The population.
-        n_steps: Score every size up to this one; or a list of the sizes to score.
+        n_steps: Score every size up to this one; or a list of the sizes to score. With
+            min_per_scale, a number starts at the least size that can meet it.
         strategies: "variance_reduction" (`Population.select`'s set of each size), "stepwise"
             (`Profile.suggest`, after each answer), "uncertainty", "random", or functions
             (profile, candidates) → feature.
         targets: What to select for. The result then has the mean of `target_agreement`'s columns
             over the targets, each with the prefix target_, and target_r_worst.
         options: n_splits, obs_noise, seed, groups, folds, order_by, test, n_threads, progress,
-            executor and checkpoint as in `held_out_evaluation`; budget, costs, candidates, required
-            and min_support as in `Population.select`; and the method that predicts. With
-            obs_noise="stderr", the choice is that of `Population.select` with noise="stderr", and
-            profile_ and target errors are against a simulated rerun, so as not to reward noise.
+            executor and checkpoint as in `held_out_evaluation`; budget, costs, candidates,
+            required, min_support and min_per_scale as in `Population.select`, for every strategy;
+            and the method that predicts. With obs_noise="stderr", the choice is that of
+            `Population.select` with noise="stderr", and profile_ and target errors are against a
+            simulated rerun, so as not to reward noise.
 
     Returns:
         A row for each split, strategy and step: rmse and mae on the unasked features; prior_rmse
@@ -101,9 +106,13 @@ def target_agreement(
         unasked items alone, so that no item is correlated with itself.
     """
     job, _, frame = run_curve(pop, n_steps, strategies, targets, **options)
+    return agreement_of(job, frame)
+
+
+def agreement_of(job: SelectionJob, frame: pd.DataFrame) -> pd.DataFrame:
     if job.problem.targets is None:
         raise ValueError("target_agreement needs targets")
-    frame["target"] = job.problem.targets.names.flat.take(frame["target"].to_numpy())
+    frame = frame.assign(target=job.problem.targets.names.flat.take(frame["target"].to_numpy()))
     return frame[[*_KEYS, "target", *_TARGET_COLUMNS]].rename(
         columns=dict(zip(_TARGET_COLUMNS, TARGET_SCORES, strict=True))
     )
@@ -114,7 +123,7 @@ def run_curve(
     n_steps: int | Iterable[int],
     strategies: Strategies,
     targets: TargetsLike | None,
-    scores_intervals: bool = False,
+    extras: Extras = _NO_EXTRAS,
     /,
     *,
     n_splits: int = 10,
@@ -141,18 +150,11 @@ def run_curve(
         raise TypeError(f"unknown option {listed(unknown)}; the options are {known}")
     problem = SelectionProblem.of(data.features, targets=targets, **wanted)
     problem.check_against(data)
-    usable = problem.useful(data) & ~(problem.has_budget & np.isnan(problem.costs))
-    usable[problem.required] = True
-    most = max(1, int(usable.sum()))
-    if isinstance(n_steps, Iterable):
-        steps = sorted({min(check_count(step, "n_steps"), most) for step in n_steps})
-    else:
-        steps = list(range(1, min(check_count(n_steps, "n_steps"), most) + 1))
-    if not steps:
-        raise ValueError("n_steps is empty")
+    steps = _sizes(n_steps, problem, data)
     if uses_errors := is_stderr(obs_noise):
-        data.noise(obs_noise, "obs_noise", data.typical_errors)  # refuses a table without any
-        obs_noise = np.where(np.isnan(data.typical_errors), _OBS_NOISE, 0.0)
+        # Each split puts its own rows' errors in the place of the zeros.
+        errors = data.noise(obs_noise, "obs_noise", absent=np.full(len(data.features), np.nan))
+        obs_noise = np.where(np.isnan(errors), _OBS_NOISE, 0.0)
     noise = data.features.align_noise(obs_noise, "obs_noise")
     job = SelectionJob(
         data,
@@ -162,7 +164,7 @@ def run_curve(
         steps,
         problem,
         noise,
-        scores_intervals,
+        extras,
         uses_errors,
     )
     for note in attribute_notes(job.estimators, data):
@@ -180,6 +182,23 @@ def run_curve(
     if uses_errors:
         frame.attrs["obs_noise"] = STDERR
     return job, pieces, frame
+
+
+def _sizes(n_steps: int | Iterable[int], problem: SelectionProblem, data: Dataset) -> list[int]:
+    most, nothing = max(1, int(problem.usable(data).sum())), np.zeros(len(data.features), bool)
+    if isinstance(n_steps, Iterable):
+        steps = sorted({min(check_count(step, "n_steps"), most) for step in n_steps})
+        if not steps:
+            raise ValueError("n_steps is empty")
+        problem.checked_quota(data, steps[0], nothing)
+        return steps
+    first, last = 1, min(check_count(n_steps, "n_steps"), most)
+    if (quota := problem.checked_quota(data, last, nothing)) is not None:
+        required = problem.required.tolist()
+        first = min(quota.fewest(required), last)
+        while replace(quota, count=first).cover(required) is None:
+            first += 1
+    return list(range(first, last + 1))
 
 
 def _overlaps(sets: Sequence[list[int]]) -> list[float]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, Unpack
 
 import pandas as pd
@@ -15,17 +15,24 @@ from skillinfer._present.messages import Option
 from skillinfer._present.plain import json_ready
 from skillinfer._present.rounding import percent
 from skillinfer._support.checks import reusable
-from skillinfer._support.errors import OptionError, recording
+from skillinfer._support.errors import OptionError, recording, warn
 from skillinfer._table.labels import STDERR, PerFeature, is_stderr
 from skillinfer._table.misleading import warn_of_flattering_columns
 from skillinfer.population import Population
-from skillinfer.selection import Plan
+from skillinfer.selection import Plan, SelectionProblem
 from skillinfer.targets import TargetsLike
 from skillinfer.validation import doubts, procedure
 from skillinfer.validation.coverage import Coverage
 from skillinfer.validation.options import CurveOptions, SplitOptions, for_several_runs, overridden
 from skillinfer.validation.scrutiny import Scrutiny
-from skillinfer.validation.selection_curve import run_curve, selection_curve, target_agreement
+from skillinfer.validation.selection_curve import run_curve, selection_curve
+from skillinfer.validation.selection_groups import By, attributes_of
+from skillinfer.validation.selection_job import Extras
+from skillinfer.validation.selection_targets import (
+    TargetFindings,
+    reliability_blocks,
+    reliability_of,
+)
 from skillinfer.validation.verdicts import compare, summarize
 
 __all__ = ["SelectionEvaluation", "evaluate_selection"]
@@ -34,9 +41,16 @@ __all__ = ["SelectionEvaluation", "evaluate_selection"]
 _STRATEGIES = {"chosen": "variance_reduction", "random": "random"}
 _CHOSEN = [_STRATEGIES["chosen"]]
 _IN_WORDS = {"chosen": "the chosen set", "random": "a random one"}
-_OF_THE_PLAN = ("method", "budget", "costs", "candidates", "required", "min_support")
+_OF_THE_PLAN = (
+    "method",
+    "budget",
+    "costs",
+    "candidates",
+    "required",
+    "min_support",
+    "min_per_scale",
+)
 _EVIDENCE = ("n_entities", "n_with_set", "stability")
-_AGREEMENT = ["r", "r_asked_mean", "r_unasked", "r_unasked_asked_mean", "coverage"]
 
 
 def evaluate_selection(
@@ -45,24 +59,32 @@ def evaluate_selection(
     *,
     targets: TargetsLike | None = None,
     noise: PerFeature | None = None,
+    by: By = None,
     every_step: bool = False,
     extremes: bool = True,
     **options: Unpack[CurveOptions],
 ) -> SelectionEvaluation:
     """Make `Population.select`'s plan and test it, as `skillinfer select` does.
 
-    Each split chooses anew on its training rows, and is compared with a random choice.
+    Each split chooses anew on its training rows, and is compared with a random choice; and if
+    targets are means of several features, with each one's best item–rest correlations.
 
     Args:
         pop: The population.
         k: As in `Population.select`, as are `targets` and `noise`. If that or `obs_noise` is
             "stderr", both are.
+        by: An attribute's name, a Series by entity, or a list of those: score the targets in each
+            group, and warn of gaps between groups that the inferred scores do not keep.
         every_step: Also score each smaller size, for the report's curve; not under a budget.
         extremes: Also test the intervals on the strongest and the weakest fifth: two more splits.
         options: Those of `selection_curve`. The method is "adaptive" unless one is given. If
             `groups` or `seed` is given, the plan's method is fitted with them too.
     """
     fits, options, targets = fits_of(pop), for_several_runs(options), reusable(targets)
+    if (attributes := attributes_of(fits.data, by)) and targets is None:
+        raise OptionError(
+            Option("by", None), " slices the targets' scores, so it needs ", Option("targets", None)
+        )
     if is_stderr(noise) or is_stderr(options.get("obs_noise")):
         if not all(each is None or is_stderr(each) for each in (noise, options.get("obs_noise"))):
             raise OptionError(
@@ -82,7 +104,7 @@ def evaluate_selection(
         return last.groupby("strategy")[metric].mean(), _verdict(last, metric)
 
     def measure_coverage(beyond: SplitOptions) -> list[Coverage]:
-        job, _, rows = run_curve(pop, [size], _CHOSEN, targets, True, **beyond)
+        job, _, rows = run_curve(pop, [size], _CHOSEN, targets, Extras(intervals=True), **beyond)
         row = rows.iloc[0]
         found = [Coverage.of_rate(method.label, "cells", row["coverage"], int(row["n_entities"]))]
         if job.problem.targets is not None:
@@ -104,23 +126,27 @@ def evaluate_selection(
         steps = size if every_step and not has_budget else [size]
         curve = selection_curve(pop, steps, _STRATEGIES, targets=targets, **options)
         doubts.warn_of_siblings([method], fits.data, options)
-        agreement, coverages = None, []
+        found = None
         if targets is not None:
-            found = target_agreement(pop, targets, [size], _CHOSEN, **unkept)
-            agreement = found.groupby("target", sort=False)[_AGREEMENT].mean()
-            coverages = _target_coverages(found, method.label, len(fits.data.entities))
+            found = TargetFindings.of(pop, targets, plan, size, attributes, unkept)
+            for group in found.groups.values():
+                if group.distortions:
+                    warn(group.verdict)
         scrutiny = Scrutiny.of(
             fits.data,
             curve,
             options,
             scores=_last_step(curve).groupby("strategy")[metric].mean(),
             score_again=score_again,
-            coverages=coverages,
+            coverages=[] if found is None else found.coverages,
             measure_coverage=measure_coverage if extremes else None,
         )
     every_note = [*pop.notes, *notes]
+    problem = SelectionProblem.of(fits.data.features, targets=targets)
+    agreement = None if found is None else found.agreement
+    reliability = reliability_of(fits.data, problem, plan, agreement)
     return SelectionEvaluation(
-        str(fits.data), plan, curve, agreement, options, scrutiny, every_note
+        str(fits.data), plan, curve, found, reliability, options, scrutiny, every_note
     )
 
 
@@ -132,17 +158,8 @@ def _last_step(curve: pd.DataFrame) -> pd.DataFrame:
     return curve.loc[curve["step"].eq(curve["step"].max())]
 
 
-def _target_coverages(agreement: pd.DataFrame, method: str, n_entities: int) -> list[Coverage]:
-    return [
-        # An entity that several splits test counts once.
-        Coverage.of_rate(
-            method,
-            f"the scores on {target!r}",
-            rows["coverage"].mean(),
-            min(rows["n_entities"].sum(), n_entities),
-        )
-        for target, rows in agreement.dropna(subset="coverage").groupby("target", sort=False)
-    ]
+def _records(table: pd.DataFrame | None) -> list[dict[Hashable, Any]]:
+    return [] if table is None else table.reset_index().to_dict("records")
 
 
 def _verdict(last: pd.DataFrame, metric: str) -> str:
@@ -166,19 +183,32 @@ class SelectionEvaluation(Displayed):
         table: str,
         plan: Plan,
         curve: pd.DataFrame,
-        agreement: pd.DataFrame | None,
+        targets: TargetFindings | None,
+        reliability: pd.DataFrame | None,
         options: SplitOptions,
         scrutiny: Scrutiny,
         notes: Sequence[str],
     ) -> None:
         self._table, self._scrutiny, self._last = table, scrutiny, _last_step(curve)
         self._splits_text = procedure.splits_text(curve.attrs, options)
+        self._targets, self._min_per_scale = targets, dict(options).get("min_per_scale")
         self.plan = plan
         #: From `selection_curve`, with the strategies "chosen" and "random".
         self.curve = curve
         #: Each target's mean row of `target_agreement`, or None without targets.
-        self.agreement = agreement
-        self.metric = _metric(agreement is not None)
+        self.agreement = None if targets is None else targets.agreement
+        #: For each scale: n_items, n_asked, n_entities, Cronbach's alpha and alpha_asked, and
+        #: with targets r. None without scales.
+        self.reliability = reliability
+        #: The item–rest form's features, targets, comparisons and verdict, if there is one.
+        self.rival = None if targets is None else targets.rival
+        self._groups = {} if targets is None else targets.groups
+        #: For each attribute in `by`: n, bias, rmse, coverage and small, by target and group.
+        self.slices = {name: each.slices for name, each in self._groups.items()}
+        #: For each of those, the targets' `evaluation.group_gaps`, and what they show in words.
+        self.group_gaps = {name: each.gaps for name, each in self._groups.items()}
+        self.group_verdicts = {name: each.verdict for name, each in self._groups.items()}
+        self.metric = _metric(targets is not None)
         #: Both are of the last step.
         self.summary, self.comparisons = summarize(self._last), compare(self._last, self.metric)
         #: Whether the choice beats a random one, in a sentence or two.
@@ -200,17 +230,23 @@ class SelectionEvaluation(Displayed):
         )
 
     def blocks(self) -> list[Block]:
-        return [*self._findings(), *self._scrutiny.blocks(), self.verdict]
+        found = [*self.plan.blocks(), *self._findings()]
+        found += [block for part in self._parts().values() for block in part]
+        return [*found, *self._scrutiny.blocks(), *self._further_verdicts(), self.verdict]
 
     def to_dict(self) -> dict[str, Any]:
         """The test as plain values for JSON; undefined numbers are None."""
-        agreement = pd.DataFrame() if self.agreement is None else self.agreement.reset_index()
         whole = {
             "settings": self.curve.attrs,
             "summary": self.summary.to_dict("records"),
             "evidence": self._evidence(),
-            "agreement": agreement.to_dict("records"),
+            "agreement": _records(self.agreement),
             "comparisons": self.comparisons.to_dict("records"),
+            "reliability": _records(self.reliability),
+            "rival": None if self.rival is None else self.rival.to_dict(),
+            "slices": {name: _records(table) for name, table in self.slices.items()},
+            "group_gaps": {name: _records(table) for name, table in self.group_gaps.items()},
+            "group_verdicts": self.group_verdicts,
             **self._scrutiny.to_dict(),
             "verdict": self.verdict,
         }
@@ -227,13 +263,14 @@ class SelectionEvaluation(Displayed):
         from skillinfer.validation.pages import selection_sections, write_page
 
         sections = selection_sections(
-            [self._table, *self._findings()],
+            [self._table, *self.plan.blocks(full_wording=True), *self._findings()],
             curve=self.curve,
             gaps=self.comparisons,
             metric=self.metric,
         )
+        sections |= {heading: [*blocks] for heading, blocks in self._parts().items()}
         notes = self.notes if notes is None else notes
-        verdict = [self.verdict, *lines_of(self._scrutiny.blocks())]
+        verdict = [self.verdict, *self._further_verdicts(), *lines_of(self._scrutiny.blocks())]
         write_page(path, title, verdict, self.checklist(), notes, sections)
 
     def _evidence(self) -> dict[str, float]:
@@ -241,7 +278,6 @@ class SelectionEvaluation(Displayed):
         return {name: float(chosen[name].mean()) for name in _EVIDENCE}
 
     def _findings(self) -> Iterator[Block]:
-        yield from self.plan.blocks()
         yield list(self._procedure())
         yield procedure.spreads(self.summary, "strategy", ["rmse", "prior_rmse", self.metric])
         scale = ", on a 0–1 scale" if self.curve.attrs["normalize"] else ""
@@ -251,13 +287,22 @@ class SelectionEvaluation(Displayed):
             f"the training mean's there. {self.metric} is on {scope}, asked ones included: only "
             "there are both choices scored on the same cells, so it decides the verdict."
         )
-        if self.agreement is not None:
-            yield self.agreement.map(lambda value: "n/a" if pd.isna(value) else f"{value:.2f}")
-            yield (
-                "r correlates the inferred score with the full one, and r_asked_mean the plain "
-                "mean of the asked items. The r_unasked columns leave the asked items out of the "
-                "full score. Coverage is that of 90% intervals."
-            )
+        if self._targets is not None:
+            yield from self._targets.blocks()
+
+    def _parts(self) -> dict[str, Iterator[Block]]:
+        """By their headings on the page."""
+        parts = {}
+        if self.reliability is not None:
+            parts["Reliability"] = reliability_blocks(self.reliability)
+        if self.rival is not None:
+            parts["Against the usual short form"] = self.rival.blocks()
+        groups = {name: group for name, group in self._groups.items() if len(group.slices)}
+        return parts | {f"By {name}": group.blocks() for name, group in groups.items()}
+
+    def _further_verdicts(self) -> list[str]:
+        rival = [] if self.rival is None else [self.rival.verdict]
+        return [*self.group_verdicts.values(), *rival]
 
     def _procedure(self) -> Iterator[str]:
         attrs, evidence = self.curve.attrs, self._evidence()
@@ -265,6 +310,8 @@ class SelectionEvaluation(Displayed):
             f"Held out: {self._splits_text}. Each chooses anew on its "
             f"training rows, and {attrs['method']} predicts. {self._scrutiny.twins_text(attrs)}"
         )
+        if self._min_per_scale:
+            yield f"The random choice, too, takes at least {self._min_per_scale} from each scale."
         if is_stderr(attrs.get("obs_noise")):
             yield (
                 "The choice allows for the table's standard errors, and answers get that noise. "

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ import pandas as pd
 from skillinfer import selection
 from skillinfer._fits import Fits
 from skillinfer._native import core
-from skillinfer._support.arrays import Bools, Floats
+from skillinfer._support.arrays import Bools, Floats, Ints
 from skillinfer._support.progress import Tick
 from skillinfer._support.threads import raise_if_cancelled
 from skillinfer._table.dataset import Dataset
@@ -28,6 +29,7 @@ from skillinfer.selection import SelectionProblem
 from skillinfer.targets import Targets
 from skillinfer.validation.learning_curve import draw_answers
 from skillinfer.validation.pieces import Piece, revisions_of, split_facts
+from skillinfer.validation.selection_rival import has_rival, item_rest_form
 from skillinfer.validation.splits import Splits
 from skillinfer.validation.strategies import Chooser, Simulation, start
 
@@ -48,6 +50,17 @@ TARGET_SCORES = (
 _PEARSON = list(METRICS).index("pearson_r")
 
 
+class Extras(NamedTuple):
+    """What a whole evaluation wants beside the curve, in runs that have no checkpoint."""
+
+    #: The coverage of the unasked cells, and of the mean of all features.
+    intervals: bool = False
+    #: The scores of the item–rest form of the same size, if the targets have one.
+    rival: bool = False
+    #: Each held-out entity's true and inferred targets at the last point, as the fact "scores".
+    entity_scores: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class SelectionJob:
     """Its pieces have a row for each strategy, step and target; or one, without targets."""
@@ -59,8 +72,7 @@ class SelectionJob:
     steps: list[int]
     problem: SelectionProblem
     noise: Floats
-    #: Add the coverage of the unasked cells, and of the mean of all features.
-    scores_intervals: bool
+    extras: Extras
     #: The training rows' standard errors take the place of `noise`, where a feature has any.
     uses_errors: bool = False
 
@@ -85,7 +97,8 @@ class SelectionJob:
         return update
 
     def identity(self) -> dict[str, Any]:
-        problem = self.problem
+        problem, targets = self.problem, self.problem.targets
+        has_factor = targets is not None and (targets.factor != 1).any()
         return {
             "function": "selection_curve",
             "method": self.method.identity(),
@@ -97,7 +110,10 @@ class SelectionJob:
             "candidates": problem.allowed,
             "required": problem.required,
             "min_support": problem.min_support or None,
-            "targets": None if problem.targets is None else problem.targets.weights,
+            "targets": None if targets is None else targets.weights,
+            "score": "sum" if has_factor else None,
+            "min_per_scale": problem.min_per_scale or None,
+            "scales": problem.scales(self.data)[1] != 0 if problem.min_per_scale else None,
         } | ({"standard_errors": self.data.errors} if self.uses_errors else {})
 
     def __call__(self, split: int, threads: int, tick: Tick) -> Piece:
@@ -117,11 +133,13 @@ class SelectionJob:
         problem = replace(self.problem, min_support=fewest)
         problem = replace(problem, allowed=problem.useful(known))
         entities = own_entities(self.method, self.data, known.described, test)
+        quota = problem.quota(known, self.steps[0], problem.allowed, problem.required)
         simulation = Simulation(
-            fits, self.method, problem, noise, answers, priorities, entities, within
+            fits, self.method, problem, noise, answers, priorities, entities, within, quota
         )
         scorer = _Scorer(simulation, values)
         rows, chosen = [], []
+        with_rival = self.extras.rival and has_rival(self.data, self.problem)
         for index, strategy in enumerate(self.strategies.values()):
             policy = start(strategy, simulation, may_plan=True)
             for step in self.steps:
@@ -130,9 +148,12 @@ class SelectionJob:
                 shared = {"strategy": index, "step": step} | scorer.features(
                     asked, prediction, step
                 )
-                if self.scores_intervals:
+                if self.extras.intervals:
                     shared |= scorer.intervals(asked, prediction, step)
-                rows += [shared | scores for scores in scorer.targets(asked, prediction, step)]
+                found = scorer.targets(asked, prediction, step)
+                if with_rival:
+                    found = [a | b for a, b in zip(found, scorer.rival(asked, step), strict=True)]
+                rows += [shared | scores for scores in found]
                 chosen.append(_usual_set(asked, step))
                 tick(1 / len(self.steps) / len(self.strategies))
         facts = split_facts(self.data, train, test, known.columns)
@@ -141,6 +162,8 @@ class SelectionJob:
             "revisions": self.revisions,
             "chosen": chosen,
         }
+        if self.extras.entity_scores:
+            facts["scores"] = scorer.by_entity(prediction, step, test)
         return Piece({name: np.array([row[name] for row in rows]) for name in rows[0]}, facts)
 
 
@@ -191,10 +214,9 @@ class _Scorer:
         if targets is None:
             return [{}]
         covered = self._covered(prediction, targets)
-        scales, rows = targets.scale(self._known.scale), []
+        scales, rows = self._units(targets), []
         for index, weights in enumerate(targets.weights):
-            # A true score needs every one of its items.
-            whole = self._counted(step) & ~np.isnan(self._values[:, weights != 0]).any(axis=1)
+            whole = self._whole(weights, step)
             scores = self._agreement(
                 weights,
                 scales[index],
@@ -206,6 +228,55 @@ class _Scorer:
             named = zip(TARGET_SCORES, scores, strict=True)
             rows.append({"target": index} | {f"target_{name}": value for name, value in named})
         return rows
+
+    def rival(self, asked: Bools, step: int) -> list[dict[str, float]]:
+        """The item–rest form of the size that is asked, on the entities that `targets` scores."""
+        simulation, targets, rows = self._simulation, self._targets, []
+        sizes = asked[self._counted(step)].sum(axis=1)
+        size = int(np.median(sizes)) if len(sizes) else step
+        form = np.zeros(asked.shape[1], dtype=bool)
+        form[item_rest_form(self._known, simulation.problem, size)] = True
+        for weights, unit in zip(targets.weights, self._units(targets), strict=True):
+            whole, n_asked = self._whole(weights, step), np.count_nonzero(weights[form])
+            plain = self._keyed_mean(weights, simulation.answers[whole], form[None])
+            known = self._known.values
+            slope = _slope(self._keyed_mean(weights, known, form[None]), _total(weights, known))
+            wanted = _total(weights, self._rerun[whole]) - _total(weights, self._prior)
+            moved = np.nan_to_num(plain)
+            rows.append(
+                {
+                    "rival_n_asked": n_asked,
+                    "rival_rmse": np.sqrt(_mean((moved - wanted) ** 2)) / unit,
+                    "rival_rmse_rescaled": np.sqrt(_mean((slope * moved - wanted) ** 2)) / unit,
+                    "rival_r": _correlation(_total(weights, self._values[whole]), plain),
+                }
+            )
+        return rows
+
+    def by_entity(self, prediction: Prediction, step: int, test: Ints) -> dict[str, list[float]]:
+        """In the targets' own units, for the entities that `targets` scores."""
+        targets = self._targets
+        truth, lower, upper = self._intervals(prediction, targets)
+        inferred = targets.scored(weighted_sums(prediction.mean, targets.weights))
+        rows, columns = np.nonzero(~np.isnan(truth + inferred) & self._counted(step)[:, None])
+        cells = {"truth": truth, "prediction": inferred, "ci_lower": lower, "ci_upper": upper}
+        labels = {"entity": test[rows].tolist(), "target": columns.tolist()}
+        return labels | {name: each[rows, columns].tolist() for name, each in cells.items()}
+
+    @property
+    def _targets(self) -> Targets:
+        if (targets := self._simulation.problem.targets) is None:
+            raise ValueError("these scores need targets")
+        return targets
+
+    def _whole(self, weights: Floats, step: int) -> Bools:
+        """A true score needs every one of its items."""
+        return self._counted(step) & ~np.isnan(self._values[:, weights != 0]).any(axis=1)
+
+    def _units(self, targets: Targets) -> Floats:
+        """What a weighted mean's error is divided by, to be on the 0–1 scale or else its own."""
+        pooled = targets.scale(self._known.scale)
+        return pooled if self._known.normalize else pooled / targets.factor
 
     def intervals(self, asked: Bools, prediction: Prediction, step: int) -> dict[str, float]:
         counted, known = self._counted(step), self._known
@@ -222,7 +293,21 @@ class _Scorer:
 
     def _covered(self, prediction: Prediction, targets: Targets | None) -> Floats:
         """1 where the interval that a user sees holds the truth, else 0; NaN without either."""
+        truth, lower, upper = self._intervals(prediction, targets)
+        return np.where(np.isnan(truth + lower), np.nan, (lower <= truth) & (truth <= upper))
+
+    def _intervals(
+        self, prediction: Prediction, targets: Targets | None
+    ) -> tuple[Floats, Floats, Floats]:
+        """The truth, and the ends of the interval that a user sees."""
         truth = self._values if targets is None else weighted_sums(self._values, targets.weights)
+        # A sum that lies on its bound must not miss it by rounding.
+        slack = 1e-12 * np.abs(truth)
+        if targets is not None:
+            truth, slack = (
+                targets.scored(truth),
+                slack * targets.factor + 1e-12 * abs(targets.offset),
+            )
         shown = Predictions(
             self._known,
             np.full(self._values.shape, np.nan),
@@ -232,12 +317,14 @@ class _Scorer:
             targets=targets,
         )
         if not shown.has_intervals or np.isnan(truth).all():
-            return np.full(truth.shape, np.nan)
-        lower, upper = shown.ci_lower.to_numpy(), shown.ci_upper.to_numpy()
-        # A sum that lies on its bound must not miss it by rounding.
-        slack = 1e-12 * np.abs(truth)
-        inside = (lower - slack <= truth) & (truth <= upper + slack)
-        return np.where(np.isnan(truth + lower), np.nan, inside)
+            return truth, np.full(truth.shape, np.nan), np.full(truth.shape, np.nan)
+        return truth, shown.ci_lower.to_numpy() - slack, shown.ci_upper.to_numpy() + slack
+
+    def _keyed_mean(self, weights: Floats, values: Floats, items: Bools) -> Floats:
+        # Centring on the training means puts reversed items, and any subset, on one scale.
+        centred = np.where(items, values - self._prior, 0.0)
+        with np.errstate(invalid="ignore"):
+            return np.asarray(_total(weights, centred) / (items @ np.abs(weights)))
 
     def _agreement(
         self,
@@ -248,14 +335,7 @@ class _Scorer:
         mean: Floats,
         covered: Floats,
     ) -> tuple[float, ...]:
-        def total(values: Floats) -> Floats:
-            return weighted_sums(values, weights[None])[:, 0]
-
-        def keyed_mean(values: Floats, items: Bools) -> Floats:
-            # Centring on the training means puts reversed items, and any subset, on one scale.
-            with np.errstate(invalid="ignore"):
-                return total(np.where(items, values - self._prior, 0.0)) / (items @ np.abs(weights))
-
+        total, keyed_mean = partial(_total, weights), partial(self._keyed_mean, weights)
         values = self._values[whole]
         true, rerun, inferred = total(values), total(self._rerun[whole]), total(mean)
         plain = keyed_mean(self._simulation.answers[whole], asked)
@@ -273,9 +353,21 @@ class _Scorer:
         )
 
 
+def _total(weights: Floats, values: Floats) -> Floats:
+    return weighted_sums(values, weights[None])[:, 0]
+
+
 def _mean(values: Floats, *, skip: bool = True) -> float:
     known = values[~np.isnan(values)] if skip else values
     return float(known.mean()) if len(known) else np.nan
+
+
+def _slope(x: Floats, y: Floats) -> float:
+    """Of the regression of y on x; 1 if the pairs do not tell it."""
+    both = ~np.isnan(x + y)
+    if both.sum() < 3 or not np.ptp(x[both]):
+        return 1.0
+    return float(np.cov(x[both], y[both])[0, 1] / x[both].var(ddof=1))
 
 
 def _correlation(truth: Floats, estimate: Floats) -> float:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Protocol, TypeAlias
 
@@ -13,7 +13,9 @@ import pandas as pd
 from skillinfer._entities import values_of
 from skillinfer._fits import Fits, HasFits
 from skillinfer._present.words import listed
+from skillinfer._quotas import Quota
 from skillinfer._support.arrays import Bools, Floats, Ints
+from skillinfer._support.threads import raise_if_cancelled
 from skillinfer._table.observations import Observation
 from skillinfer.methods import Prediction
 from skillinfer.methods.covariance import Covariance, without_noise
@@ -47,6 +49,8 @@ class Simulation:
     entities: pd.DataFrame | None = None
     #: What the table's own values hold of the noise, if that is their standard errors.
     noise_within: Floats | None = None
+    #: What `min_per_scale` asks. Its count is the first size that is scored.
+    quota: Quota | None = None
 
     @cached_property
     def _model(self) -> Fitted:
@@ -107,6 +111,8 @@ class Stepwise:
         self.asked = np.zeros(simulation.answers.shape, dtype=bool)
         self._steps = 0
         self._prediction: Prediction | None = None
+        quota = simulation.quota
+        self._keeper = None if quota is None else _QuotaKeeper(quota, simulation.askable)
 
     @property
     def prediction(self) -> Prediction:
@@ -131,6 +137,8 @@ class Stepwise:
             if not is_open.any():
                 break
             is_required = self._steps < len(problem.required)
+            if self._keeper is not None and not is_required:
+                is_open = self._keeper.narrowed(is_open, self.asked)
             columns = (
                 self._rule(self, is_open) if not is_required else problem.required[self._steps]
             )
@@ -138,6 +146,43 @@ class Stepwise:
             self.asked[rows, columns] |= is_open[rows, columns]
             self._steps, self._prediction = self._steps + 1, None
         return self.asked.copy(), self.prediction
+
+
+class _QuotaKeeper:
+    """Has a stepwise strategy serve the scales first, and never run out of steps or money."""
+
+    def __init__(self, quota: Quota, askable: Bools) -> None:
+        self._quota, self._askable = quota, askable
+        self._first_covers: dict[bytes, tuple[Quota, list[int] | None]] = {}
+        self._covers: dict[int, tuple[Quota, list[int] | None]] = {}
+
+    def narrowed(self, is_open: Bools, asked: Bools) -> Bools:
+        """What each entity may be asked next. One who can serve no scale may be asked anything."""
+        quota, members = self._quota, self._quota.members.astype(np.float64)
+        missing = np.maximum(quota.wanted - asked @ members.T, 0)
+        needed = is_open & (missing @ members > 0)
+        # With room for one feature for each that is missing, at any price, there is no dead end.
+        steps = missing.sum(axis=1)
+        is_tight = asked.sum(axis=1) + steps > quota.count
+        is_tight |= (
+            asked @ quota.costs + steps * quota.costs[quota.pool].max(initial=0) > quota.budget
+        )
+        for row in np.flatnonzero(is_tight & needed.any(axis=1)).tolist():
+            raise_if_cancelled()
+            chosen = np.flatnonzero(asked[row]).tolist()
+            own, cover = self._covers.get(row) or self._first_cover(self._askable[row], chosen)
+            if cover is not None:
+                cover = own.trimmed(chosen, cover)
+                needed[row] &= own.next_features(chosen, cover)
+            self._covers[row] = own, cover
+        return np.where(needed.any(axis=1, keepdims=True), needed, is_open)
+
+    def _first_cover(self, askable: Bools, chosen: list[int]) -> tuple[Quota, list[int] | None]:
+        key, q = askable.tobytes() + np.array(chosen).tobytes(), self._quota
+        if key not in self._first_covers:
+            own = Quota.of(q.members, q.wanted, askable & q.pool, q.costs, q.count, q.budget)
+            self._first_covers[key] = own, own.cover(chosen)
+        return self._first_covers[key]
 
 
 class Planned:
@@ -153,18 +198,30 @@ class Planned:
         simulation = self._simulation
         useful = simulation.problem.allowed & simulation.fits.data.columns.varies
         required = simulation.problem.required[:count]
-        plan = np.array(
-            simulation.choose(self._covariance, count, useful, required=required), dtype=np.int64
-        )
+        quota = simulation.quota and replace(simulation.quota, count=count)
+        chosen = simulation.choose(self._covariance, count, useful, required=required, quota=quota)
+        plan = np.array(chosen, dtype=np.int64)
         asked = np.zeros(simulation.answers.shape, dtype=bool)
         asked[:, plan] = simulation.askable[:, plan]
         for row in np.flatnonzero(asked.sum(axis=1) < len(plan)):
             kept, others = plan[asked[row, plan]], useful & simulation.askable[row]
-            asked[
-                row,
-                simulation.choose(self._covariance, count, others, required=kept, substitutes=True),
-            ] = True
+            quota = simulation.problem.quota(simulation.fits.data, count, others, kept)
+            if quota is not None:
+                kept = _leaving_room(quota, kept, int(np.isin(kept, required).sum()))
+            chosen = simulation.choose(
+                self._covariance, count, others, required=kept, substitutes=True, quota=quota
+            )
+            asked[row] = False
+            asked[row, chosen] = True
         return asked, simulation.predict(asked)
+
+
+def _leaving_room(quota: Quota, kept: Ints, n_required: int) -> Ints:
+    """The plan's last features give way, if a scale's substitute needs their place or money."""
+    for size in range(len(kept), n_required - 1, -1):
+        if quota.cover(kept[:size].tolist()) is not None:
+            return kept[:size]
+    return kept
 
 
 def _at_random(state: Stepwise, is_open: Bools) -> Ints:

@@ -12,7 +12,7 @@ from skillinfer.cli.loading import fitted, load
 from skillinfer.cli.notes import note, notes_so_far
 from skillinfer.cli.options import Select
 from skillinfer.cli.output import Result, records
-from skillinfer.cli.parsing import choosing_options
+from skillinfer.cli.parsing import choosing_options, split_names
 
 __all__: list[str] = []
 
@@ -22,10 +22,12 @@ def run(options: Select) -> Result:
         raise ValueError("say how much may be measured, with -k or --budget")
     if options.plan_only and options.report is not None:
         raise ValueError("--report shows the held-out test, which --plan-only skips")
+    if options.plan_only and options.by:
+        raise ValueError("--by slices the held-out test, which --plan-only skips")
     check_destinations(options)
     source = load(options, repeats_notes=True)
     wanted = choosing_options(options, source.pop, source.costs)
-    wanted["noise"] = options.noise
+    wanted |= {"noise": options.noise, "min_per_scale": options.min_per_scale}
     pop, wanted["method"] = fitted(
         source.pop, options, method=options.method, seed=given_seed(options)
     )
@@ -35,9 +37,11 @@ def run(options: Select) -> Result:
         return Result([str(source), *plan.blocks()], facts | _plan_facts(plan))
 
     has_report = options.report is not None
+    attributes = {str(name): name for name in pop.attributes.columns}
+    by = [attributes.get(name, name) for name in split_names(options.by, attributes)]
     with split_settings(options, pop) as settings:
         found = validation.evaluate_selection(
-            pop, options.k, every_step=has_report, **wanted, **settings
+            pop, options.k, by=by, every_step=has_report, **wanted, **settings
         )
     facts |= _plan_facts(found.plan) | found.to_dict()
     *findings, verdict = found.blocks()
