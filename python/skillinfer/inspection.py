@@ -1,4 +1,4 @@
-"""What a table holds, and what in it may mislead. Nothing is fitted."""
+"""What a table holds, and what in it may mislead. No method is fitted."""
 
 from __future__ import annotations
 
@@ -23,6 +23,7 @@ from skillinfer._table.limits import MAX_FEATURES
 from skillinfer._table.pairs import strongest_pairs
 from skillinfer._table.suspicions import table_notes
 from skillinfer._table.twins import KEEP_TWINS_TOGETHER, MOST_ROWS_SEARCHED, find_twins
+from skillinfer.careless import inspected
 from skillinfer.io import Table, read_features, read_table
 from skillinfer.io.features import InstrumentLike
 from skillinfer.population import Population
@@ -104,6 +105,9 @@ class Inspection(Displayed):
         self.features = _features(data)
         #: By entity: n_features, exact_twin, and near_twin, which is NA above 50,000 rows.
         self.entities = _entities(data)
+        self._careless: list[Block] = []
+        if (screened := inspected(data)) is not None:
+            self.entities["careless"], self._careless = screened[0].to_numpy(), [screened[1]]
         #: a, b, r and n of the strongest pairs, each over the n entities that have both. Above
         #: 10,000 features, they are sought among 3,000.
         self.correlations = _correlations(data, top)
@@ -128,6 +132,7 @@ class Inspection(Displayed):
             _section("Constant, suspicious or worth knowing", self.notes),
             *self._holes(),
             self._twins_text(),
+            *self._careless,
         ]
         if len(self.correlations):
             shown = self.correlations.assign(r=self.correlations["r"].map("{:.3f}".format))

@@ -157,6 +157,13 @@ class Interview:
         return self._variance(self._observing(self._guide)) / self._first_variance
 
     @property
+    def careless(self) -> str | None:
+        """The word "random" or "constant", or empty. None if the table is no questionnaire."""
+        if not self._pop.is_questionnaire:
+            return None
+        return str(self._pop.careless(self._row(self.answers))["reason"].iloc[0])
+
+    @property
     def reason_to_stop(self) -> str | None:
         """A sentence, once there is no next question."""
         return self._limit_reached() or (
@@ -336,12 +343,14 @@ class Interview:
         )
         return features.position(plan.features[0]) if plan.features else None
 
-    def _batch(self, given: dict[Hashable, float], targets: TargetsLike | None) -> Predictions:
+    def _row(self, given: dict[Hashable, float]) -> pd.DataFrame:
         columns = pd.Index(list(given), tupleize_cols=False)
-        row = pd.DataFrame([list(given.values())], self._index, columns, dtype=np.float64)
+        return pd.DataFrame([list(given.values())], self._index, columns, dtype=np.float64)
+
+    def _batch(self, given: dict[Hashable, float], targets: TargetsLike | None) -> Predictions:
         with recording(instead_of_raising=True):
             return self._pop.predict(
-                row,
+                self._row(given),
                 self._level,
                 self._noise,
                 self._method,

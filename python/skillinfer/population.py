@@ -29,7 +29,7 @@ from skillinfer._table.groups import Groups, group_codes
 from skillinfer._table.labels import PerFeature
 from skillinfer._table.limits import check_cells
 from skillinfer._table.suspicions import table_notes, warn_if_other_unit
-from skillinfer.careless import screen
+from skillinfer.careless import is_questionnaire, screen
 from skillinfer.methods.covariance import as_matrix
 from skillinfer.methods.fit import Fit
 from skillinfer.methods.kalman import Gaussian, Kalman
@@ -297,6 +297,11 @@ class Population(HasFits):
         )
 
     @property
+    def is_questionnaire(self) -> bool:
+        """Whether careless answering is looked for unasked."""
+        return is_questionnaire(self._data)
+
+    @property
     def standard_errors(self) -> pd.DataFrame | None:
         """Laid out as `matrix`, with NaN where one is unknown; None if all are."""
         return self._data.error_frame()
@@ -468,27 +473,36 @@ class Population(HasFits):
         *,
         seed: int = 0,
         method: MethodLike = "kalman",
+        groups: Groups = None,
         progress: bool = False,
     ) -> list[pd.DataFrame]:
         """m completed tables, to analyse one by one and combine with `evaluation.pool`.
 
         Real cells are kept. Holes are drawn on the levels and inside the bounds, each table from
         a refit that allows for the error of the fit. Attributes are not in the model: make one a
-        feature if the analysis uses it.
+        feature if the analysis uses it. With `groups`, as in `fit`, whole groups are resampled.
         """
         from skillinfer.imputation import impute
 
-        return impute(self._fits, m, seed=seed, method=method, progress=progress)
+        return impute(self._fits, m, seed=seed, method=method, groups=groups, progress=progress)
 
-    def careless(self, frame: pd.DataFrame | None = None) -> pd.DataFrame:
-        """Screen these respondents, or the table's own, for careless answering."""
+    def careless(
+        self, frame: pd.DataFrame | None = None, *, progress: bool = False
+    ) -> pd.DataFrame:
+        """Screen these respondents, or the table's own, for careless answering.
+
+        The columns are answered; random and constant, the log likelihood ratios of answering at
+        random and of one answer throughout, against answering attentively; score, for either;
+        careless, a flag that about 1% of attentive respondents get; and its reason. With fewer
+        than five answers the scores are NaN.
+        """
         data = self._data
         if frame is None:
-            return screen(self._fits, None, data.entities.index)
+            return screen(self._fits, None, data.entities.index, progress=progress)
         _check_frame(frame)
         check_cells(len(frame), len(data.features))
         observed, _ = lay_out(frame, data.features, data.bounds, "frame")
-        return screen(self._fits, observed, frame.index)
+        return screen(self._fits, observed, frame.index, progress=progress)
 
     def select(
         self,

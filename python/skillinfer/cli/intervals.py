@@ -70,13 +70,25 @@ def readable(cells: pd.DataFrame, level: float) -> pd.DataFrame:
     """Rows as `Predictions.to_frame` gives them, as text, with a mark on those outside."""
     texts = map(interval_texts, cells["mean"], cells["ci_lower"], cells["ci_upper"])
     shown = pd.DataFrame(texts, columns=["mean", f"{100 * level:g}% interval"])
-    numbers = ["mean", "std", "ci_lower", "ci_upper", "novelty", "outside", "description"]
+    numbers = [
+        "mean",
+        "std",
+        "ci_lower",
+        "ci_upper",
+        "novelty",
+        "outside",
+        "careless",
+        "description",
+    ]
     if "percentile" in cells:
         numbers += _PERCENTILES
         shown["percentile"] = list(map(_percentile_text, *(cells[name] for name in _PERCENTILES)))
     table = cells.drop(columns=numbers, errors="ignore").reset_index(drop=True).join(shown)
     if "outside" in cells and cells["outside"].any():
         table["note"] = np.where(cells["outside"], "outside the table", "")
+    if "careless" in cells and (is_careless := (cells["careless"] != "").to_numpy()).any():
+        reasons = "careless: " + cells["careless"].to_numpy(object)
+        table["note"] = np.where(is_careless, reasons, table.get("note", ""))
     if "description" in cells:
         table["description"] = [shortened(text) for text in cells["description"]]
     return table

@@ -57,7 +57,11 @@ class Evaluate(HoldingOut):
     ] = None
     metric: Annotated[str, option("NAME", "The metric that the verdict is on.")] = "rmse"
     by: Annotated[
-        Texts, option("NAMES", "Slice the errors by feature, category, truth or an attribute.")
+        Texts,
+        option(
+            "NAMES",
+            "Slice the errors by feature, category, truth or an attribute, whose gaps are tested too.",
+        ),
     ] = None
     output: Annotated[Path | None, option("FILE", "Write each entity's scores.", *_OUTPUT)] = None
 

@@ -32,4 +32,9 @@ def run(options: Inspect) -> Result:
         "twins": found.twins(),
         "correlations": records(found.correlations),
     }
+    if "careless" in found.entities:
+        reasons = found.entities["careless"].dropna()
+        facts["careless"] = records(
+            reasons[reasons != ""].rename_axis("entity").reset_index(name="reason")
+        )
     return Result(blocks, table_facts(name, len(found.entities), support, found.normalize) | facts)

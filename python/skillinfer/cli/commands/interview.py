@@ -131,13 +131,17 @@ def _findings(
     profile, left = interview.predictions(), interview.uncertainty_left
     novelty = novelty_facts(interview.profile())
     marked = described(profile.assign(novelty=novelty["novelty"], outside=novelty["outside"]), pop)
+    careless = {} if (reason := interview.careless) is None else {"careless": reason}
+    marked = marked.assign(**careless)
     blocks: list[Block] = listing(marked, options.level, "--output") if len(profile) else []
     if options.output is not None:
         write_table(marked, options.output, index=False)
         blocks = [f"Wrote the profile to {options.output}."]
     blocks.append(f"{ending} After {_tally(interview)}, {percent(left)} of the variance is left.")
+    if reason:
+        blocks.append(f"These answers look careless ({reason}), so the profile means little.")
     predictions = records(described(profile, pop))
-    return blocks, {"uncertainty_left": left, **novelty, "predictions": predictions}
+    return blocks, {"uncertainty_left": left, **novelty, **careless, "predictions": predictions}
 
 
 def _tally(interview: Interview) -> str:

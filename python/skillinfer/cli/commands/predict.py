@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Hashable
 
 import pandas as pd
@@ -62,6 +63,10 @@ def run(options: Predict) -> Result:
     )
     explanation = _explained(predictions, is_one=options.new is None) if options.explain else None
     cells = described(rows_of(predictions, options.method), pop)
+    if pop.is_questionnaire:
+        reasons = pop.careless(new, progress=sys.stderr.isatty())["reason"]
+        cells["careless"] = reasons.reindex(cells["entity"]).to_numpy()
+        facts |= {"careless": reasons.iloc[0]} if options.new is None else {}
     if options.new is None:
         cells = cells.drop(columns="entity")
 
@@ -81,7 +86,7 @@ def run(options: Predict) -> Result:
     elif explanation is not None:
         blocks += explanation.blocks()
     if options.new is None:
-        cells = cells.drop(columns=["novelty", "outside"])
+        cells = cells.drop(columns=["novelty", "outside", "careless"], errors="ignore")
     return Result(blocks, facts | {"predictions": records(cells) if options.json else None})
 
 
