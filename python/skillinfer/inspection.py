@@ -103,7 +103,8 @@ class Inspection(Displayed):
         #: feature, support, mean, std, min, max, lower, upper and constant; and if the table has
         #: them, description and stderr, the root mean square of a feature's standard errors.
         self.features = _features(data)
-        #: By entity: n_features, exact_twin, and near_twin, which is NA above 50,000 rows.
+        #: By entity: n_features, exact_twin, and near_twin, which is NA above 50,000 rows. A
+        #: questionnaire's also has careless: "random", "constant" or empty.
         self.entities = _entities(data)
         self._careless: list[Block] = []
         if (screened := inspected(data)) is not None:

@@ -57,11 +57,7 @@ class Evaluate(HoldingOut):
     ] = None
     metric: Annotated[str, option("NAME", "The metric that the verdict is on.")] = "rmse"
     by: Annotated[
-        Texts,
-        option(
-            "NAMES",
-            "Slice the errors by feature, category, truth or an attribute, whose gaps are tested too.",
-        ),
+        Texts, option("NAMES", "Slice the errors by feature, category, truth or an attribute.")
     ] = None
     output: Annotated[Path | None, option("FILE", "Write each entity's scores.", *_OUTPUT)] = None
 
