@@ -47,7 +47,7 @@ def batch_note(
     if len(observed) == 1:
         alone = EntityNovelty.of_row(model, observed[0], noise)
         note = entity_note(alone, observed[0], noise) if alone.is_outside else None
-        return _both(note, screen and _of_one_respondent(screen, observed))
+        return _both(note, None if screen is None else _of_one_respondent(screen, observed))
     # Chance gives the worst of n ordinary entities a novelty that grows far slower than this.
     far = math.sqrt(len(observed))
     gaps = np.fmax(model.data.columns.min - extremes[0], extremes[1] - model.data.columns.max)
@@ -59,7 +59,9 @@ def batch_note(
         examined = np.append(examined, np.setdiff1d(ends, examined))
     novelty = model.of(observed[examined], noise)
     count = int(novelty.is_outside[:size].sum())
-    careless = screen and _of_respondents(screen, observed, entities, examined[:size], novelty)
+    careless = None
+    if screen is not None:
+        careless = _of_respondents(screen, observed, entities, examined[:size], novelty)
     if novelty.score.max() <= far and _binomial_tail(count, size, model.chance) > _SURPRISE:
         return careless
     places = np.argsort(-novelty.score, kind="stable")[: novelty.is_outside.sum()]

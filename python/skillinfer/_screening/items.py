@@ -17,7 +17,7 @@ MOST_LEVELS = 11
 _MOST_ITEMS = 600
 _FEWEST_SHARING = 3
 # A scale may go on beyond a level that this few have chosen.
-_THIN_END = 5
+_THIN_END, _RARE = 5, 0.15
 
 Levels = tuple[float, ...]
 
@@ -38,8 +38,8 @@ class Items:
         order = order[np.random.default_rng(0).permutation(len(order))]
         keys = np.zeros((0, len(order))) if data.instrument is None else data.instrument.keys
         found = {j: own for j in order[data.columns.varies[order]] if (own := _levels(data, j))}
-        found = _widened(data, found)
-        sharing, is_keyed = Counter(found.values()), keys.any(axis=0)
+        found = _widened(data, _widened(data, found))  # the first may leave some on their own
+        sharing, is_keyed = Counter(found.values()), np.abs(keys).sum(axis=0) > 0
         chosen = [j for j in found if is_keyed[j]]
         if len(chosen) < FEWEST_ANSWERS:
             chosen = [j for j, own in found.items() if sharing[own] >= _FEWEST_SHARING]
@@ -122,10 +122,12 @@ def _widened(data: Dataset, found: dict[int, Levels]) -> dict[int, Levels]:
 
     def widened(j: int, own: Levels) -> Levels:
         for wider in () if _is_declared(data, j) else shared:
-            if set(own) < set(wider) and 2 * len(own) > len(wider):
+            if set(own) < set(wider):
                 ends = [own[side] for side in (0, -1) if own[side] != wider[side]]
-                is_thin = all((data.values[:, j] == end).sum() < _THIN_END for end in ends)
-                if is_thin or sharing[own] < _FEWEST_SHARING:
+                at_end = max(((data.values[:, j] == end).sum() for end in ends), default=0)
+                # Alone it would be left out. But a sex coded 1 and 2 is no rating from 1 to 4.
+                is_alike = 2 * len(own) > len(wider) or at_end < _RARE * data.columns.count[j]
+                if at_end < _THIN_END or (is_alike and sharing[own] < _FEWEST_SHARING):
                     return wider
         return own
 

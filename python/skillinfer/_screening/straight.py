@@ -56,7 +56,7 @@ class Customs:
                     axis=1
                 )
                 # Symptoms that exclude each other are opposed, and yet most have neither.
-                is_usual = is_end & (got @ (self._modes == each) >= 0.9 * got.sum(axis=1))
+                is_usual = is_end & (got @ (self._modes != each) == 0)
                 is_common = self._is_common(got, gives, is_end)
                 found[some] = is_common & (is_usual | ~self._are_opposed(got))
         return found

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from skillinfer._present.rounding import rounded
 from skillinfer._present.words import counted
@@ -65,14 +66,16 @@ def group_gaps(
     cells = pd.DataFrame({"true": true, "error": found.errors})[has_group]
     # An entity that was held out several times is still one witness.
     means = cells.groupby([*keys, entity.factorize()[0][has_group]], observed=True).mean()
-    sides = _Sides(means.index.droplevel(-1), pair=groups[has_group].nunique() == 2)
+    sides = _Sides(
+        cast("pd.MultiIndex", means.index).droplevel(-1), pair=groups[has_group].nunique() == 2
+    )
 
     real, erred, shown = (
         sides.gaps(each.to_numpy()) for each in (means["true"], means["error"], means.sum(axis=1))
     )
     true_gap, change, noise, spread = real.gap, erred.gap, erred.noise, real.spread
     freedom = np.minimum(sides.n, sides.n_others) - 1
-    t = stdtrit(freedom, (1 + level) / 2)
+    t = np.asarray(stdtrit(freedom, (1 + level) / 2), dtype=np.float64)
     is_real = np.abs(true_gap) > t * real.noise
     with np.errstate(divide="ignore", invalid="ignore"):
         kept = shown.gap / true_gap
@@ -83,7 +86,7 @@ def group_gaps(
         [
             (p_holm >= 1 - level) | (np.abs(change) <= least) | (spread == 0),
             ~is_real & (np.abs(kept) > 1),
-            kept < -_LEAST_OF_THE_GAP,
+            (kept < -_LEAST_OF_THE_GAP) & (np.abs(shown.gap) > t * shown.noise),
             kept < 1,
         ],
         ["", "invented", "reversed", "shrunk"],
@@ -121,18 +124,18 @@ def _ratio_bounds(above: _Gaps, below: _Gaps, welch_of_sum: Floats, t: Floats) -
     a, c = (each.gap**2 - (t * each.noise) ** 2 for each in (below, above))
     b = above.gap * below.gap - t**2 * np.nan_to_num(r).clip(-1, 1) * above.noise * below.noise
     half = np.sqrt(np.maximum(b**2 - a * c, 0))
-    return np.stack([b - half, b + half]) / a
+    return np.asarray(np.stack([b - half, b + half]) / a)
 
 
 class _Sides:
     """Each group beside the others. `labels` has a row for each entity, and the group last."""
 
     def __init__(self, labels: pd.Index[Any], *, pair: bool) -> None:
-        self._group, index = labels.factorize()
-        index = index.set_names(labels.names)
+        self._group, distinct = labels.factorize()
+        index = cast("pd.MultiIndex", distinct).set_names(labels.names)
         self._whole: Ints = index.droplevel(-1).factorize()[0]
         self._n = np.bincount(self._group)
-        n_others = self._of_others(self._n.astype(np.float64))
+        n_others = self._of_others(self._n)
         self._shown = np.minimum(self._n, n_others) >= FEWEST_ENTITIES
         self.against: object = "the rest"
         if pair:
@@ -156,8 +159,9 @@ class _Sides:
         noise = np.sqrt(np.maximum(welch, pooled * (1 / n + 1 / m)))
         return _Gaps(mean - other, noise, welch, np.sqrt(pooled))
 
-    def _of_others(self, totals: Floats) -> Floats:
-        return np.asarray(np.bincount(self._whole, totals)[self._whole] - totals)
+    def _of_others(self, totals: ArrayLike) -> Floats:
+        own = np.asarray(totals, dtype=np.float64)
+        return np.asarray(np.bincount(self._whole, own)[self._whole] - own)
 
 
 def gap_sentence(gaps: pd.DataFrame, name: object) -> str:

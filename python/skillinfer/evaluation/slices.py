@@ -132,8 +132,8 @@ def error_table(
         table["bias"] = np.bincount(slices, found.errors) / sizes.to_numpy()
         if {"ci_lower", "ci_upper"} <= set(found.rows.columns):
             low, high = found.rows["ci_lower"], found.rows["ci_upper"]
-            inside = column(found.rows, found.truth).between(low, high)
-            inside = inside.astype(float).where(low.notna())
+            inside = column(found.rows, found.truth).between(low, high).astype(float)
+            inside = inside.where(low.notna())
             table["coverage"] = inside.groupby(slices).mean().to_numpy()
     table["small"] = units < min_count
     return table, slices

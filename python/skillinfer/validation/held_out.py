@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import replace
 from typing import Any
@@ -14,6 +14,7 @@ from pandas.api.types import is_string_dtype
 from skillinfer._fits import Fits, fits_of
 from skillinfer._support.checks import check_share, fault
 from skillinfer._support.errors import warn
+from skillinfer._table.dataset import Dataset
 from skillinfer._table.groups import Groups
 from skillinfer._table.labels import PerFeature
 from skillinfer._table.suspicions import warn_if_noise_drowns
@@ -195,7 +196,8 @@ def _frame(job: HeldOutJob, pieces: list[Piece]) -> pd.DataFrame:
         categories = pd.Index([_category(name) for name in data.features.names])
         columns |= {"feature": data.features.flat.take(feature), **numbers}
         columns["category"] = categories.take(feature)
-        for name, values in data.attributes.items():
+        for name in data.attributes.columns:
+            values = attribute_of(data, name)
             # As categories, text takes a byte or two for each cell.
             kept = values.astype("category") if is_string_dtype(values) else values
             is_taken = name in columns or name in _SCALING
@@ -225,6 +227,13 @@ def _frame(job: HeldOutJob, pieces: list[Piece]) -> pd.DataFrame:
     }
     frame.attrs = attrs
     return frame
+
+
+def attribute_of(data: Dataset, name: Hashable) -> pd.Series[Any]:
+    """A file's attributes are text. One that spells numbers is given as those, for bands."""
+    given, read = dict(data.attributes.items())[name], data.described.of_known([name]).iloc[:, 0]
+    is_spelt = read.dtype.kind == "f" and given.dtype.kind == "O"
+    return pd.Series(read.to_numpy(), given.index, name=name) if is_spelt else given
 
 
 def _category(feature: object) -> str:

@@ -27,7 +27,12 @@ from skillinfer.population import Population
 from skillinfer.validation import doubts, procedure
 from skillinfer.validation.conclusions import TRIVIAL, conclude
 from skillinfer.validation.coverage import Coverage, of_cells
-from skillinfer.validation.held_out import BASELINES, held_out_evaluation, held_out_predictions
+from skillinfer.validation.held_out import (
+    BASELINES,
+    attribute_of,
+    held_out_evaluation,
+    held_out_predictions,
+)
 from skillinfer.validation.options import HeldOutOptions, SplitOptions, for_several_runs, overridden
 from skillinfer.validation.scrutiny import Scrutiny
 from skillinfer.validation.verdicts import check_metric, compare, summarize
@@ -165,11 +170,15 @@ class Evaluation(Displayed):
     @cached_property
     def group_gaps(self) -> dict[str, pd.DataFrame]:
         """`evaluation.group_gaps` of `cells`, for each attribute or Series in `by`."""
-        found = {}
+        found, data = {}, fits_of(self._pop).data
+        own = dict(data.attributes.items())
         for name, key in self._slice_keys.items():
             # A Series that is not by entity may put one entity's cells in several groups.
             if isinstance(key, pd.Series) and not key.index.equals(self.cells.index):
-                found[name] = group_gaps(self.cells, key)
+                is_own = key.name in own and key.equals(own[key.name])
+                found[name] = group_gaps(
+                    self.cells, attribute_of(data, key.name) if is_own else key
+                )
         return found
 
     def checklist(self) -> Checklist:
