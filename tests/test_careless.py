@@ -123,6 +123,7 @@ def test_a_few_equal_answers_are_no_evidence(table, past):
     [
         (4, {"per": 30, "shift": -2.0}, 1),  # symptoms
         (2, {"per": 30, "shift": 0.9, "loading": 0.6}, 2),  # an exam
+        (5, {"per": 6, "loading": 0.999}, 3),  # one question in six wordings
         (5, {"per": 10, "shift": 0.5, "loading": 0.95}, 4),  # satisfaction
     ],
 )

@@ -61,7 +61,7 @@ def test_attributes_follow_the_other_columns_and_survive_a_file(pop, cells, tmp_
 
 def test_biases_that_cancel_in_a_slice_are_found(pop):
     found = validation.evaluate(pop, by=["sex", "age", "feature"], extremes=False, **OPTIONS)
-    assert found.slices["sex"]["bias"].abs().max() < 0.1
+    assert found.slices["sex"]["bias"].abs().max() < 0.2  # each feature's is 0.4
     gaps = found.group_gaps["sex"].droplevel(["method", "frac_observed", "sex"])
     assert gaps["finding"].ne("").to_dict() == {"down": True, "level": False, "up": True}
     assert (gaps["kept"].abs()[["down", "up"]] < 0.3).all()

@@ -15,9 +15,9 @@ Singles = NDArray[np.float32]
 _SLIPS, _SLIP_WEIGHTS = np.array([[0.01], [0.15]]), np.array([[0.75], [0.25]])
 #: "Throughout" is on this share of the items.
 _MOSTLY = 0.75
-# Many do so if this share does nearly so, or at an end of the scale a larger one does exactly so.
-# Careless rows make a spike on one answer, and attentive ones a slope towards it.
-_MANY_NEARLY, _MANY_EXACTLY, _FEWEST_ROWS = 0.01, 0.05, 3
+# Careless rows make a spike on one answer, and attentive ones a slope towards it. So many do so if
+# a small share does nearly so; a spike counts if it is larger, at an end of the scale or anywhere.
+_MANY_NEARLY, _MANY_AT_AN_END, _MANY_ANYWHERE, _FEWEST_ROWS = 0.01, 0.05, 0.15, 3
 # Items point both ways if this share of their squared correlations is in negative ones.
 _OPPOSED_SHARE = 0.05
 _DECLARED_OPPOSITE = -0.4
@@ -68,9 +68,9 @@ class Customs:
         alike, nearly = mostly.sum(axis=1), (mostly & (same < asked)).sum(axis=1)
         few, more = (
             np.maximum(_FEWEST_ROWS, share * can_tell.sum(axis=1))
-            for share in (_MANY_NEARLY, _MANY_EXACTLY)
+            for share in (_MANY_NEARLY, np.where(is_end, _MANY_AT_AN_END, _MANY_ANYWHERE))
         )
-        return np.asarray((nearly >= few) | (is_end & (alike >= more)))
+        return np.asarray((nearly >= few) | (alike >= more))
 
     def _are_opposed(self, got: Singles) -> Bools:
         whole, opposed, noise = (got @ self._pairs * got).sum(axis=2)
