@@ -9,19 +9,19 @@ import pandas as pd
 
 from skillinfer._fits import Fits
 from skillinfer._native import core
+from skillinfer._present.messages import Option
 from skillinfer._present.words import listed
 from skillinfer._support.arrays import Floats, Ints
 from skillinfer._support.checks import check_count, check_seed, fault
 from skillinfer._support.errors import recording, warn
 from skillinfer._support.progress import progress_bar
-from skillinfer._support.threads import count_threads
+from skillinfer._support.threads import count_threads, interruptibly
 from skillinfer._table.dataset import Dataset
 from skillinfer._table.groups import Groups, group_codes
 from skillinfer._table.limits import MAX_CELLS
 from skillinfer.methods.copula_imputation import CopulaImputer
 from skillinfer.methods.gaussian_imputation import MOST_LEVERAGE, GaussianImputer, leverage_of
 from skillinfer.methods.kalman import Kalman
-from skillinfer.methods.probabilities import possible_levels
 from skillinfer.methods.registry import MethodLike
 
 __all__: list[str] = []
@@ -44,7 +44,7 @@ def impute(
     data, m, seed = fits.data, check_count(m, "m"), check_seed(seed)
     data.require_rows("impute")
     _check_size(data, m)
-    fits.resolve(method)
+    estimator = fits.resolve(method)
     codes = fits.groups(method) if groups is None else group_codes(data, groups)
     holes, varies = np.isnan(data.values), data.columns.varies
     # A feature that never varies keeps its one value, and an empty one its NaN.
@@ -59,15 +59,20 @@ def impute(
         for number in range(m):
             values = start.copy()
             if draw is not None:
-                drawn = draw(
-                    np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[number]))
-                )
-                values[:, varies] = np.where(holes[:, varies], drawn, start[:, varies])
+                rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[number]))
+                values[:, varies] = np.where(holes[:, varies], draw(rng), start[:, varies])
             labels = data.entities.index.copy(), data.features.index.copy()
             tables.append(pd.DataFrame(values, *labels, copy=False))
             tick(1)
     for note in dict.fromkeys(notes):
         warn(note)
+    if draw is not None and not isinstance(estimator, Kalman):
+        warn(
+            f"Draws from {estimator.label} keep its shrinkage, which serves prediction but "
+            "weakens associations: a pooled interval may well miss. To analyse the tables, use ",
+            Option("method", "'kalman'"),
+            ".",
+        )
     return tables
 
 
@@ -94,16 +99,12 @@ def _drawing(
     units = np.unique(units, return_inverse=True)[1].astype(np.int64)
     if not units.any():
         raise fault("groups", "puts every entity in one group, which cannot be resampled")
-    if (leverage := leverage_of(data)) > MOST_LEVERAGE:
-        warn(
-            f"The features with holes have about {len(varying) / leverage:,.0f} values each, which "
-            f"is few for a model of {len(varying):,} features: imputations may vary too little, and "
-            f"weaken associations. {_KEEP_FEWER}"
-        )
-    table = (data, possible_levels(data), units, count_threads(fits.threads))
+    _warn_of_weak_model(data)
+    threads = count_threads(fits.threads)
     if isinstance(estimator, Kalman):
-        return GaussianImputer(*table).draw
-    return CopulaImputer(*table, method=estimator, noise=fits.noise(None, method)[varying]).draw
+        return GaussianImputer(data, units, threads).draw
+    # With every feature, since a user's method may know them by their places.
+    return CopulaImputer(fits.data, units, threads, estimator, fits.noise(None, method)).draw
 
 
 def _warn_of_thin_features(data: Dataset) -> None:
@@ -117,4 +118,24 @@ def _warn_of_thin_features(data: Dataset) -> None:
         warn(
             f"Under {_FEW_VALUES} values of {listed(names(thin))} were seen, so the imputations "
             "understate what is unknown there."
+        )
+
+
+def _warn_of_weak_model(data: Dataset) -> None:
+    names = data.features.names
+    if (leverage := leverage_of(data)) > MOST_LEVERAGE:
+        warn(
+            f"The features with holes have about {len(names) / leverage:,.0f} values each, which "
+            f"is few for a model of {len(names):,} features: imputations may vary too little, "
+            f"and weaken associations. {_KEEP_FEWER}"
+        )
+    present = (~np.isnan(data.values)).astype(np.float32)
+    shared = interruptibly(lambda: present.T @ present, len(names))
+    if len(apart := np.argwhere(np.triu(shared == 0))):
+        first, second = (names[j] for j in apart[0])
+        others = f" (one of {len(apart):,} such pairs)" if len(apart) > 1 else ""
+        warn(
+            f"No entity has both {first!r} and {second!r}{others}. Imputed tables link them only "
+            "through other features, so an analysis of the two is biased, and its interval does "
+            "not show that. Measure both on some entities."
         )

@@ -6,8 +6,6 @@ BLAS and LAPACK round by their count of threads, so all that is large goes throu
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from skillinfer._native import core
@@ -18,6 +16,7 @@ from skillinfer._table.columns import Columns
 from skillinfer._table.dataset import Dataset
 from skillinfer.methods.kalman import MAX_EM_ITERATIONS
 from skillinfer.methods.ordinal import classes_of, on_levels
+from skillinfer.methods.probabilities import possible_levels
 
 __all__: list[str] = []
 
@@ -27,8 +26,6 @@ __all__: list[str] = []
 _MOST_COPIES = 8
 #: Cells of the repeated rows, beyond which a long table gets fewer copies.
 _ENOUGH_CELLS = 4_000_000
-#: The first redraws a feature beside others that are still Gaussian, and the next beside levels.
-_SWEEPS = 3
 #: With under two real cells for each coefficient, no refit can show all of the error.
 MOST_LEVERAGE = 0.5
 
@@ -36,8 +33,9 @@ MOST_LEVERAGE = 0.5
 class GaussianImputer:
     """For a table whose features all vary. `units` numbers each row's group, from 0."""
 
-    def __init__(self, data: Dataset, levels: Sequence[Floats], units: Ints, threads: int) -> None:
-        self._data, self._levels, self._units, self._threads = data, levels, units, threads
+    def __init__(self, data: Dataset, units: Ints, threads: int) -> None:
+        self._data, self._units, self._threads = data, units, threads
+        self._levels = levels = possible_levels(data)
         self._holes: Bools = np.isnan(data.values)
         self._scaled = (data.values - data.columns.mean) / data.columns.std
         self._classes = {
@@ -68,7 +66,7 @@ class GaussianImputer:
         """How often each row is repeated."""
         weights = rng.gamma(self._shape, size=self._units.max() + 1)[self._units]
         wanted = self._copies * weights / weights.mean()
-        copies = np.floor(wanted + rng.random(len(wanted))).astype(np.int64)
+        copies: Ints = np.floor(wanted + rng.random(len(wanted))).astype(np.int64)
         return np.maximum(copies, rows_for_variation(self._data.values, copies > 0, rng))
 
     def _completed(
@@ -90,16 +88,19 @@ class GaussianImputer:
         weights: Floats,
         rng: np.random.Generator,
     ) -> Floats:
-        """Gibbs sweeps redraw each feature that has classes, from its regression on the others."""
+        """Each feature that has classes is redrawn, from its regression on all the others.
+
+        Once only: these regressions are of no one joint distribution, and more sweeps drift.
+        """
         data, centre, std = self._data, self._data.columns.mean, self._data.columns.std
         drawn = data.bounds.clip(centre + std * table)
         table -= mean
-        for j in list(self._classes) * (_SWEEPS if len(self._classes) > 1 else 1):
+        for j, classes in self._classes.items():
             raise_if_cancelled()
             holes, real = self._holes[:, j], ~self._holes[:, j]
             scores = table[:, j] - np.einsum("ij,j->i", table, precision[j] / precision[j, j])
             slope = precision[j, j] / std[j]
-            new = self._classes[j].draw(scores[real], weights[real], scores[holes], slope, rng)
+            new = classes.draw(scores[real], weights[real], scores[holes], slope, rng)
             drawn[holes, j], table[holes, j] = new, (new - centre[j]) / std[j] - mean[j]
         for j, levels in enumerate(self._levels):
             if len(levels) and j not in self._classes:

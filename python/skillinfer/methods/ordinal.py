@@ -45,7 +45,7 @@ class Classes:
         have their frequencies and their covariance with the score. `slope` is a guess at b.
         """
         size = len(self.centres)
-        frequencies = np.bincount(self.places, weights, size) + _PRIOR_ROWS / size
+        frequencies = np.full(size, _PRIOR_ROWS / size) + np.bincount(self.places, weights, size)
         values, unit = _standardised(self.centres, self.centres, frequencies)
         centred, spread = _standardised(known, known, weights)
         cells = self.places, centred, weights
