@@ -18,7 +18,7 @@ __all__: list[str] = []
 
 
 _INPUTS = ("table", "file", "new", "features", "attributes", "results")
-_OUTPUTS = ("output", "intervals", "report", "state")
+_OUTPUTS = ("output", "intervals", "probabilities", "report", "state")
 
 
 def check_destinations(options: Common, *tables: Path | None) -> None:
