@@ -14,11 +14,12 @@ from skillinfer._present.words import listed
 from skillinfer._support.arrays import Floats
 from skillinfer._support.errors import OptionError
 from skillinfer._table import limits
+from skillinfer.io.cell_messages import OR_MISSING
 from skillinfer.io.declared import Declared, NaValues, Recode, Rules
 from skillinfer.io.extras import find_errors
 from skillinfer.io.grid import Grid
 from skillinfer.io.names import names_summary
-from skillinfer.io.numeric import OR_MISSING, Numbers
+from skillinfer.io.numeric import Numbers
 
 __all__: list[str] = []
 

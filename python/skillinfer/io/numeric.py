@@ -13,12 +13,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from skillinfer._present.messages import Message, Option
-from skillinfer._present.words import listed
 from skillinfer._support.arrays import Floats
 from skillinfer._support.errors import OptionError, warn
 from skillinfer._table import cells
 from skillinfer.io.answers import means_no_answer
+from skillinfer.io.cell_messages import comma_note, of_a_word, of_the_mark, remedies, spelling_notes
 from skillinfer.io.declared import Declared, NaValues, Recode, Rules
 from skillinfer.io.grid import Grid
 from skillinfer.io.names import names_time
@@ -33,20 +32,7 @@ Kind = Literal["number", "truth", "answer", "text"]
 _FRACTIONAL = re.compile(r"-?\d*[.,]\d*[1-9]\d*%?")
 _CHOICES = re.compile(r"[1-9][0-9]?(?:[,;|] ?[1-9][0-9]?)*")
 _MOST_STATUS_WORDS = 3
-_MOST_NAMED = 8
 _FIRST = itemgetter(slice(1))
-
-#: The options that a message about a cell may suggest.
-OR_MISSING = ("na_values", "recode", "skip_rows")
-OR_MISSING_OR_TEXT = (*OR_MISSING, "text")
-
-_READ_AS = {
-    "unmarked error": "a score and its standard error",
-    "aside": "a score, without the rest",
-    "out of": "a mark, without its maximum",
-    "answer": "its number",
-    "no answer": "missing",
-}
 
 
 class _Distinct(NamedTuple):
@@ -153,7 +139,7 @@ class Numbers:
             name, value = names[position], values[row, position]
             raise OptionError(
                 f"{grid.place(row, name)} is {value}: correct it",
-                _remedies(advice, na_values=[str(value)], text=[name]),
+                remedies(advice, na_values=[str(value)], text=[name]),
             )
         self._note(list(spelt))
         return values
@@ -253,32 +239,15 @@ class Numbers:
         return lists if not certainly or (is_certain and len(lists) > 1) else []
 
     def _note(self, names: Sequence[str]) -> None:
-        examples: dict[str, dict[str, object]] = {form: {} for form in _READ_AS}
-        for name in names:
-            _, typed, _, spellings = self._column(name)
-            for at, parts in spellings.items():
-                form = "no answer" if parts.words and means_no_answer(parts.words) else parts.form
-                examples.get(form, {}).setdefault(name, typed[at])
-        self.notes += [
-            f"Read a cell such as {next(iter(found.values()))!r} as {_READ_AS[form]}, "
-            f"in {listed(found)}."
-            for form, found in examples.items()
-            if found
-        ]
+        self.notes += spelling_notes(
+            (name, column.typed[at], parts)
+            for name, column in zip(names, map(self._column, names), strict=True)
+            for at, parts in column.spellings.items()
+        )
         if self.grid.decimal is None and self._decimal == "," and not self.grid.point_may_group:
             marked = [n for n in names if any("," in str(c) for c in self._column(n).cells)]
             if all(self._lists(name, certainly=False) for name in marked):
-                text = self._lists(marked[0], certainly=False)[0]
-                self.notes.append(
-                    Message(
-                        f"Read {text!r} in {listed(marked)} with a decimal comma, as "
-                        f"{text.replace(',', '.')}. If it lists several choices, pass ",
-                        Option("text", repr(marked)),
-                        "; if not, ",
-                        Option("decimal", "','"),
-                        ".",
-                    )
-                )
+                self.notes.append(comma_note(self._lists(marked[0], certainly=False)[0], marked))
 
     def _parse(self, name: str, names: Sequence[str], advice: Sequence[str]) -> Floats:
         which, _, distinct, _ = self._column(name)
@@ -294,9 +263,9 @@ class Numbers:
                 row = int(np.argmax(which == position))
                 raise OptionError(
                     f"{self.grid.place(row, name)}: ",
-                    _of_the_mark(cell, decimal, _remedies(advice, text=[name]))
+                    of_the_mark(cell, decimal, remedies(advice, text=[name]))
                     if cells.is_number(cell)
-                    else self._of_a_word(cell, row, names, advice),
+                    else self._of_a_word(cell, names, advice),
                 )
             numbers[position] = number
         in_percent = np.array([isinstance(cell, str) and "%" in cell for cell in distinct])
@@ -318,35 +287,16 @@ class Numbers:
             return False
         return cells.to_number(text, ",") not in (None, cells.to_number(text, "."))
 
-    def _of_a_word(self, text: str, row: int, names: Sequence[str], advice: Sequence[str]) -> str:
-        """The advice covers the words of every column, so that it has to be followed once."""
-        words: dict[str, None] = {}
-        columns, n_words = [], np.zeros(len(self.grid.rows), np.int64)
+    def _of_a_word(self, text: str, names: Sequence[str], advice: Sequence[str]) -> str:
+        words: dict[str, list[str]] = {name: [] for name in names}
+        n_words = np.zeros(len(self.grid.rows), np.int64)
         for name in names:
             if self.grid.columns[name].dtype == object and not self._is_truth(name):
                 which, _, distinct, _ = self._column(name)
                 is_word = [isinstance(c, str) and not cells.is_number(c) for c in distinct]
-                words |= {str(distinct[at]): None for at in np.flatnonzero(is_word)}
-                columns += [name] * any(is_word)
+                words[name] = [str(distinct[at]) for at in np.flatnonzero(is_word)]
                 n_words += np.array(is_word)[which]
-        rows = self.grid.rows[n_words > 0].tolist()
-        are_whole_rows = len(names) > 1 and (2 * n_words[n_words > 0] > len(names)).all()
-        are_few = len(words) <= _MOST_NAMED and max(map(len, words)) <= 60
-        parts = spelling_of(text)
-        return Message(
-            f"{text[:60]!r} is not a number",
-            ", nor are all the column's cells marks out of one maximum"
-            if parts and parts.maximum
-            else "",
-            ": correct it",
-            _remedies(
-                advice,
-                skip_rows=rows if are_whole_rows and 2 * len(rows) < len(n_words) else None,
-                na_values=list(words) if are_few else None,
-                recode=[] if are_few else None,
-                text=columns if len(columns) < len(names) else None,
-            ),
-        )
+        return of_a_word(text, words, self.grid.rows, n_words, advice)
 
 
 def _with_likely_errors(spellings: dict[int, Spelling]) -> dict[int, Spelling]:
@@ -366,38 +316,3 @@ def are_small(scores: Floats, errors: Floats) -> bool:
     known = ~np.isnan(scores) & ~np.isnan(errors)
     scores, errors = np.abs(scores[known]), errors[known]
     return bool(known.any() and errors.min() >= 0 and 3 * np.median(errors) < np.median(scores))
-
-
-_EFFECTS = {
-    "skip_rows": " if such a row is no entity",
-    "na_values": " to read it as missing",
-    "recode": " to give it a number",
-    "text": " to read words",
-}
-
-
-def _remedies(advice: Sequence[str], **values: Sequence[object] | None) -> str:
-    """Those that the caller takes, and that would work. With many values, the list is left out."""
-    parts: list[str | Option] = []
-    for name, effect in _EFFECTS.items():
-        if name in advice and (given := values.get(name)) is not None:
-            shown = repr(given) if 0 < len(given) <= _MOST_NAMED else ""
-            parts += [", or " if parts else ", or pass ", Option(name, shown), effect]
-    return Message(*parts)
-
-
-def _of_the_mark(text: str, decimal: str | None, remedies: str) -> str:
-    point, comma = cells.to_number(text, "."), cells.to_number(text, ",")
-    if point is not None and comma is not None:
-        return Message(
-            f"{text!r} may be {point:g} or {comma:g}: pass ",
-            Option("decimal", "'.'"),
-            " or ",
-            Option("decimal", "','"),
-        )
-    return Message(
-        f"{text!r} does not use the decimal mark {decimal or '.'!r} that other cells show or that ",
-        Option("decimal", None),
-        " gives: correct it",
-        remedies,
-    )

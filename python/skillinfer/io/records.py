@@ -22,12 +22,13 @@ from skillinfer._present.words import listed, unknown_label
 from skillinfer._support.errors import OptionError, warn
 from skillinfer._support.json_text import load_json
 from skillinfer._table.cells import as_text, to_number
+from skillinfer.io.cell_messages import OR_MISSING_OR_TEXT
 from skillinfer.io.declared import NaValues, Recode, Rows
 from skillinfer.io.decoding import to_utf8
 from skillinfer.io.grid import Grid
 from skillinfer.io.labels import is_identifier
 from skillinfer.io.names import names_summary
-from skillinfer.io.numeric import OR_MISSING_OR_TEXT, Numbers
+from skillinfer.io.numeric import Numbers
 from skillinfer.io.sources import read_bytes, read_grid
 from skillinfer.io.table import Names, as_names
 

@@ -18,12 +18,13 @@ from skillinfer._table import limits
 from skillinfer._table.cells import as_text
 from skillinfer.io import names
 from skillinfer.io.answers import MOST_LEVELS, recoding_advice
+from skillinfer.io.cell_messages import OR_MISSING_OR_TEXT
 from skillinfer.io.declared import Declared, NaValues, Recode, Rows
 from skillinfer.io.grid import Cells, Grid
 from skillinfer.io.labels import IndexCol, entity_index, read_labels
 from skillinfer.io.layout import without_maxima
 from skillinfer.io.long import widen
-from skillinfer.io.numeric import OR_MISSING_OR_TEXT, Numbers
+from skillinfer.io.numeric import Numbers
 from skillinfer.io.roles import KEEP_IT, Request, Roles, assign_roles
 from skillinfer.io.sources import read_grid
 from skillinfer.io.summaries import computed_rows, computed_summaries, opens_with_maxima
