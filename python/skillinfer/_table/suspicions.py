@@ -73,7 +73,7 @@ def _empty_row_notes(data: Dataset) -> list[str]:
     if not is_empty.any() or isinstance(data.entities.index, pd.RangeIndex):
         return []
     # Where rows have a score or two, it is no surprise that a described entity has none.
-    if np.median(data.real_counts[~is_empty]) <= 2 and data.attributes is not None:
+    if np.median(data.real_counts[~is_empty]) <= 2:
         is_empty &= data.attributes.isna().all(axis=1).to_numpy()
     if not (rows := data.entities.where(is_empty)):
         return []
