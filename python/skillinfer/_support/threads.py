@@ -72,6 +72,14 @@ def interruptibly(call: Callable[[], _Result], order: int) -> _Result:
     return outcome.result()
 
 
+def next_from(queue: SimpleQueue[_Result], check: Callable[[], None] = lambda: None) -> _Result:
+    """The queue's next item, in short waits. `check` runs before each, and may raise."""
+    while True:
+        check()
+        with suppress(Empty):
+            return queue.get(timeout=PATIENCE_SECONDS)
+
+
 def side_by_side(
     work: Callable[[int], _Result], items: Sequence[int], count: int
 ) -> Generator[tuple[int, _Result], None, None]:
@@ -95,10 +103,7 @@ def side_by_side(
         for thread in threads:
             thread.start()
         for _ in items:
-            outcome = None
-            while outcome is None:
-                with suppress(Empty):
-                    outcome = finished.get(timeout=PATIENCE_SECONDS)
+            outcome = next_from(finished)
             if isinstance(outcome, BaseException):
                 raise outcome
             yield outcome

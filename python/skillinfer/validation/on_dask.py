@@ -7,15 +7,15 @@ import time
 import warnings
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
-from queue import Empty, SimpleQueue
+from contextlib import contextmanager
+from queue import SimpleQueue
 from typing import Any
 
 import cloudpickle
 
 from skillinfer._support.errors import warn
 from skillinfer._support.progress import Tick
-from skillinfer._support.threads import PATIENCE_SECONDS
+from skillinfer._support.threads import next_from
 from skillinfer._support.versioned import package_version
 from skillinfer.validation import worker
 from skillinfer.validation.pieces import Job, Piece
@@ -75,17 +75,19 @@ def _as_finished(client: Any, futures: list[Any], options: Mapping[str, Any]) ->
     finished: SimpleQueue[Any] = SimpleQueue()
     for future in futures:
         future.add_done_callback(finished.put)
+    due: float
+
+    def check() -> None:
+        nonlocal due
+        if client.status != "running":
+            raise CancelledError
+        if time.monotonic() > due:
+            has_warned = _warn_if_stuck(client, options)
+            due = float("inf") if has_warned else time.monotonic() + _QUIET_SECONDS
+
     for _ in futures:
-        done, due = None, time.monotonic() + _QUIET_SECONDS
-        while done is None:
-            if client.status != "running":
-                raise CancelledError
-            if time.monotonic() > due:
-                has_warned = _warn_if_stuck(client, options)
-                due = float("inf") if has_warned else time.monotonic() + _QUIET_SECONDS
-            with suppress(Empty):
-                done = finished.get(timeout=PATIENCE_SECONDS)
-        yield done
+        due = time.monotonic() + _QUIET_SECONDS
+        yield next_from(finished, check)
 
 
 def _warn_if_stuck(client: Any, options: Mapping[str, Any]) -> bool:
