@@ -58,12 +58,71 @@ def test_keys_that_may_be_entities_or_features_get_a_note(saved):
     assert "Took the outer keys ('m', 'n') for the entities" in table.left_out[0]
 
 
-@pytest.mark.parametrize("form", ["{}", '{{"version": 1, "scores": {}}}'])
+@pytest.mark.parametrize(
+    "form",
+    ["{}", '{{"version": 1, "scores": {}}}', '{{"scores": {}}}', '{{"run": {{"v": 1}}, "s": {}}}'],
+)
 def test_the_advice_turns_what_pandas_writes_by_default(saved, form):
     frame = pd.DataFrame({"a": [1.5, 2.5, 3.0], "b": [3.0, 4.0, np.nan]}, list("mno"))
     path = saved(form.format(frame.to_json()))
     assert "sheet='columns'" in read_table(path).left_out[-1]
     pd.testing.assert_frame_equal(read_table(path, sheet="columns").values, frame)
+
+
+@pytest.mark.parametrize("features", [["2020", "2021"], ["0", "1"]])
+def test_numbers_as_keys_do_not_settle_which_are_the_entities(saved, features):
+    frame = pd.DataFrame([[1.5, 2], [3, 4], [5, 6]], list("mno"), features, dtype=float)
+    for orient in ("index", "columns"):
+        path = saved(frame.to_json(orient=orient))
+        assert f"sheet={orient!r}" in read_table(path).left_out[0]
+        pd.testing.assert_frame_equal(read_table(path, sheet=orient).values, frame)
+
+
+def test_objects_of_objects_may_be_by_feature(saved):
+    path = saved(json.dumps({t: {"m": {"acc": k}, "n": {"acc": 5}} for k, t in enumerate("ab")}))
+    assert "sheet='columns'" in read_table(path).left_out[0]
+    assert read_table(path, sheet="columns").values.loc["m"].to_dict() == {"a.acc": 0, "b.acc": 1}
+
+
+@pytest.mark.parametrize("orient", ["index", "columns"])
+def test_a_column_of_text_with_a_gap_shows_the_entities(saved, orient):
+    frame = pd.DataFrame({"a": [1.5, 2.5, 3.0], "b": [3.0, 4.0, 5.5]}, list("mno"))
+    table = read_table(saved(frame.assign(maker=["u", None, "v"]).to_json(orient=orient)))
+    pd.testing.assert_frame_equal(table.values, frame)
+    assert "Took" not in " ".join(table.left_out)
+
+
+def test_an_entity_without_scores_is_no_column_of_text(saved):
+    text = '{"m": {"a": "N/A", "b": "N/A"}, "n": {"a": 3, "b": 4}}'
+    assert read_table(saved(text)).values.loc["n"].to_dict() == {"a": 3, "b": 4}
+    path = saved(text.replace("N/A", "pending"))
+    assert "sheet='index'" in read_table(path).left_out[0]
+    assert read_table(path, sheet="index", na_values="pending").values.loc["n", "b"] == 4
+
+
+@pytest.mark.parametrize("orient", ["index", "columns", "split"])
+def test_integer_ids_are_the_labels_beside_an_attribute(saved, orient):
+    frame = pd.DataFrame({"sex": list("ffm"), "a": [1.5, 2.5, 3.0]}, [101, 205, 307])
+    table = read_table(saved(frame.to_json(orient=orient)))
+    assert table.values["a"].to_dict() == {"101": 1.5, "205": 2.5, "307": 3}
+    filtered = read_table(saved(frame.assign(model=list("mno")).to_json(orient=orient)))
+    assert filtered.values.to_dict() == {"a": {"m": 1.5, "n": 2.5, "o": 3}}
+
+
+@pytest.mark.parametrize("form", ["{}\n{}\n", "[{}, {}]"])
+def test_an_object_for_each_label(saved, form):
+    text = form.format('{"m": {"a": 1, "b": 2}}', '{"n": {"a": 3, "b": 4}}')
+    assert read_table(saved(text)).values.to_dict() == {
+        "a": {"m": 1, "n": 3},
+        "b": {"m": 2, "n": 4},
+    }
+
+
+def test_names_and_rows_under_their_own_keys(saved):
+    split = pd.DataFrame([[1, 2], [3, 4]], list("mn")).to_json(orient="split")
+    assert read_table(saved(split)).values.loc["n"].to_dict() == {"0": 3, "1": 4}
+    table = read_table(saved('{"names": ["m", "n"], "tasks": ["a", "b"], "x": [[1, 2], [3, 4]]}'))
+    assert table.left_out == ("Named the columns by 'names', and left out 'tasks'.",)
 
 
 def test_records_that_list_their_results_are_a_long_table(saved):

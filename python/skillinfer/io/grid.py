@@ -117,6 +117,11 @@ def on_one_line(name: str) -> str:
     return " ".join(part.strip() for part in name.splitlines())
 
 
+def printable(text: str) -> str:
+    """JSON can spell half of a character, as when a text was cut in the middle of an emoji."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
 def repeated_names(names: Sequence[str]) -> OptionError:
     return OptionError(
         f"the header repeats {listed(names)}: rename these columns, or pass ",

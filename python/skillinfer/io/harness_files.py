@@ -15,7 +15,7 @@ import numpy as np
 from skillinfer._support.arrays import Floats, Ints
 from skillinfer._support.json_text import InvalidJsonError, load_json, load_json_values
 from skillinfer.io.decoding import with_plain_newlines
-from skillinfer.io.grid import on_one_line
+from skillinfer.io.grid import on_one_line, printable
 
 __all__: list[str] = []
 
@@ -275,4 +275,4 @@ def _first(*values: Any) -> str:
 
 
 def _clean(text: str) -> str:
-    return on_one_line(text.encode(errors="replace").decode()).strip()
+    return on_one_line(printable(text)).strip()

@@ -18,7 +18,8 @@ from skillinfer._support.errors import OptionError
 from skillinfer._support.json_text import load_json_values
 from skillinfer._table import limits
 from skillinfer._table.cells import as_text, tidy
-from skillinfer.io.grid import Cells, Grid, on_one_line
+from skillinfer.io.grid import Cells, Grid, on_one_line, printable
+from skillinfer.io.orientation import ORIENTS, by_entity
 
 if TYPE_CHECKING:
     from skillinfer.io.harness import Metric
@@ -39,8 +40,6 @@ _LEAD = re.compile(rb"\s*+(?:(?P<fence>```\w*+\s)|(?://[^\r\n]*+\s*+)++)")
 _LONGEST_NAME = 10_000
 _KEY = "key"
 _NAMES = ("columns", "headers", "header", "fields", "names", "cols")
-#: As a `sheet`: the outer keys are the columns, which is pandas' word for it.
-_TURNED = "columns"
 _ABSENT = type(None)
 
 
@@ -95,24 +94,32 @@ def _plain(values: list[Any], path: object, sheet: str | int | None) -> Grid:
     match values:
         case [dict() as mapping] if sheet is None:
             return _from_mapping(mapping, path)
-        case [dict() as mapping] if sheet == _TURNED and sheet not in mapping:
-            return _turned(mapping, path)
+        case [dict() as mapping] if sheet in ORIENTS and sheet not in mapping:
+            return _oriented(mapping, path, str(sheet))
         case [dict() as mapping] if sheet is not None:
             return _plain([_chosen(mapping, sheet)], path, None)
         case [list() as rows]:
             values = rows
-    return _from_records(_records(values, path), path, sheet)
+    records = _records(values, path)
+    merged = {label: value for record in records for label, value in record.items()}
+    # One object for each label, as a program writes that appends a line after each run.
+    if 1 < len(records) == len(merged) and set(map(len, records)) == {1} and _is_keyed(merged):
+        return _plain([merged], path, sheet)
+    return _from_records(records, path, sheet)
 
 
-def _turned(mapping: Record, path: object) -> Grid:
-    """`{feature: {entity: value}}`, alone or as the one table under a key."""
-    tables = [mapping] if _holds_rows(mapping) else list(filter(_holds_rows, mapping.values()))
+def _oriented(mapping: Record, path: object, orient: str) -> Grid:
+    """Objects by label, alone or as the one table under a key."""
+    tables = [mapping] if _is_keyed(mapping) else list(filter(_holds_rows, mapping.values()))
     if len(tables) != 1 or not isinstance(tables[0], dict):
-        raise OptionError(
-            Option("sheet", repr(_TURNED)), f" is for objects by label, unlike {path}"
-        )
-    rows = _transposed(tables[0])
-    return _labelled(list(rows), list(rows.values()), path)
+        raise OptionError(Option("sheet", repr(orient)), f" is for objects by label, unlike {path}")
+    return _from_keyed(tables[0], path, orient=orient)
+
+
+def _is_keyed(mapping: Record) -> bool:
+    """Whether these are objects by label, as against a table of them under a key."""
+    n_tables = sum(map(_holds_rows, mapping.values()))
+    return _holds_rows(mapping) and (n_tables == 0 or 1 < n_tables == len(mapping))
 
 
 def _from_records(records: list[Record], path: object, sheet: str | int | None) -> Grid:
@@ -176,19 +183,17 @@ def _from_mapping(mapping: Record, path: object) -> Grid:
             return _grid(_records(rows, path), path, index=keys if isinstance(keys, list) else ())
 
     lists = {key: value for key, value in mapping.items() if isinstance(value, list) and value}
-    bodies = [rows for rows in lists.values() if all(isinstance(row, list) for row in rows)]
-    names = next((lists[key] for key in _NAMES if key in lists), None)
+    bodies = [key for key, rows in lists.items() if all(isinstance(row, list) for row in rows)]
+    names = next((key for key in _NAMES if key in lists), None)
     if len(bodies) == 1 and names is not None:
-        records, labels = _records([names, *bodies[0]], path), lists.get("index", [])
-        is_labelled = len(labels) == len(records)
-        return _labelled(labels, records, path) if is_labelled else _grid(records, path)
+        return _from_parts(lists, names, bodies[0], path)
     if len(bodies) == len(lists) == 1:  # as a spreadsheet's API gives a range
-        return _from_rows(bodies[0], path)
+        return _from_rows(lists[bodies[0]], path)
 
+    if _is_keyed(mapping):
+        return _from_keyed(mapping, path)
     kinds = set(map(type, mapping.values()))
     tables = [key for key, value in mapping.items() if _holds_rows(value)]
-    if kinds == {dict} and len(tables) in (0, len(mapping)) and (len(tables) != 1):
-        return _from_keyed(mapping, path)
     if len(tables) > 1:
         raise OptionError(
             f"{path} holds the tables {listed(tables)}: choose one, as with ",
@@ -212,57 +217,48 @@ def _from_mapping(mapping: Record, path: object) -> Grid:
     return _grid([mapping], path)
 
 
-def _from_keyed(mapping: Record, path: object, notes: Sequence[str] = ()) -> Grid:
-    """`{entity: {feature: value}}`, or `{feature: {entity: value}}` as pandas writes by default."""
-    turned = _transposed(mapping)
-    # A column holds text or numbers, while a row may hold both; and it is rows that are numbered.
-    by_row = _mixes(mapping) - _mixes(turned) or _counts(mapping) - _counts(turned)
-    if any(isinstance(value, dict) for row in mapping.values() for value in row.values()):
-        by_row = 1
-    if not by_row:
-        notes = [
-            *notes,
-            Message(
-                f"Took the outer keys ({listed(mapping, 3)}) for the entities; if they are the "
-                "features, as pandas writes by default, pass ",
-                Option("sheet", repr(_TURNED)),
-                ".",
-            ),
-        ]
-    rows = turned if by_row < 0 else mapping
-    return _labelled(list(rows), list(rows.values()), path, notes)
+def _from_parts(lists: dict[str, list[Any]], names: str, body: str, path: object) -> Grid:
+    """The columns' names under one key, the rows under another, and perhaps an `index`."""
+    header = [str(name) if isinstance(name, int) else name for name in lists[names]]
+    records, labels = _records([header, *lists[body]], path), lists.get("index", [])
+    is_labelled = len(labels) == len(records)
+    others = [key for key in lists if key not in (names, body, *["index"] * is_labelled)]
+    notes = [f"Named the columns by {names!r}, and left out {listed(others)}."] if others else []
+    if is_labelled:
+        return _labelled(labels, records, path, notes)
+    return _grid(records, path, notes=notes)
 
 
-def _transposed(mapping: dict[str, Record]) -> dict[str, Record]:
-    turned: dict[str, Record] = {}
-    for outer, row in mapping.items():
-        for key, value in row.items():
-            turned.setdefault(key, {})[outer] = value
-    return turned
-
-
-def _mixes(rows: dict[str, Record]) -> bool:
-    """Whether every row has both text and numbers."""
-    kinds = (set(map(type, row.values())) for row in rows.values())
-    return all(str in each and not each.isdisjoint((int, float)) for each in kinds)
-
-
-def _counts(rows: dict[str, Record]) -> bool:
-    return all(map(str.isdecimal, rows))
+def _from_keyed(
+    mapping: Record, path: object, notes: Sequence[str] = (), orient: str | None = None
+) -> Grid:
+    rows, doubts = by_entity(mapping, orient)
+    return _labelled(list(rows), list(rows.values()), path, [*notes, *doubts])
 
 
 def _labelled(
     labels: list[Any], records: list[Record], path: object, notes: Sequence[str] = ()
 ) -> Grid:
-    """Row numbers are labels only if the records have no text that could be."""
-    has_text = any(isinstance(value, str) for record in records for value in record.values())
-    if has_text and all(str(label).isdecimal() for label in labels):
+    if _only_number_rows(list(map(str, labels)), records):
         return _grid(records, path, notes=notes)
     key = _KEY
     while any(key in record for record in records):
         key += "_"
     records = [{key: label, **record} for label, record in zip(labels, records, strict=True)]
     return _grid(records, path, index=[key], notes=notes, unnamed=frozenset([key]))
+
+
+def _only_number_rows(labels: list[str], records: list[Record]) -> bool:
+    """Beside text, numbers that count from 0 do. Others are ids, unless the text is distinct."""
+    if not all(map(str.isdecimal, labels)):
+        return False
+    texts: dict[str, set[str]] = {}
+    for record in records:
+        for name, value in record.items():
+            if isinstance(value, str):
+                texts.setdefault(name, set()).add(value)
+    counts = labels == list(map(str, range(len(labels))))
+    return any(counts or len(each) == len(records) for each in texts.values())
 
 
 def _from_rows(rows: list[Any], path: object) -> Grid:
@@ -316,7 +312,7 @@ def _grid(
     for place, record in enumerate(records):
         for key, value in _flattened(record, path):
             if key not in names:
-                names[key] = tidy(on_one_line(_printable(key))) or f"column {len(names) + 1}"
+                names[key] = tidy(on_one_line(printable(key))) or f"column {len(names) + 1}"
                 found.setdefault(names[key], {})
                 limits.check_file_shape(len(records), len(found))
             column = found[names[key]]
@@ -360,14 +356,9 @@ def _cells(cells: dict[int, Any], kinds: set[type], n_rows: int) -> Cells:
 
 def _cell(value: Any) -> object:
     if isinstance(value, str):
-        return _printable(value)
+        return printable(value)
     if isinstance(value, list):
         return f"a list, {json.dumps(value)[:40]}"
     # A float would round a long id.
     is_text = isinstance(value, bool) or (isinstance(value, int) and abs(value) > 2**53)
     return as_text(value) if is_text else value
-
-
-def _printable(text: str) -> str:
-    """JSON can spell half of a character, as when a text was cut in the middle of an emoji."""
-    return text if text.isascii() else text.encode(errors="replace").decode()
