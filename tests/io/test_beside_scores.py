@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from skillinfer.io import read_table
+from skillinfer.io import read_results, read_table
 
 INPUTS = Path(__file__).parent / "inputs"
 SCORES = pd.DataFrame(
@@ -149,3 +149,20 @@ def test_such_names_over_other_values_stay(saved):
 def test_a_repeated_label_comes_with_the_columns_that_settle_it():
     with pytest.raises(ValueError, match=r"index_col=\['model', 'precision'\]"):
         read_table(INPUTS / "dup_label.csv")
+
+
+def test_a_features_own_code_keeps_the_errors_of_a_long_table(saved):
+    path = saved("model,task,score\nm,a,50 ± 1\nm,b,99\nn,a,40 ± 2\nn,b,30 ± 3\n")
+    table = read_table(path, long=("model", "task", "score"), na_values={"b": 99})
+    np.testing.assert_array_equal(table.standard_errors, [[1, np.nan], [2, 3]])
+
+
+def test_errors_have_the_decimal_mark_of_the_scores(workbook):
+    rows = [["model", "a", "a_stderr"], ["m", "71,5", "1,100"], ["n", "62,5", "1,200"]]
+    assert read_table(workbook(scores=rows)).standard_errors["a"].tolist() == [1.1, 1.2]
+
+
+def test_results_keep_the_errors_in_their_cells(saved):
+    path = saved("entity,feature,value\nm,a,50 ± 2\nm,b,40\n")
+    results = read_results(path, entities=["m"], features=["a", "b"])
+    np.testing.assert_array_equal(results[["value", "stderr"]], [[50, 2], [40, np.nan]])

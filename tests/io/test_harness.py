@@ -13,7 +13,13 @@ import pytest
 
 from skillinfer import DataWarning, Population
 from skillinfer._support import json_text
-from skillinfer.io import read_new_entities, read_results, read_table, write_samples
+from skillinfer.io import (
+    is_harness_output,
+    read_new_entities,
+    read_results,
+    read_table,
+    write_samples,
+)
 
 REAL = Path(__file__).parent / "lm_eval"
 OUT, NEW = REAL / "out", REAL / "new"
@@ -341,3 +347,25 @@ def test_each_entity_gets_its_ids_in_ascending_order_or_no_file(tmp_path):
         write_samples(batch.assign(feature="arc"), path, entities=entities)
     with pytest.raises(ValueError, match="share a file's name"):
         write_samples(batch, path, entities=["org/a", "org:a", "b"])
+
+
+def test_what_is_the_harnesss_output(saved, workbook):
+    printed = "|Task|Version|Metric|Value|Stderr|\n|-|-|-|-|-|\n|arc|1|acc|0.5|0.01|\n"
+    assert all(map(is_harness_output, [OUT, LATE_RESULTS, LATE_SUMS, saved(printed)]))
+    assert not is_harness_output(workbook(scores=[["model", "a"], ["m", 1]]))
+    assert not is_harness_output(saved('```json\n[{"a": 1}]\n```'))
+    assert not is_harness_output(saved("model,a\nm,1\n".encode("utf-16-le")))
+
+
+def test_a_printed_run_can_be_skipped(saved):
+    run = "# {}\n|Task|Version|Metric|Value|Stderr|\n|-|-|-|-|-|\n|arc|1|acc|0.5|0.01|\n\n"
+    path = saved(run.format("m") + run.format("n"))
+    assert list(read_table(path, skip_rows=1).values.index) == ["n"]
+
+
+def test_results_that_are_no_text_are_named(saved):
+    path = saved(bytes(range(256)), "results.json")
+    with pytest.raises(ValueError, match=r"results\.json is not valid JSON"):
+        read_table(path.parent)
+    with pytest.raises(ValueError, match=r"results\.json is not valid JSON"):
+        read_results(path, entities=["m"], features=["a"])

@@ -36,6 +36,14 @@ def to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, tuple[str, ...]]:
     return data[marks.end() :] if marks else data, (_GUESSED,) if is_guess else ()
 
 
+def json_as_utf8(data: bytes, path: object) -> bytes:
+    """For a file that must be JSON, and whose reader takes no `encoding`."""
+    try:
+        return to_utf8(data, None)[0]
+    except UnicodeError:
+        raise ValueError(f"{path} is not valid JSON: save it as UTF-8 text") from None
+
+
 def _detected(data: bytes) -> str | None:
     import chardet
 

@@ -12,7 +12,7 @@ from typing import Any
 from skillinfer._present.messages import Message, Option
 from skillinfer._present.words import counted, listed
 from skillinfer._support.json_text import load_json_values
-from skillinfer.io.decoding import to_utf8
+from skillinfer.io.decoding import json_as_utf8
 from skillinfer.io.grid import Grid
 from skillinfer.io.harness_files import (
     DATE,
@@ -98,7 +98,7 @@ def read_harness_folder(path: str | os.PathLike[str], read: Read, *, metric: Met
 
     reader, tasks, others = _Logs(read), [], []
     for file in logs:
-        if is_log(data := _text(file, read)):
+        if is_log(data := json_as_utf8(read(file), file)):
             tasks.append(reader.task(data, file))
         elif re.fullmatch(rf"samples_.+_{DATE}", stem_of(file)):
             raise ValueError(f"{file} is empty, cut short or no log of samples")
@@ -127,13 +127,9 @@ def _json_files(folder: Path) -> Iterator[Path]:
                 yield file
 
 
-def _text(file: Path, read: Read) -> bytes:
-    return to_utf8(read(file), None)[0]
-
-
 def _summaries_in(file: Path, read: Read) -> list[Summary]:
     """A checkpoint's folder holds other JSON too. Results that are cut short are an error."""
-    data = _text(file, read)
+    data = json_as_utf8(read(file), file)
     if b'"results"' not in data and not file.name.startswith("results"):
         return []
     if not data.strip():

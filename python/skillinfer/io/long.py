@@ -46,7 +46,7 @@ def widen(
 
     known = dict.fromkeys([*features, *grid.columns])
     numbers = Numbers(grid, Declared(grid, na_values, recode, names=known))
-    scores = _scores(numbers, value, features, columns)
+    scores, errors = _scores(numbers, value, features, columns)
     scored = np.flatnonzero(~np.isnan(scores))
     cells = (rows * len(features) + columns)[scored]
     places, which, counts = np.unique(cells, return_inverse=True, return_counts=True)
@@ -61,8 +61,10 @@ def widen(
     wide = np.full((len(entities), len(features)), np.nan)
     wide.flat[places] = np.bincount(which, weights=scores[scored]) / counts
 
-    errors, of_errors = _errors(numbers, value, others)
-    others = [name for name in others if name != of_errors]
+    numeric = [name for name in others if numbers.kind(name) == "number"]
+    if of_errors := find_errors(numbers, numeric, [value, *numeric]).of.get(value):
+        errors = numbers.glance_at_errors(of_errors)
+        others.remove(of_errors)
     paired: dict[str, str] = {}
     spreads = np.full((len(entities), 0 if errors is None else len(features)), np.nan)
     if errors is not None:
@@ -93,11 +95,13 @@ def widen(
     )
 
 
-def _scores(numbers: Numbers, value: str, features: list[str], which: NDArray[np.intp]) -> Floats:
-    """The column of values, in which a feature's own codes hold for that feature's rows."""
+def _scores(
+    numbers: Numbers, value: str, features: list[str], which: NDArray[np.intp]
+) -> tuple[Floats, Floats | None]:
+    """The values, and any errors in their cells. A feature's own codes hold for its rows."""
     grid, declared = numbers.grid, numbers.declared
     if declared.by_name.keys().isdisjoint(features):
-        return numbers.read([value], advice=OR_MISSING)[:, 0]
+        return numbers.read([value], advice=OR_MISSING)[:, 0], numbers.errors(value)
     alike: dict[str, tuple[Rules, list[int]]] = {}
     for position, name in enumerate(features):
         rules = (
@@ -106,21 +110,15 @@ def _scores(numbers: Numbers, value: str, features: list[str], which: NDArray[np
             else declared[value]
         )
         alike.setdefault(repr(rules), (rules, []))[1].append(position)
-    scores = np.empty(len(which))
+    scores, errors = np.full((2, len(which)), np.nan)
     for rules, positions in alike.values():
         chosen = np.isin(which, positions)
         part = Numbers(grid.take(chosen), rules.missing, rules.recode)
         scores[chosen] = part.read([value], advice=OR_MISSING)[:, 0]
+        if (own := part.errors(value)) is not None:
+            errors[chosen] = own
         numbers.notes += part.notes
-    return scores
-
-
-def _errors(numbers: Numbers, value: str, others: list[str]) -> tuple[Floats | None, str | None]:
-    """Each row's standard error, and the column that holds it if its own cell does not."""
-    numeric = [name for name in others if numbers.kind(name) == "number"]
-    if name := find_errors(numbers, numeric, [value, *numeric]).of.get(value):
-        return numbers.glance_at_errors(name), name
-    return numbers.errors(value), None
+    return scores, None if np.isnan(errors).all() else errors
 
 
 def _coded(grid: Grid, name: str) -> tuple[NDArray[np.intp], list[str]]:

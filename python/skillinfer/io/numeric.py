@@ -92,7 +92,8 @@ class Numbers:
             return np.asarray(column, float)
         which, _, distinct, _ = self._column(name)
         mark = self.grid.decimal or cells.decimal_shown(c for c in distinct if type(c) is str)
-        numbers = [cells.to_number(c, mark or ".") if isinstance(c, str) else c for c in distinct]
+        mark = mark or self._decimal or "."
+        numbers = [cells.to_number(c, mark) if isinstance(c, str) else c for c in distinct]
         return np.array(numbers, float)[which]
 
     def glance_at_errors(self, name: str) -> Floats:

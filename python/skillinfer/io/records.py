@@ -24,7 +24,7 @@ from skillinfer._support.json_text import load_json
 from skillinfer._table.cells import as_text, to_number
 from skillinfer.io.cell_messages import OR_MISSING_OR_TEXT
 from skillinfer.io.declared import NaValues, Recode, Rows
-from skillinfer.io.decoding import to_utf8
+from skillinfer.io.decoding import json_as_utf8
 from skillinfer.io.grid import Grid
 from skillinfer.io.labels import is_identifier
 from skillinfer.io.names import names_summary
@@ -198,10 +198,7 @@ def read_targets(path: str | os.PathLike[str]) -> dict[str, dict[str, float]]:
     `{target: {feature: weight}}`. A weight defaults to 1, and a target to its feature.
     """
     if ".json" in (suffix.lower() for suffix in Path(path).suffixes[-2:]):
-        try:
-            text, _ = to_utf8(read_bytes(path), None)
-        except UnicodeError:
-            raise ValueError(f"{path} is not valid JSON: save it as UTF-8 text") from None
+        text = json_as_utf8(read_bytes(path), path)
         if not text.lstrip().startswith(b"["):  # a list of records is a table
             return _json_targets(load_json(text, path), path)
     with side_file(path):

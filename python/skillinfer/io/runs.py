@@ -14,9 +14,8 @@ import pandas as pd
 from skillinfer._support.atomic import atomic_write
 from skillinfer._support.json_text import load_json_values
 from skillinfer._table.suspicions import warn_of_unread_errors
-from skillinfer.io.decoding import to_utf8
+from skillinfer.io.decoding import json_as_utf8
 from skillinfer.io.grid import Grid
-from skillinfer.io.json_records import is_json
 from skillinfer.io.numeric import Numbers
 from skillinfer.io.parquet import find_parts
 from skillinfer.io.sources import read_bytes, read_grid
@@ -67,7 +66,8 @@ def read_results(
     """Read results for `Assessment.tell`, with their names matched to these labels.
 
     The file is a table, a JSON list of records or JSON Lines, with entity, feature, value and
-    perhaps stderr. A value that is empty, null or the word `failed` reports a failed run.
+    perhaps stderr, which a table may also give as `50.3 ± 1.0`. A value that is empty, null or the
+    word `failed` reports a failed run.
 
     It may also be a file or folder of lm-evaluation-harness. That is read in the metrics that a
     population's `descriptions` name, or else by `task_metric`. Given `Assessment.runs()`, only the
@@ -92,8 +92,10 @@ def is_harness_output(path: str | os.PathLike[str]) -> bool:
     """Whether `read_table` takes this file or folder for lm-evaluation-harness's."""
     if (folder := Path(path).expanduser()).is_dir():
         return not find_parts(folder)
-    text, _ = to_utf8(read_bytes(path), None)
-    return is_json(text) and _records(text, path) is None
+    try:
+        return read_grid(path).from_tool
+    except ValueError:  # another kind of file may need an option
+        return False
 
 
 def _suffix(path: str | os.PathLike[str]) -> str:
@@ -106,10 +108,12 @@ def _from_table(grid: Grid) -> pd.DataFrame:
     warn_of_unread_errors(spelt)
     wanted = [*_LABELS, "value", *["stderr"] * ("stderr" in spelt)]
     entity, feature, *numeric = (grid.find(spelt.get(name, name)) for name in wanted)
-    numbers = Numbers(grid, "failed").read(numeric)
-    return pd.DataFrame(
-        dict(zip(wanted, [grid.text(entity), grid.text(feature), *numbers.T], strict=True))
-    )
+    numbers = Numbers(grid, "failed")
+    columns = [grid.text(entity), grid.text(feature), *numbers.read(numeric).T]
+    table = pd.DataFrame(dict(zip(wanted, columns, strict=True)))
+    if "stderr" not in table and (errors := numbers.errors(numeric[0])) is not None:
+        table["stderr"] = errors
+    return table
 
 
 def _records(text: bytes, path: object) -> list[Any] | None:
@@ -126,7 +130,7 @@ def _records(text: bytes, path: object) -> list[Any] | None:
 
 def _from_json(path: str | os.PathLike[str]) -> pd.DataFrame | None:
     """Unlike in a table, a record without a value is an error, and no failed run."""
-    records = _records(to_utf8(read_bytes(path), None)[0], path)
+    records = _records(json_as_utf8(read_bytes(path), path), path)
     if records is None:
         return None
     rows = []

@@ -139,7 +139,7 @@ def _read_file(
     data = with_plain_newlines(data)
     is_page = markdown.is_markdown(data, Path(path).name)
     if is_page and sheet is None and (printed := _read_printed(data, path, metric)):
-        return printed
+        return without_rows(printed, layout["skip_rows"])
     _refuse_unused(path, task_metric=metric)
     if is_page:
         data, page_notes = markdown.table_of_page(data, sheet)
