@@ -73,6 +73,7 @@ READERS = [
     ("t.json", read_targets),
     ("t.csv", partial(read_results, entities=["m"], features=["a", "b"])),
     ("t.json", partial(read_results, entities=["m"], features=["a", "b"])),
+    ("t.json", partial(table, sheet="columns")),
 ]
 
 
@@ -91,6 +92,7 @@ def seeds():
         yield from ((k, path.read_bytes()) for k in (0, 5))
     for orient in ("records", "split", "table", "index", "columns"):
         yield 0, FRAME.to_json(orient=orient).encode()
+    yield 13, FRAME.to_json().encode()
     yield from ((0, saved(suffix)) for suffix in (".xlsx", ".parquet", ".tsv.gz"))
     yield 2, b"model,task,score,stderr\nm,a,1,0.1\nm,b,2,\nn,a,3,0.2\nn,a,4,0.1\n"
     yield 4, b"1,5;2;x\n3;4,25;y\n"
