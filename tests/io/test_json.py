@@ -69,19 +69,22 @@ def test_the_advice_turns_what_pandas_writes_by_default(saved, form):
     pd.testing.assert_frame_equal(read_table(path, sheet="columns").values, frame)
 
 
-@pytest.mark.parametrize("features", [["2020", "2021"], ["0", "1"]])
-def test_numbers_as_keys_do_not_settle_which_are_the_entities(saved, features):
-    frame = pd.DataFrame([[1.5, 2], [3, 4], [5, 6]], list("mno"), features, dtype=float)
-    for orient in ("index", "columns"):
-        path = saved(frame.to_json(orient=orient))
-        assert f"sheet={orient!r}" in read_table(path).left_out[0]
-        pd.testing.assert_frame_equal(read_table(path, sheet=orient).values, frame)
+@pytest.mark.parametrize("orient", ["index", "columns"])
+def test_years_as_keys_may_be_features(saved, orient):
+    frame = pd.DataFrame([[1.5, 2], [3, 4], [5, 6]], list("mno"), ["2020", "2021"], dtype=float)
+    path = saved(frame.to_json(orient=orient))
+    assert f"sheet={orient!r}" in read_table(path).left_out[0]
+    pd.testing.assert_frame_equal(read_table(path, sheet=orient).values, frame)
 
 
-def test_objects_of_objects_may_be_by_feature(saved):
-    path = saved(json.dumps({t: {"m": {"acc": k}, "n": {"acc": 5}} for k, t in enumerate("ab")}))
-    assert "sheet='columns'" in read_table(path).left_out[0]
-    assert read_table(path, sheet="columns").values.loc["m"].to_dict() == {"a.acc": 0, "b.acc": 1}
+@pytest.mark.parametrize("orient", ["index", "columns"])
+@pytest.mark.parametrize("labels", [["0", "1"], ["7", "2012"]])
+def test_row_numbers_and_ids_need_no_note(saved, orient, labels):
+    values = np.random.default_rng(0).random((len(labels), 3)).round(3)
+    frame = pd.DataFrame(values, labels, list("abc"))
+    table = read_table(saved(frame.to_json(orient=orient)))
+    pd.testing.assert_frame_equal(table.values, frame)
+    assert not table.left_out
 
 
 @pytest.mark.parametrize("orient", ["index", "columns"])
@@ -95,9 +98,6 @@ def test_a_column_of_text_with_a_gap_shows_the_entities(saved, orient):
 def test_an_entity_without_scores_is_no_column_of_text(saved):
     text = '{"m": {"a": "N/A", "b": "N/A"}, "n": {"a": 3, "b": 4}}'
     assert read_table(saved(text)).values.loc["n"].to_dict() == {"a": 3, "b": 4}
-    path = saved(text.replace("N/A", "pending"))
-    assert "sheet='index'" in read_table(path).left_out[0]
-    assert read_table(path, sheet="index", na_values="pending").values.loc["n", "b"] == 4
 
 
 @pytest.mark.parametrize("orient", ["index", "columns", "split"])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from skillinfer._present.messages import Message, Option
@@ -16,12 +17,13 @@ Objects = dict[str, dict[str, Any]]
 
 #: As a `sheet`, in pandas' words: the outer keys are the rows, or the columns.
 ORIENTS = ("index", "columns")
+_YEAR = re.compile(r"(?:19|20)[0-9]{2}")
 
 
 def by_entity(outer: Objects, orient: str | None) -> tuple[Objects, list[str]]:
-    """Each entity's record, and a note unless the user or a column of text shows which they are.
+    """Each entity's record, and a note if there is little to show which keys are the entities.
 
-    Numbers cannot: `to_json()` of a frame is, to the byte, `to_json(orient="index")` of its
+    Scores cannot: `to_json()` of a frame is, to the byte, `to_json(orient="index")` of its
     transpose.
     """
     inner: Objects = {}
@@ -32,18 +34,17 @@ def by_entity(outer: Objects, orient: str | None) -> tuple[Objects, list[str]]:
         return outer if orient == "index" else inner, []
 
     # A column holds text or numbers, while a row may hold both; and it is rows that are numbered.
-    inner_texts, outer_texts = _text_columns(inner, len(outer)), _text_columns(outer, len(inner))
-    if inner_texts and not outer_texts:
+    in_inner, in_outer = _has_text_column(inner, len(outer)), _has_text_column(outer, len(inner))
+    is_nested = any(isinstance(cell, dict) for line in outer.values() for cell in line.values())
+    if is_nested or (in_inner and not in_outer):
         return outer, []
-    if any(isinstance(value, dict) for line in outer.values() for value in line.values()):
-        is_turned = False
-    elif outer_texts and not inner_texts:
-        if any(map(_varies, outer_texts)):  # an entity may be "pending" throughout
-            return inner, []
-        is_turned = True
-    else:
-        is_turned = all(map(str.isdecimal, inner)) and not all(map(str.isdecimal, outer))
+    if in_outer and not in_inner:
+        return inner, []
+    are_inner, are_outer = (all(map(str.isdecimal, keys)) for keys in (inner, outer))
+    is_turned = are_inner and not are_outer
     rows = inner if is_turned else outer
+    if are_inner != are_outer and not all(map(_YEAR.fullmatch, rows)):
+        return rows, []
     note = Message(
         f"Took the {'inner' if is_turned else 'outer'} keys ({listed(rows, 3)}) for the entities; "
         f"if they are the features{'' if is_turned else ', as pandas writes by default'}, pass ",
@@ -53,17 +54,12 @@ def by_entity(outer: Objects, orient: str | None) -> tuple[Objects, list[str]]:
     return rows, [note]
 
 
-def _text_columns(lines: Objects, length: int) -> list[list[str]]:
-    """The cells of the lines that hold text alone: throughout, or varied and with a few gaps."""
-    found = []
+def _has_text_column(lines: Objects, length: int) -> bool:
+    """Whether a line holds text alone: throughout, or different words with a few gaps."""
     for line in lines.values():
         cells = [cell for cell in line.values() if cell is not None]
-        if all(isinstance(cell, str) for cell in cells):
-            texts = [cell for cell in cells if cell.casefold() not in MISSING]
-            if texts and (len(cells) == length or (2 * len(cells) > length and _varies(texts))):
-                found.append(texts)
-    return found
-
-
-def _varies(texts: list[str]) -> bool:
-    return len({text for text in texts if not holds_score(text)}) > 1
+        if 2 * len(cells) > length and all(isinstance(cell, str) for cell in cells):
+            texts = {cell for cell in cells if cell.casefold() not in MISSING}
+            if texts and (len(cells) == length or sum(not holds_score(t) for t in texts) > 1):
+                return True
+    return False
