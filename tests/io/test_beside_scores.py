@@ -166,3 +166,10 @@ def test_results_keep_the_errors_in_their_cells(saved):
     path = saved("entity,feature,value\nm,a,50 ± 2\nm,b,40\n")
     results = read_results(path, entities=["m"], features=["a", "b"])
     np.testing.assert_array_equal(results[["value", "stderr"]], [[50, 2], [40, np.nan]])
+
+
+def test_a_fault_in_results_suggests_no_option_of_the_table(saved):
+    path = saved("entity,feature,value\nm,a,50\nm,b,40\nm,c\n", "results.csv")
+    with pytest.raises(ValueError, match=r"results\.csv: row 4 has 2 cells") as caught:
+        read_results(path, entities=["m"], features=["a", "b", "c"])
+    assert "skip_rows" not in str(caught.value)

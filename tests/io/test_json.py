@@ -88,9 +88,11 @@ def test_row_numbers_and_ids_need_no_note(saved, orient, labels):
 
 
 @pytest.mark.parametrize("orient", ["index", "columns"])
-def test_a_column_of_text_with_a_gap_shows_the_entities(saved, orient):
+@pytest.mark.parametrize("kind", [float, str])
+def test_a_column_of_text_with_a_gap_shows_the_entities(saved, orient, kind):
     frame = pd.DataFrame({"a": [1.5, 2.5, 3.0], "b": [3.0, 4.0, 5.5]}, list("mno"))
-    table = read_table(saved(frame.assign(maker=["u", None, "v"]).to_json(orient=orient)))
+    written = frame.astype(kind).assign(maker=["u", None, "v"])
+    table = read_table(saved(written.to_json(orient=orient)))
     pd.testing.assert_frame_equal(table.values, frame)
     assert "Took" not in " ".join(table.left_out)
 

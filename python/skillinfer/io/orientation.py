@@ -34,11 +34,14 @@ def by_entity(outer: Objects, orient: str | None) -> tuple[Objects, list[str]]:
         return outer if orient == "index" else inner, []
 
     # A column holds text or numbers, while a row may hold both; and it is rows that are numbered.
-    in_inner, in_outer = _has_text_column(inner, len(outer)), _has_text_column(outer, len(inner))
+    in_inner, in_outer = (
+        max((_text_sign(line, len(others)) for line in lines.values()), default=0)
+        for lines, others in ((inner, outer), (outer, inner))
+    )
     is_nested = any(isinstance(cell, dict) for line in outer.values() for cell in line.values())
-    if is_nested or (in_inner and not in_outer):
+    if is_nested or in_inner > in_outer:
         return outer, []
-    if in_outer and not in_inner:
+    if in_outer > in_inner:
         return inner, []
     are_inner, are_outer = (all(map(str.isdecimal, keys)) for keys in (inner, outer))
     is_turned = are_inner and not are_outer
@@ -54,12 +57,12 @@ def by_entity(outer: Objects, orient: str | None) -> tuple[Objects, list[str]]:
     return rows, [note]
 
 
-def _has_text_column(lines: Objects, length: int) -> bool:
-    """Whether a line holds text alone: throughout, or different words with a few gaps."""
-    for line in lines.values():
-        cells = [cell for cell in line.values() if cell is not None]
-        if 2 * len(cells) > length and all(isinstance(cell, str) for cell in cells):
-            texts = {cell for cell in cells if cell.casefold() not in MISSING}
-            if texts and (len(cells) == length or sum(not holds_score(t) for t in texts) > 1):
-                return True
-    return False
+def _text_sign(line: dict[str, Any], length: int) -> int:
+    """How much a line looks like a column of text: 2 for different words, 1 for any other text."""
+    cells = [cell for cell in line.values() if cell is not None]
+    if 2 * len(cells) <= length or not all(isinstance(cell, str) for cell in cells):
+        return 0
+    texts = {cell for cell in cells if cell.casefold() not in MISSING}
+    if len(texts) > 1 and not any(map(holds_score, texts)):
+        return 2
+    return int(bool(texts) and len(cells) == length)

@@ -18,6 +18,7 @@ from skillinfer.io.decoding import json_as_utf8
 from skillinfer.io.grid import Grid
 from skillinfer.io.numeric import Numbers
 from skillinfer.io.parquet import find_parts
+from skillinfer.io.records import side_file
 from skillinfer.io.sources import read_bytes, read_grid
 from skillinfer.io.typed import find_labels
 from skillinfer.io.writing import write_table
@@ -79,10 +80,11 @@ def read_results(
     has_records = _suffix(path) in (".json", ".jsonl") and not Path(path).expanduser().is_dir()
     table = _from_json(path) if has_records else None
     if table is None:
-        grid = read_grid(path, metric=harness.fitting(features, descriptions, task_metric))
-        if grid.from_tool:
+        with side_file(path):
+            grid = read_grid(path, metric=harness.fitting(features, descriptions, task_metric))
+            table = None if grid.from_tool else _from_table(grid)
+        if table is None:
             return harness_runs.results_of(grid, path, entities, features, runs)
-        table = _from_table(grid)
     for name, labels in zip(_LABELS, (entities, features), strict=True):
         table[name] = pd.Series(find_labels(table[name], labels, kind=name), dtype=object)
     return table
