@@ -22,11 +22,12 @@ from skillinfer._support.errors import warn
 from skillinfer._support.progress import progress_bar
 from skillinfer._support.threads import count_threads
 from skillinfer._table.bounds import BoundsLike, LevelsLike
-from skillinfer._table.dataset import Dataset, Normalize, lay_out
+from skillinfer._table.dataset import Dataset, Normalize
 from skillinfer._table.extras import Descriptions
 from skillinfer._table.given_gaussian import given_gaussian
 from skillinfer._table.groups import Groups, group_codes
 from skillinfer._table.labels import PerFeature
+from skillinfer._table.lay_out import lay_out
 from skillinfer._table.limits import check_cells
 from skillinfer._table.suspicions import table_notes, warn_if_other_unit
 from skillinfer.careless import is_questionnaire, screen

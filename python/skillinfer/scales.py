@@ -13,8 +13,9 @@ from skillinfer._present.words import listed
 from skillinfer._support.arrays import Bools, Floats, Ints
 from skillinfer._support.checks import fault
 from skillinfer._support.errors import OptionError, warn
-from skillinfer._table.dataset import Dataset, lay_out
+from skillinfer._table.dataset import Dataset
 from skillinfer._table.labels import Labels
+from skillinfer._table.lay_out import lay_out
 
 __all__ = ["Scales"]
 

@@ -13,7 +13,7 @@ import pandas as pd
 from skillinfer._native import core
 from skillinfer._present.messages import Option
 from skillinfer._present.words import listed, table_size
-from skillinfer._support.arrays import Bools, Floats, Ints, as_floats, frozen
+from skillinfer._support.arrays import Bools, Floats, Ints, frozen
 from skillinfer._support.checks import fault
 from skillinfer._support.errors import warn
 from skillinfer._support.threads import count_threads
@@ -30,13 +30,13 @@ from skillinfer._table.extras import (
 from skillinfer._table.feature_facts import FeatureFacts, by_label
 from skillinfer._table.instrument import Instrument
 from skillinfer._table.labels import Labels, PerFeature, is_stderr
+from skillinfer._table.lay_out import lay_out
 from skillinfer._table.limits import check_size
 
 Normalize: TypeAlias = bool | Literal["auto"]
 
 ESTIMATORS = ("ledoit-wolf", "sample")
 _WIDE_SCALE = 20
-_LARGEST = 1e150  # its square, summed over any table, is still finite
 
 
 @dataclass(frozen=True, eq=False)
@@ -380,34 +380,6 @@ class Dataset:
 
 
 _FIELDS = {each.name for each in fields(Dataset)}
-
-
-def lay_out(
-    frame: pd.DataFrame, features: Labels, bounds: Bounds, name: str
-) -> tuple[Floats, Floats]:
-    """A frame's cells, checked, in the features' order; and each feature's least and greatest."""
-    positions = features.positions(frame.columns.tolist(), name)
-    source = np.require(as_floats(frame, name), requirements="A")
-    values, found = core.place(source, positions, len(features), count_threads())
-    extremes = np.tile([[np.inf], [-np.inf]], len(features))
-    extremes[:, positions] = found
-    least, most = np.maximum(bounds.lower, -_LARGEST), np.minimum(bounds.upper, _LARGEST)
-
-    def first(faults: Bools, position: int) -> tuple[float, int, Hashable, str]:
-        row = int(faults.argmax())
-        place = f" in row {frame.index[row : row + 1].tolist()[0]!r}"
-        return values[row, position], position, features.names[position], place
-
-    for j in np.flatnonzero((extremes[0] < least) | (extremes[1] > most))[:1].tolist():
-        value, _, feature, place = cell = first(
-            (values[:, j] < least[j]) | (values[:, j] > most[j]), j
-        )
-        bounds.check(*cell)
-        raise ValueError(f"{feature!r} is {value:g}{place}; the limit is ±{_LARGEST:g}")
-    for j in positions.tolist() if bounds.levels else ():
-        if (between := bounds.is_between_levels(values[:, j], j)).any():
-            bounds.check_level(*first(between, j))
-    return values, extremes
 
 
 def _declared(

@@ -1,0 +1,44 @@
+"""A user's frame as a checked array, in the order of a table's features."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+
+from skillinfer._native import core
+from skillinfer._support.arrays import Bools, Floats, as_floats
+from skillinfer._support.threads import count_threads
+from skillinfer._table.bounds import Bounds
+from skillinfer._table.labels import Labels
+
+_LARGEST = 1e150  # its square, summed over any table, is still finite
+
+
+def lay_out(
+    frame: pd.DataFrame, features: Labels, bounds: Bounds, name: str
+) -> tuple[Floats, Floats]:
+    """A frame's cells, checked, in the features' order; and each feature's least and greatest."""
+    positions = features.positions(frame.columns.tolist(), name)
+    source = np.require(as_floats(frame, name), requirements="A")
+    values, found = core.place(source, positions, len(features), count_threads())
+    extremes = np.tile([[np.inf], [-np.inf]], len(features))
+    extremes[:, positions] = found
+    least, most = np.maximum(bounds.lower, -_LARGEST), np.minimum(bounds.upper, _LARGEST)
+
+    def first(faults: Bools, position: int) -> tuple[float, int, Hashable, str]:
+        row = int(faults.argmax())
+        place = f" in row {frame.index[row : row + 1].tolist()[0]!r}"
+        return values[row, position], position, features.names[position], place
+
+    for j in np.flatnonzero((extremes[0] < least) | (extremes[1] > most))[:1].tolist():
+        value, _, feature, place = cell = first(
+            (values[:, j] < least[j]) | (values[:, j] > most[j]), j
+        )
+        bounds.check(*cell)
+        raise ValueError(f"{feature!r} is {value:g}{place}; the limit is ±{_LARGEST:g}")
+    for j in positions.tolist() if bounds.levels else ():
+        if (between := bounds.is_between_levels(values[:, j], j)).any():
+            bounds.check_level(*first(between, j))
+    return values, extremes
