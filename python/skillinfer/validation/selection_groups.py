@@ -18,6 +18,7 @@ from skillinfer._table.dataset import Dataset
 from skillinfer._table.groups import per_entity
 from skillinfer.evaluation.gaps_kept import FEWEST_ENTITIES, findings, group_gaps
 from skillinfer.evaluation.slices import slice_errors
+from skillinfer.validation.held_out import attribute_of
 
 __all__: list[str] = []
 
@@ -34,9 +35,7 @@ def attributes_of(data: Dataset, by: By) -> dict[str, pd.Series[Any]]:
     for key in [] if by is None else by if isinstance(by, list) else [by]:
         values = per_entity(data, key, "by")
         if not isinstance(key, pd.Series):
-            # A file's attributes are text, though they may spell numbers.
-            read = data.described.of_known([key]).iloc[:, 0].to_numpy()
-            values = pd.Series(read, values.index, name=key) if read.dtype.kind == "f" else values
+            values = attribute_of(data, key)
         name = "group" if values.name is None else str(values.name)
         if values.isna().all():
             raise fault("by", f"is {name!r}, which no entity has")
