@@ -197,16 +197,15 @@ def test_the_normals_correlation_is_recovered_from_skewed_answers():
 
 def test_predict_tells_of_them_once(table, past):
     for value in (1, 3):
-        (note,) = said(past, constant(table, [value]))
-        assert "one answer nearly throughout" in note
+        assert " ".join(said(past, constant(table, [value]))).count("one answer nearly") == 1
     new = table[500:].rename(index=str)
     assert said(past, new) == []
     (note,) = said(past, pd.concat([new, constant(table, [3]).rename(index={0: "idle"})]))
     assert "Of 501 respondents, 1 gave one answer" in note
     assert "'idle'" in note
     for count in (30, 200):
-        (note,) = said(past, pd.concat([new, at_random(table, count)]))
-        assert "answers that contradict each other" in note
+        notes = said(past, pd.concat([new, at_random(table, count)]))
+        assert " ".join(notes).count("answers that contradict each other") == 1
     notes = [said(past, at_random(table, 1, seed=seed)) for seed in range(10)]
     assert any(notes)
     assert all(" ".join(each).count("contradict") <= 1 for each in notes)
@@ -219,5 +218,21 @@ def test_other_tables_get_no_such_warning():
         pop, same = fitted(table), constant(table, [value] * 2)
         assert not any("careless" in note for note in said(pop, same))
         assert pop.careless(same)["careless"].all()
-    keyed = pd.DataFrame({"feature": marks.columns, "scale": "one"})
-    assert "careless" in said(fitted(marks, instrument=keyed), constant(marks, [1]))[0]
+    keyed = pd.DataFrame({"feature": marks.columns, "labels": "0=No; 1=Yes"})
+    assert "careless" in said(fitted(marks, instrument=keyed), constant(marks, [1]))[-1]
+
+
+def test_a_gradebook_is_no_questionnaire():
+    marks = survey(120, 11, scales=1, per=10, flipped=0) - 1
+    pop = fitted(marks)
+    assert not pop.is_questionnaire
+    assert not any("careless" in note for note in said(pop, constant(marks, [8])))
+    assert fitted(survey(120, 11, scales=1, per=10, flipped=2)).is_questionnaire
+
+
+def test_the_worst_case_of_a_checklist_ranks_high_but_is_not_flagged():
+    table = survey(400, 4, scales=1, per=12, flipped=0, shift=-1.0)
+    pop = fitted(table)
+    worst = pop.careless(constant(table, [4])).iloc[0]
+    assert not worst["careless"]
+    assert worst["score"] > pop.careless()["score"].quantile(0.9)

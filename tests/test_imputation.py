@@ -6,7 +6,6 @@ import reference
 from skillinfer import DataWarning, Population
 from skillinfer.evaluation import pool
 from skillinfer.methods import GaussianPrediction
-from skillinfer.methods.gaussian_imputation import _root_and_inverse
 
 pytestmark = pytest.mark.filterwarnings("ignore::skillinfer.DataWarning")
 LEVELS = {"five": range(1, 6), "yes": [0, 1], "slider": range(-50, 51)}
@@ -122,7 +121,8 @@ def test_groups_are_resampled_whole():
     pop = Population.from_dataframe(table, attributes=pd.DataFrame({"g": np.arange(400) // 40}))
     plain, grouped = (pop.impute(30, groups=groups) for groups in (None, "g"))
     assert np.std([t[0].mean() for t in grouped]) > 2 * np.std([t[0].mean() for t in plain])
-    assert pop.fit(Marginal(), groups="g").impute(1)[0].equals(grouped[0])
+    (held,) = pop.impute(1, groups=pop.attributes["g"].rename(None))
+    assert pop.fit(Marginal(), groups="g").impute(1)[0].equals(held)
     pop.impute(1, method=Marginal(), groups="g")
     assert np.bincount(Marginal.seen[-1][1]).tolist() == [40] * 5
 
@@ -144,13 +144,6 @@ def test_a_table_without_holes_is_copied(pop, frame):
     first.iloc[0, 0] = -1
     assert second.equals(frame)
     assert pop.matrix.equals(frame)
-
-
-def test_the_factor_and_the_inverse():
-    covariance = reference.table().cov().to_numpy()
-    root, inverse = _root_and_inverse(covariance)
-    np.testing.assert_allclose(root, np.linalg.cholesky(covariance))
-    np.testing.assert_allclose(inverse, np.linalg.inv(covariance))
 
 
 @pytest.mark.parametrize(
@@ -210,3 +203,31 @@ def test_what_cannot_be_imputed_is_refused():
         Population.from_dataframe(reference.table(8, 1100, holes=0.01)).impute(2)
     with pytest.raises(ValueError, match="needs a table"):
         Population.from_covariance(np.eye(2), ["a", "b"], 0).impute(2)
+
+
+def two_waves(n=3000):
+    """The groups differ in "b" in a way that "a" does not show, and half were not asked "b"."""
+    rng = np.random.default_rng(0)
+    kind, age, trait = rng.choice(list("xyz"), n), rng.uniform(20, 70, n), rng.normal(size=n)
+    b = trait + (kind == "y") + 0.02 * age + rng.normal(0, 0.5, n)
+    is_late = np.arange(n) >= n // 2
+    table = pd.DataFrame({"a": trait + rng.normal(0, 0.5, n), "b": np.where(is_late, np.nan, b)})
+    return table, pd.DataFrame({"kind": kind, "age": age.round(1).astype(str)}), is_late
+
+
+def test_attributes_keep_their_effects():
+    table, people, is_late = two_waves()
+    people["comment"] = [f"text {i}" for i in range(len(table))]
+    tables = Population.from_dataframe(table, attributes=people).impute(5)
+    assert list(tables[0]) == ["a", "b"]
+    design = np.column_stack([is_late, people["kind"] == "y", people["age"].astype(float)])[is_late]
+    effects = np.mean([np.linalg.lstsq(design, t["b"][is_late], None)[0] for t in tables], axis=0)
+    np.testing.assert_allclose(effects[1:], [1, 0.02], rtol=0.3)  # 0 without the attributes
+
+
+def test_attributes_that_cannot_be_used_are_named():
+    table, _, is_late = two_waves(300)
+    people = pd.DataFrame({"wave": is_late, "town": [f"t{i % 40}" for i in range(300)]})
+    with pytest.warns(DataWarning, match="Nothing is imputed from 'wave', 'town'"):
+        (drawn,) = Population.from_dataframe(table, attributes=people).impute(1)
+    assert drawn.equals(Population.from_dataframe(table).impute(1)[0])

@@ -221,3 +221,61 @@ def test_a_respondent_is_told_nothing(past):
         assert np.isnan([question.mean, question.ci_lower, question.ci_upper]).all()
         interview.answer(answer)
     assert interview.profile().outside
+
+
+def test_one_scale_keeps_its_scoring_or_is_refused(pop, past):
+    scales, truth = pop.scales(), by_hand(past)
+    assert pop.predict(past, targets=scales["B"]).mean.equals(truth[["B"]])
+    assert pop.predict(past, targets={"x": scales["B"]}).mean["x"].equals(truth["B"])
+    for weights in (scales, scales["B"]):
+        with pytest.raises(ValueError, match="takes plain weights"):
+            pop.profile().match_score(weights)
+    with pytest.raises(ValueError, match=r"pop\.scales\(\)"):
+        pop.predict(past, targets="scales")
+
+
+def test_an_item_may_count_for_a_total_too(past):
+    items = ITEMS.assign(scale=ITEMS["scale"] + "; All")
+    scores = Population.from_dataframe(past, instrument=items).scales(score="sum").scores(past)
+    assert scores["All"].equals(by_hand(past, "sum").sum(axis=1))
+
+
+def test_a_code_is_no_answer_and_no_answer_at_all_is_said(pop):
+    new = pd.DataFrame({"A1": [4, 9], "A2": [9, np.nan]}, ["some", "none"])
+    with pytest.warns(DataWarning, match="no answer from 1 entity.*'none'"):
+        rows = pop.predict(new, targets=pop.scales()).to_frame()
+    assert rows["answered"].tolist() == [1, 0, 0, 0]
+    assert new.loc["some", "A2"] == 9
+
+
+def test_a_range_that_no_answer_reaches_is_doubted(past):
+    items = ITEMS.assign(labels=[WORDS | {6: "Weiß nicht"}] * 8)
+    with pytest.warns(DataWarning, match="reversed on the range 1 to 6"):
+        Population.from_dataframe(past, instrument=items).scales()
+
+
+def test_an_end_that_is_no_answer_is_found_in_any_language(past):
+    unsure = past.mask(np.random.default_rng(0).random(past.shape) < 0.05, 6)
+    items = ITEMS.assign(labels=[WORDS | {6: "Weiß nicht"}] * 8)
+    with pytest.warns(DataWarning, match="If 6 stands for no answer"):
+        Population.from_dataframe(unsure, instrument=items).scales()
+    mended = Population.from_dataframe(unsure, instrument=items.assign(missing=6)).scales()
+    pd.testing.assert_frame_equal(mended.scores(unsure), by_hand(unsure.mask(unsure == 6)))
+
+
+def test_unlike_ranges_are_said_and_each_is_reversed_on_its_own(past):
+    mixed = past.assign(A1=20 * past["A1"], A2=(past["A2"] > 3) * 1.0)
+    pop = Population.from_dataframe(mixed, instrument=ITEMS.drop(columns="labels"))
+    with pytest.warns(DataWarning) as said:
+        scales = pop.scales(["A"], score="sum")
+    assert "'A1' spans 80 and 'A2' only 1" in str(said[-1].message)
+    assert scales.scores(mixed)["A"].equals(mixed[NAMES[:4]] @ [1, -1, 1, 1] + 1)
+
+
+def test_a_respondent_cannot_go_on_after_the_end(pop):
+    interview = Interview(pop, k=1, required=["A1"], respondent=True)
+    assert interview.next_question().no_answer == {9: "Refused"}
+    interview.answer(3)
+    interview.answer(3, feature="A1")
+    with pytest.raises(ValueError, match="there is no question"):
+        interview.answer(3, feature="A2")

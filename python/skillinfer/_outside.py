@@ -33,16 +33,16 @@ def entity_note(novelty: EntityNovelty, row: Floats, noise: Floats) -> str:
     )
 
 
-def batch_note(
+def batch_notes(
     model: NoveltyModel, observed: Floats, noise: Floats, entities: pd.Index[Any], extremes: Floats
-) -> str | None:
+) -> list[str]:
     """A sentence, if more entities are outside than chance explains, or one is very far out.
 
-    Of a questionnaire, the same note tells of careless respondents.
+    Of a questionnaire, another tells of careless respondents.
     `extremes` are the least and the greatest given value of each feature.
     """
     if not len(observed):
-        return None
+        return []
     screen = unasked_screen(model.data)
     if len(observed) == 1:
         alone = EntityNovelty.of_row(model, observed[0], noise)
@@ -63,7 +63,7 @@ def batch_note(
     if screen is not None:
         careless = _of_respondents(screen, observed, entities, examined[:size], novelty)
     if novelty.score.max() <= far and _binomial_tail(count, size, model.chance) > _SURPRISE:
-        return careless
+        return _both(None, careless)
     places = np.argsort(-novelty.score, kind="stable")[: novelty.is_outside.sum()]
     rows, reasons = examined[places], novelty.reason[places]
     kinds = joined([f"{n:,} {reason}" for reason, n in Counter(reasons).most_common()])
@@ -77,8 +77,8 @@ def batch_note(
     return _both(note, careless)
 
 
-def _both(note: str | None, more: str | None) -> str | None:
-    return f"{note} {more}" if note and more else note or more
+def _both(note: str | None, more: str | None) -> list[str]:
+    return [each for each in (note, more) if each]
 
 
 def _of_one_respondent(screen: Screen, observed: Floats) -> str | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from skillinfer._support.checks import check_count, check_seed, fault
 from skillinfer._support.errors import recording, warn
 from skillinfer._support.progress import progress_bar
 from skillinfer._support.threads import count_threads, interruptibly
+from skillinfer._table.covariates import covariates
 from skillinfer._table.dataset import Dataset
 from skillinfer._table.groups import Groups, group_codes
 from skillinfer._table.limits import MAX_CELLS
@@ -49,7 +50,9 @@ def impute(
     holes, varies = np.isnan(data.values), data.columns.varies
     # A feature that never varies keeps its one value, and an empty one its NaN.
     start = np.where(holes, data.columns.min, data.values)
-    draw = _drawing(fits, method, codes) if holes[:, varies].any() else None
+    # Groups are resampled whole, which is all that their attribute is for.
+    attributes = [name for name in data.attributes if not _is_named(groups, name)]
+    draw = _drawing(fits, method, codes, attributes) if holes[:, varies].any() else None
     _warn_of_thin_features(data)
     tables = []
     with (
@@ -90,7 +93,7 @@ def _check_size(data: Dataset, m: int) -> None:
 
 
 def _drawing(
-    fits: Fits, method: MethodLike, groups: Ints | None
+    fits: Fits, method: MethodLike, groups: Ints | None, attributes: list[Hashable]
 ) -> Callable[[np.random.Generator], Floats]:
     """What draws one table of the features that vary."""
     varying = np.flatnonzero(fits.data.columns.varies)
@@ -99,12 +102,40 @@ def _drawing(
     units = np.unique(units, return_inverse=True)[1].astype(np.int64)
     if not units.any():
         raise fault("groups", "puts every entity in one group, which cannot be resampled")
-    _warn_of_weak_model(data)
     threads = count_threads(fits.threads)
-    if isinstance(estimator, Kalman):
-        return GaussianImputer(data, units, threads).draw
-    # With every feature, since a user's method may know them by their places.
-    return CopulaImputer(fits.data, units, threads, estimator, fits.noise(None, method)).draw
+    if not isinstance(estimator, Kalman):
+        _warn_of_weak_model(data, data.features.names)
+        # With every feature, since a user's method may know them by their places.
+        return CopulaImputer(fits.data, units, threads, estimator, fits.noise(None, method)).draw
+    columns, left_out = covariates(fits.data, attributes)
+    if left_out:
+        warn(
+            f"Nothing is imputed from {listed(left_out)}, so an analysis understates the effect of "
+            "these attributes. They have too many categories for the table, or do not vary among "
+            "the entities that have some feature."
+        )
+    whole = _beside(data, columns)
+    _warn_of_weak_model(whole, [*data.features.names, *columns])
+    imputer = GaussianImputer(whole, units, threads)
+    return lambda rng: imputer.draw(rng)[:, : len(varying)]
+
+
+def _is_named(groups: Groups, attribute: Hashable) -> bool:
+    return bool((groups.name if isinstance(groups, pd.Series) else groups) == attribute)
+
+
+def _beside(data: Dataset, columns: pd.DataFrame) -> Dataset:
+    """The table with further columns, all labelled by their places."""
+    if columns.columns.empty:
+        return data
+    return Dataset.of(
+        pd.DataFrame(np.hstack([data.values, columns.to_numpy(np.float64)])),
+        normalize=False,
+        estimator=data.estimator,
+        bounds=dict(enumerate(data.bounds.pairs)),
+        levels={j: each for j, each in enumerate(data.bounds.levels) if len(each)},
+        attributes=None,
+    )
 
 
 def _warn_of_thin_features(data: Dataset) -> None:
@@ -121,8 +152,7 @@ def _warn_of_thin_features(data: Dataset) -> None:
         )
 
 
-def _warn_of_weak_model(data: Dataset) -> None:
-    names = data.features.names
+def _warn_of_weak_model(data: Dataset, names: list[Hashable]) -> None:
     if (leverage := leverage_of(data)) > MOST_LEVERAGE:
         warn(
             f"The features with holes have about {len(names) / leverage:,.0f} values each, which "

@@ -55,6 +55,8 @@ class Question:
     #: The possible answers, if the feature is discrete, and the words for those that have any.
     levels: tuple[float, ...] = ()
     labels: dict[float, str] = field(default_factory=dict, hash=False)
+    #: The codes that stand for no answer, with their words. Giving one skips the question.
+    no_answer: dict[float, str] = field(default_factory=dict, hash=False)
     #: The bounds; infinite where there is none.
     lower: float = -math.inf
     upper: float = math.inf
@@ -181,13 +183,15 @@ class Interview:
             row = _rows(self._batch(self.answers, [feature])).iloc[0]
             expected = {name: float(row[name]) for name in expected}
         lower, upper = self._data.bounds.pairs[position]
+        labels, codes = self._labels(position), self._data.no_answer_codes.get(position, [])
         return Question(
             feature=feature,
             number=len(self.answers) + 1,
             cost=float(self._problem.costs[position]),
             description=(wording[position] or None) if wording else None,
             levels=self._levels(position),
-            labels={n: words for n, words in self._labels(position).items() if lower <= n <= upper},
+            labels={n: words for n, words in labels.items() if n not in codes},
+            no_answer={n: labels[n] for n in codes},
             lower=lower,
             upper=upper,
             **expected,
@@ -262,6 +266,9 @@ class Interview:
             if checked == self.answers[feature]:
                 return
             raise ValueError(f"{feature!r} has been answered: undo that first")
+        is_over = self._is_respondent and self._limit_reached()
+        if is_over and (checked is not None or feature not in self._steps):
+            raise ValueError(f"there is no question. {is_over}")
         if checked is not None and not self._is_respondent:
             self.profile().observe(feature, checked)  # for its warnings
         steps = {name: old for name, old in self._steps.items() if name != feature}
@@ -282,8 +289,7 @@ class Interview:
         labels, levels = self._labels(position), self._levels(position)
         if isinstance(value, str):
             value = parse_number(value, name="the answer", labels=labels)
-        lower, upper = self._data.bounds.pairs[position]
-        if isinstance(value, Real) and value in labels and not lower <= value <= upper:
+        if isinstance(value, Real) and value in self._data.no_answer_codes.get(position, ()):
             return None
         if isinstance(value, Real) and levels and value not in levels:
             choices = listed([int(n) if n.is_integer() else n for n in levels], 11)

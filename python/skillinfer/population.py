@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from skillinfer._completion import Completion
 from skillinfer._entities import OwnAttributes, new_entities, warn_of_batch, warn_of_own_attributes
 from skillinfer._fits import Fits, HasFits
-from skillinfer._outside import batch_note
+from skillinfer._outside import batch_notes
 from skillinfer._present.words import listed
 from skillinfer._support.arrays import Floats, detached, frozen
 from skillinfer._support.checks import check_seed, check_share
@@ -41,7 +41,7 @@ from skillinfer.methods.reading import own_entities
 from skillinfer.methods.registry import MethodLike
 from skillinfer.predictions import Predictions
 from skillinfer.profile import Profile
-from skillinfer.scales import Scales
+from skillinfer.scales import Scales, warn_of_no_answers
 from skillinfer.selection import Plan
 from skillinfer.storage import model_file
 from skillinfer.storage.pickles import unpickled
@@ -439,7 +439,9 @@ class Population(HasFits):
         data, level = self._data, check_share(level, "level")
         check_cells(len(frame), len(data.features))
         goals = None if targets is None else Targets.of(targets, data.features)
-        observed, extremes = lay_out(frame, data.features, data.bounds, "frame")
+        observed, extremes = lay_out(
+            frame, data.features, data.bounds, "frame", data.no_answer_codes
+        )
         warn_if_other_unit(data, *extremes)
         noises, estimator = self._fits.noise(noise, method), self._fits.resolve(method)
         new = new_entities(data, estimator, frame.index, attributes)
@@ -453,8 +455,10 @@ class Population(HasFits):
             novelty=partial(self._fits.novelty.of, observed, noises),
         )
         warn_of_batch(self._fits, method, attributes, new, len(frame))
-        if note := batch_note(self._fits.novelty, observed, noises, frame.index, extremes):
+        for note in batch_notes(self._fits.novelty, observed, noises, frame.index, extremes):
             warn(note)
+        if goals is not None and goals.are_scales:
+            warn_of_no_answers(observed, frame.index)
         return shown
 
     def complete(
@@ -480,8 +484,9 @@ class Population(HasFits):
         """m completed tables, to analyse one by one and combine with `evaluation.pool`.
 
         Real cells are kept. Holes are drawn on the levels and inside the bounds, each table from
-        a refit that allows for the error of the fit. Attributes are not in the model: make one a
-        feature if the analysis uses it. With `groups`, as in `fit`, whole groups are resampled.
+        a refit that allows for the error of the fit. With "kalman", attributes that are numbers or
+        have a few categories are in the model too. With `groups`, as in `fit`, whole groups are
+        resampled.
         """
         from skillinfer.imputation import impute
 
@@ -502,7 +507,7 @@ class Population(HasFits):
             return screen(self._fits, None, data.entities.index, progress=progress)
         _check_frame(frame)
         check_cells(len(frame), len(data.features))
-        observed, _ = lay_out(frame, data.features, data.bounds, "frame")
+        observed, _ = lay_out(frame, data.features, data.bounds, "frame", data.no_answer_codes)
         return screen(self._fits, observed, frame.index, progress=progress)
 
     def select(

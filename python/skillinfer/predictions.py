@@ -72,6 +72,7 @@ class Predictions:
                     reversal=self._scoring.reversal,
                     divisor=self._scoring.divisor,
                 )
+                self._answered = ~np.isnan(observed) @ (weights != 0).T.astype(np.int64)
                 self._bounds = Bounds.of(None, targets.names)  # each entity has its own
             if self._unknown is not None:
                 self._unknown = self._unknown @ (weights != 0).T
@@ -136,7 +137,8 @@ class Predictions:
 
         The columns are entity, feature (or target), mean, std, ci_lower and ci_upper (NaN for a
         method without intervals), and the entity's novelty and outside. Scale scores also have
-        percentile, percentile_lower and percentile_upper.
+        answered (how many of the scale's items), percentile, percentile_lower and
+        percentile_upper.
         """
         kind, wanted = "target" if self._observed is None else "feature", self._inferred
         rows, columns = np.nonzero(wanted)
@@ -145,6 +147,7 @@ class Predictions:
             for name in ("std", "ci_lower", "ci_upper")
         }
         if self._scoring is not None:
+            spread["answered"] = self._answered[wanted]
             spread["percentile"] = self.percentile.to_numpy()[wanted]
             for end in ("lower", "upper"):
                 spread[f"percentile_{end}"] = (

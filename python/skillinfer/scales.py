@@ -4,24 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from skillinfer._present.messages import Option
-from skillinfer._present.words import listed
+from skillinfer._present.words import entities, joined, listed
 from skillinfer._support.arrays import Bools, Floats, Ints
 from skillinfer._support.checks import fault
 from skillinfer._support.errors import OptionError, warn
 from skillinfer._table.dataset import Dataset
 from skillinfer._table.labels import Labels
 from skillinfer._table.lay_out import lay_out
+from skillinfer._table.scale_checks import check_scale
 
 __all__ = ["Scales"]
 
 
 _SCORES = ("mean", "sum")
 _LEAST_NORM_GROUP = 20
+_UNUSED_SHARE = 0.09  # just under one level of eleven
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +38,13 @@ class Scoring:
     #: The table's distinct scores, and the percentile of each; empty if too few have a score.
     norms: tuple[tuple[Floats, Floats], ...]
 
+    @classmethod
+    def joined(cls, parts: Iterable[Scoring]) -> Scoring:
+        reversals, divisors, norms = zip(
+            *((part.reversal, part.divisor, part.norms) for part in parts), strict=True
+        )
+        return cls(np.concatenate(reversals), np.concatenate(divisors), sum(norms, ()))
+
     def percentiles(self, scores: Floats) -> Floats:
         """From 0 to 100, by straight lines between the table's scores."""
         found = np.full(scores.shape, np.nan)
@@ -46,10 +56,17 @@ class Scoring:
         return found
 
 
-class Scales(Mapping[str, Mapping[Hashable, int]]):
+class Scale(dict[Hashable, int]):
+    """One scale's items, with 1, or −1 for a reversed one. As a target it keeps its scoring."""
+
+    name: str
+    scoring: Scoring
+
+
+class Scales(Mapping[str, Scale]):
     """Made by `Population.scales`, to be passed as `targets`.
 
-    It maps each scale to its items, with 1, or −1 for a reversed one.
+    It maps each scale to its items, with 1, or −1 for a reversed one; that is a target too.
     """
 
     def __init__(self, data: Dataset, names: Iterable[str] | None, score: str) -> None:
@@ -66,6 +83,7 @@ class Scales(Mapping[str, Mapping[Hashable, int]]):
         self._names = [data.instrument.scale_names[row] for row in rows]
         self._keys = keys = data.instrument.keys[rows]
         self._features, self._bounds, self._score = data.features, data.bounds, score
+        self._codes = data.no_answer_codes
         divisor = np.abs(keys).sum(axis=1) if score == "mean" else np.ones(len(keys))
         reversal, norms = np.zeros(len(keys)), []
         for row, name in enumerate(self._names):
@@ -73,11 +91,10 @@ class Scales(Mapping[str, Mapping[Hashable, int]]):
             is_reversed = keys[row, items] < 0
             mirrors = _mirrors(data, items, is_reversed, name)
             keyed = np.where(is_reversed, mirrors - data.values[:, items], data.values[:, items])
-            _warn_of_keys(keyed, data.features.at(items), name)
+            check_scale(data, items, keys[row, items], name)
             reversal[row] = mirrors[is_reversed].sum()
             norms.append(_norms(keyed, divisor[row]))
-        #: What turns the keyed answers into a score and a percentile.
-        self.scoring = Scoring(reversal, divisor, tuple(norms))
+        self._scoring = Scoring(reversal, divisor, tuple(norms))
 
     def scores(self, table: pd.DataFrame) -> pd.DataFrame:
         """Plain scores, with no inference: NaN where an item of the scale has no answer.
@@ -89,14 +106,18 @@ class Scales(Mapping[str, Mapping[Hashable, int]]):
         answers = table.loc[:, table.columns.isin(self._features.index)]
         if answers.columns.empty:
             raise fault("table", f"has no item, such as {listed(self._features.names, 3)}")
-        values, _ = lay_out(answers, self._features, self._bounds, "table")
+        values, _ = lay_out(answers, self._features, self._bounds, "table", self._codes)
         totals = np.transpose([values[:, row != 0] @ row[row != 0] for row in self._keys])
-        scores = (totals + self.scoring.reversal) / self.scoring.divisor
+        scores = (totals + self._scoring.reversal) / self._scoring.divisor
         return pd.DataFrame(scores, table.index, self._names)
 
-    def __getitem__(self, name: str) -> dict[Hashable, int]:
-        row = self._keys[Labels(self._names, "scale").position(name)]
-        return {self._features.names[j]: int(row[j]) for j in np.flatnonzero(row)}
+    def __getitem__(self, name: str) -> Scale:
+        row, whole = Labels(self._names, "scale").position(name), self._scoring
+        keys = self._keys[row]
+        scale = Scale({self._features.names[j]: int(keys[j]) for j in np.flatnonzero(keys)})
+        scale.name = name
+        scale.scoring = Scoring(whole.reversal[[row]], whole.divisor[[row]], (whole.norms[row],))
+        return scale
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._names)
@@ -112,14 +133,27 @@ def _mirrors(data: Dataset, items: Ints, is_reversed: Bools, scale: str) -> Floa
     """Each item's lowest + highest answer, from which a reversed answer is subtracted."""
     lower, upper = data.bounds.lower[items], data.bounds.upper[items]
     is_open = ~(np.isfinite(lower) & np.isfinite(upper))
+    least, most = np.fmin.reduce(data.columns.min[items]), np.fmax.reduce(data.columns.max[items])
     if (is_open & is_reversed).any():
-        least, most = np.nanmin(data.columns.min[items]), np.nanmax(data.columns.max[items])
-        lower = np.where(np.isfinite(lower), lower, least)
-        upper = np.where(np.isfinite(upper), upper, most)
+        own = data.columns.min[items], data.columns.max[items]
+        is_unlike = 2 * (own[1] - own[0]) < most - least  # such as yes or no among ratings
+        lower = np.where(np.isfinite(lower), lower, np.where(is_unlike, own[0], least))
+        upper = np.where(np.isfinite(upper), upper, np.where(is_unlike, own[1], most))
+        ranges = sorted(
+            {*zip(lower[is_open & is_reversed], upper[is_open & is_reversed], strict=True)}
+        )
         warn(
             "Reversed items have no declared levels or bounds, so the answers in the table stand "
-            f"in for them: {least:g} to {most:g} in {scale!r}."
+            f"in for them: {joined([f'{a:g} to {b:g}' for a, b in ranges])} in {scale!r}."
         )
+    elif is_reversed.any():
+        low, high = lower[is_reversed].min(), upper[is_reversed].max()
+        if max(least - low, high - most) > _UNUSED_SHARE * (high - low):
+            warn(
+                f"Items of {scale!r} are reversed on the range {low:g} to {high:g}, but its "
+                f"answers run from {least:g} to {most:g}. If that range holds a code for no "
+                "answer, or is otherwise too wide, the scores are shifted: correct the levels."
+            )
     return np.where(is_reversed, lower, 0.0) + np.where(is_reversed, upper, 0.0)
 
 
@@ -134,17 +168,9 @@ def _norms(keyed: Floats, divisor: float) -> tuple[Floats, Floats]:
     return scores, 100 * (ties.cumsum() - ties / 2) / ties.sum()
 
 
-def _warn_of_keys(keyed: Floats, items: list[Hashable], scale: str) -> None:
-    """An item that runs against the rest has a wrong key, or was reversed before it was read."""
-    known = ~np.isnan(keyed)
-    means = np.nansum(keyed, axis=0) / np.maximum(known.sum(axis=0), 1)
-    own = np.where(known, keyed - means, 0.0)
-    rest = np.where(known, own.sum(axis=1, keepdims=True) - own, 0.0)
-    # r < −2 / √n, over the n who answered the item.
-    spreads = np.sqrt((own**2).sum(axis=0) * (rest**2).sum(axis=0))
-    is_against = (own * rest).sum(axis=0) * np.sqrt(known.sum(axis=0)) < -2 * spreads
-    if against := [item for item, wrong in zip(items, is_against, strict=True) if wrong]:
+def warn_of_no_answers(observed: Floats, names: pd.Index[Any]) -> None:
+    if (is_empty := np.isnan(observed).all(axis=1)).any():
         warn(
-            f"As keyed, the answers to {listed(against)} run against the rest of {scale!r}. Check "
-            "which items are reversed, and whether the table holds them reversed already."
+            f"There is no answer from {entities(int(is_empty.sum()))}, whose scores are only the "
+            f"table's average: {listed(names.take(np.flatnonzero(is_empty)).tolist(), 3)}."
         )

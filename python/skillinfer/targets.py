@@ -14,7 +14,7 @@ from skillinfer._support.arrays import Floats, as_floats
 from skillinfer._support.checks import fault
 from skillinfer._table.labels import Labels, PerFeature
 from skillinfer._table.limits import MAX_FEATURES
-from skillinfer.scales import Scales, Scoring
+from skillinfer.scales import Scale, Scales, Scoring
 
 __all__: list[str] = []
 
@@ -33,8 +33,14 @@ class Targets:
     @classmethod
     def of(cls, targets: TargetsLike, features: Labels) -> Targets:
         """From feature labels, one mapping of weights, or named weights: a mapping, or a frame."""
-        if isinstance(targets, Scales):
-            return replace(cls.of(dict(targets), features), scoring=targets.scoring)
+        if isinstance(targets, str) and targets == "scales" and targets not in features.names:
+            raise fault("targets", "takes an instrument's scales as pop.scales()")
+        if isinstance(targets, Scale):
+            targets = {targets.name: targets}
+        scales = list(targets.values()) if isinstance(targets, Mapping) else []
+        if scales and all(isinstance(each, Scale) for each in scales):
+            plain = cls.of(dict(zip(targets, map(dict, scales), strict=True)), features)
+            return replace(plain, scoring=Scoring.joined(each.scoring for each in scales))
         if isinstance(targets, pd.DataFrame):
             return cls._of_frame(targets, features)
         if not isinstance(targets, Mapping | pd.Series):
@@ -119,6 +125,12 @@ def _check_count(count: int, features: Labels) -> None:
 
 def mean_weights(weights: PerFeature, features: Labels, name: str) -> Floats:
     """A weight for each feature, divided by the sum of the absolute values."""
+    if isinstance(weights, Scale | Scales):
+        raise fault(
+            name,
+            "takes plain weights, by which a reversed item is only subtracted. For scale scores, "
+            "give predict(targets=...) the scales alone",
+        )
     aligned = features.align(weights, name, absent=0.0)
     total = np.abs(aligned).sum()
     if not 0 < total < np.inf:

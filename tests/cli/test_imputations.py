@@ -19,9 +19,9 @@ def test_the_long_file_has_the_original_and_then_each_table(cli, sparse):
     pd.testing.assert_frame_equal(long.set_index("model").iloc[:, 1:], pd.concat(expected))
 
 
-def test_attributes_are_copied_and_said_to_be_outside_the_model(cli, sparse, side_files):
+def test_attributes_are_copied_and_named_if_outside_the_model(cli, sparse, side_files):
     line = "complete holes.csv --attributes meta.csv --imputations 2 -o"
-    assert "not imputed from: 'family'" in cli(f"{line} rows.csv").stderr
+    assert "Nothing is imputed from 'family'" in cli(f"{line} rows.csv").stderr
     assert pd.read_csv("rows.csv")["family"].tolist() == side_files["family"].tolist() * 3
     cli(f"{line} groups.csv --groups family")
     assert not pd.read_csv("groups.csv").equals(pd.read_csv("rows.csv"))

@@ -44,6 +44,7 @@ def test_a_saved_model_scores_its_scales(cli, answers):
     [
         ("predict q.model a1=1 --score sum", "--targets scales"),
         ("predict q.model a1=1 --targets Clam", "'Calm'"),
+        ("predict q.model a1=1 --targets Calm,b1", "scales or features"),
         ("predict q.model a1=Rarely", "one of 'Never'"),
         ("predict onet Skill:Writing=0.5 --targets scales", "give --features a table"),
         ("predict q.model a1=1 --targets scales --probabilities p.csv", "leave out --targets"),
@@ -92,3 +93,15 @@ def test_a_form_drives_the_interview_one_call_at_a_time(cli):
     assert typed["predictions"] == cli.json(f"{ASK} --step")["predictions"]
     assert list(typed["observed"]) == list(facts["observed"])
     assert len(facts["observed"]) == 3
+
+
+def test_a_form_may_send_several_answers(cli):
+    facts = cli.json(f"{ASK} --step --answer a1=2 --answer b1=Never")
+    assert facts["observed"] == {"a1": 2, "b1": 1}
+
+
+def test_a_respondent_is_spared_the_notes_on_the_table(cli, answers):
+    answers.assign(same=1).to_csv("same.csv")
+    line = "interview same.csv --method kalman --state s.json --step"
+    assert cli(line).stderr
+    assert not cli(f"{line} --respondent").stderr

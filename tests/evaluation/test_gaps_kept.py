@@ -1,6 +1,7 @@
 """Gaps between groups that predictions keep, and attributes on held-out cells."""
 
 import json
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -41,22 +42,21 @@ def scores(truth, prediction, group):
     return pd.DataFrame(columns).rename_axis("entity").reset_index()
 
 
-@pytest.mark.parametrize(
-    ("name", "column"), [("sex", "sex"), ("age", "age"), ("category", "category (attribute)")]
-)
-def test_an_attributes_name_slices_as_its_series_does(pop, cells, name, column):
-    by_name, by_series = (
-        evaluation.slice_errors(cells, by) for by in (column, pop.attributes[name])
-    )
+@pytest.mark.parametrize("name", ["sex", "age"])
+def test_an_attributes_name_slices_as_its_series_does(pop, cells, name):
+    by_name, by_series = (evaluation.slice_errors(cells, by) for by in (name, pop.attributes[name]))
     assert by_name.index.tolist() == by_series.index.tolist()
     np.testing.assert_array_equal(by_name, by_series)
 
 
-def test_attributes_follow_the_other_columns_and_survive_a_file(pop, cells, tmp_path):
+def test_attributes_add_no_column_and_follow_the_cells(pop, cells, tmp_path):
     bare = validation.held_out_predictions(Population.from_dataframe(pop.matrix), **OPTIONS)
-    pd.testing.assert_frame_equal(cells.iloc[:, : bare.shape[1]], bare)
-    cells.to_csv(tmp_path / "cells.csv", index=False)
-    assert len(evaluation.slice_errors(pd.read_csv(tmp_path / "cells.csv"), "sex")) == 2
+    pd.testing.assert_frame_equal(cells, bare)
+    assert "sex" in cells.join(pop.attributes[["sex"]], on="entity")
+    cells.to_parquet(tmp_path / "cells.parquet")
+    some = pd.concat([cells.query("feature == 'up'"), cells.query("feature == 'down'")])
+    assert len(evaluation.slice_errors(pickle.loads(pickle.dumps(some)), "sex")) == 2
+    assert len(evaluation.group_gaps(some, "sex")) == 2
 
 
 def test_biases_that_cancel_in_a_slice_are_found(pop):

@@ -19,6 +19,8 @@ _FEWEST_SHARING = 3
 # A scale may go on beyond a level that this few have chosen.
 _THIN_END, _RARE = 5, 0.15
 
+_ROWS_TO_TELL, _OPPOSED = 1000, -0.2
+
 Levels = tuple[float, ...]
 
 
@@ -85,7 +87,7 @@ class Items:
 def questionnaire_items(data: Dataset) -> Items | None:
     """None unless the table is surely a questionnaire. Most others are told without their cells."""
     n_rows, n_features = data.values.shape
-    if data.instrument is not None:
+    if (known := data.instrument) is not None and (any(known.labels) or any(known.is_reversed)):
         items = Items.of(data)
         return items if len(items) >= FEWEST_ANSWERS else None
     # A benchmark's items are discrete too, but they have two levels, or fractions, or are many.
@@ -94,8 +96,22 @@ def questionnaire_items(data: Dataset) -> Items | None:
     fewest = max(FEWEST_ANSWERS, min(n_features / 2, _MOST_ITEMS))
     if n_rows < n_features or is_rating.sum() < fewest:
         return None
+    # Marks in a gradebook look like ratings, but all rise together.
+    if known is None and not _point_both_ways(data, np.flatnonzero(is_rating)[:_MOST_ITEMS]):
+        return None
     items = Items.of(data)
     return items if (is_rating[items.positions] & (items.sizes > 2)).sum() >= fewest else None
+
+
+def _point_both_ways(data: Dataset, positions: Ints) -> bool:
+    """Whether two features are clearly opposed, as an item and a reversed one are."""
+    rows = data.values[:: 1 + len(data.values) // _ROWS_TO_TELL, positions]
+    own = np.nan_to_num(rows - data.columns.mean[positions])
+    has = (~np.isnan(rows)).astype(np.float64)
+    squares, n = (own**2).T @ has, has.T @ has
+    r = own.T @ own / np.sqrt(np.maximum(squares * squares.T, 1e-12))
+    # Without any link, the least of all pairs' r √n stays above about −2 √ln(features).
+    return bool(((r < _OPPOSED) & (r * np.sqrt(n) < -1 - 2 * np.sqrt(np.log(len(r))))).any())
 
 
 def _levels(data: Dataset, j: int) -> Levels:

@@ -151,6 +151,9 @@ class Screen:
         levels = np.exp(-uniform / np.maximum(read, 1))
         ratios = np.stack([random, straight.log_chance(read, same, levels)]) - attentive
         rows = np.flatnonzero((ratios[1] > 0) & (2 * same > read))
+        # A true extreme cannot be told from these, so they rank high but stay under any limit.
+        extreme = rows[customs.is_extreme(answers[rows], value[rows])]
+        ratios[:, extreme] = np.minimum(ratios[:, extreme], _LEAST_LIMIT - math.log(2))
         rows = rows[customs.is_ordinary(answers[rows], value[rows])]
         ratios[:, rows] = np.minimum(ratios[:, rows], 0.0)
         ratios[:, answered < FEWEST_ANSWERS] = np.nan

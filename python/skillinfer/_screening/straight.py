@@ -21,6 +21,8 @@ _MANY_NEARLY, _MANY_AT_AN_END, _MANY_ANYWHERE, _FEWEST_ROWS = 0.01, 0.05, 0.15, 
 # Items point both ways if this share of their squared correlations is in negative ones.
 _OPPOSED_SHARE = 0.05
 _DECLARED_OPPOSITE = -0.4
+#: Items measure one thing if their mean correlation is at least this.
+_ONE_THING = 0.25
 
 
 def log_chance(answered: Ints, same: Ints, levels: Floats) -> Floats:
@@ -40,6 +42,7 @@ class Customs:
         self._ends = items.levels[:, 0], np.nanmax(items.levels, axis=1)
         r, n = pairwise_correlation(answers[trusted])
         r = np.where(items.keys.T @ items.keys < 0, np.minimum(r, _DECLARED_OPPOSITE), r)
+        self._correlation = r
         # r² exceeds ρ² by 1 / n, and where ρ is 0 it has the variance 2 / n².
         strength = (r**2 - 1 / n) * (r != 0)
         self._pairs = np.stack([strength, strength * (r < 0), 4 / n**2 * (r < 0)])
@@ -52,14 +55,26 @@ class Customs:
             gives = (self._answers == each).astype(np.float32)
             for some in np.array_split(rows, 1 + len(rows) // 500):
                 got = (answers[some] == each).astype(np.float32)
-                is_end = got @ ((self._ends[0] == each) | (self._ends[1] == each)) == got.sum(
-                    axis=1
-                )
+                is_end = self._is_end(got, each)
                 # Symptoms that exclude each other are opposed, and yet most have neither.
                 is_usual = is_end & (got @ (self._modes != each) == 0)
                 is_common = self._is_common(got, gives, is_end)
                 found[some] = is_common & (is_usual | ~self._are_opposed(got))
         return found
+
+    def is_extreme(self, answers: Floats, value: Floats) -> Bools:
+        """Whether that `value` is an end of items that measure one thing, as the worst case's is."""
+        found = np.zeros(len(answers), dtype=bool)
+        for each in np.unique(value).tolist():
+            got = (answers[value == each] == each).astype(np.float32)
+            pairs = got.sum(axis=1) * (got.sum(axis=1) - 1)
+            agree = (got @ self._correlation * got).sum(axis=1) >= _ONE_THING * pairs
+            found[value == each] = self._is_end(got, each) & agree & ~self._are_opposed(got)
+        return found
+
+    def _is_end(self, got: Singles, value: float) -> Bools:
+        ends = (self._ends[0] == value) | (self._ends[1] == value)
+        return np.asarray(got @ ends == got.sum(axis=1))
 
     def _is_common(self, got: Singles, gives: Singles, is_end: Bools) -> Bools:
         asked, same = got @ self._has.T, got @ gives.T

@@ -83,7 +83,10 @@ class Dataset:
             )
         features, entities = Labels(frame.columns, "feature"), Labels(frame.index, "entity")
         limits = _declared(Bounds.of(None, features), features, facts, bounds, levels)
-        values, _ = lay_out(frame, features, limits, "the table")
+        items = facts and Instrument.of(facts, features, None)
+        codes = items.no_answer_codes(limits) if items else None
+        values, _ = lay_out(frame, features, limits, "the table", codes)
+        limits = items.with_levels(limits, values, features) if items else limits
         columns = Columns.of(values, count_threads())
         if not columns.count.any():
             raise ValueError("the table has no value: every cell is missing")
@@ -149,7 +152,10 @@ class Dataset:
                 (self.features, features, "features"),
             )
         )
-        limits = _declared(self.bounds, self.features, facts, bounds, levels).take(columns)
+        limits = _declared(self.bounds, self.features, facts, bounds, levels)
+        if facts is not None and self.instrument is not None:
+            limits = self.instrument.with_levels(limits, self.values, self.features)
+        limits = limits.take(columns)
         estimator = estimator or self.estimator
         if (
             np.array_equal(rows, np.arange(len(self.entities)))
@@ -325,6 +331,10 @@ class Dataset:
         low[[j for j, levels in enumerate(self.bounds.levels) if len(levels)]] = np.nan
         ranges = zip(range(len(low)), low.tolist(), high.tolist(), strict=True)
         return dict(zip(self.features.names, ranges, strict=True))
+
+    @cached_property
+    def no_answer_codes(self) -> dict[int, list[float]]:
+        return {} if self.instrument is None else self.instrument.no_answer_codes(self.bounds)
 
     @cached_property
     def nothing_given(self) -> Floats:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,8 @@ from skillinfer._table.bounds import Bounds
 from skillinfer._table.feature_facts import FeatureFacts
 from skillinfer._table.labels import Labels
 
+_CELLS_TO_TELL, _MOST_LEVELS = 20, 11
+
 
 @dataclass(frozen=True)
 class Instrument:
@@ -24,7 +26,7 @@ class Instrument:
 
     #: The words for each answer. One outside the feature's bounds is a code for no answer.
     labels: tuple[dict[float, str], ...]
-    #: Empty for a feature that is in no scale.
+    #: Empty for a feature that is in no scale; with semicolons between several.
     scales: tuple[str, ...]
     is_reversed: tuple[bool, ...]
 
@@ -45,15 +47,15 @@ class Instrument:
 
     @cached_property
     def scale_names(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(filter(None, self.scales)))
+        return tuple(dict.fromkeys(name for cell in self.scales for name in scales_in(cell)))
 
     @cached_property
     def keys(self) -> Floats:
         """Scales × features: 1 for a scale's item, −1 for a reversed one, and 0 for the rest."""
         rows = {name: row for row, name in enumerate(self.scale_names)}
         keys = np.zeros((len(rows), len(self.scales)))
-        for position, name in enumerate(self.scales):
-            if name:
+        for position, cell in enumerate(self.scales):
+            for name in scales_in(cell):
                 keys[rows[name], position] = -1 if self.is_reversed[position] else 1
         return frozen(keys)
 
@@ -73,14 +75,44 @@ class Instrument:
         }
         return pd.DataFrame(columns, features.flat.rename("feature"))
 
+    def with_levels(self, bounds: Bounds, values: Floats, features: Labels) -> Bounds:
+        """Labels for only some numbers may be all the answers, or anchors: the table tells."""
+        levels = {}
+        for j, labels in enumerate(self.labels):
+            if not labels or (bounds.levels and len(bounds.levels[j])):
+                continue
+            (lower, upper), cells = bounds.pairs[j], values[~np.isnan(values[:, j]), j]
+            named = [number for number in labels if lower <= number <= upper]
+            if not len(cells) or not {lower, upper} <= set(named):
+                continue
+            if len(cells) >= _CELLS_TO_TELL and np.isin(cells, named).all():
+                levels[features.names[j]] = named
+            elif upper - lower < _MOST_LEVELS and not (np.append(cells, named) % 1).any():
+                levels[features.names[j]] = np.arange(lower, upper + 1).tolist()
+        return bounds.updated(None, features, levels) if levels else bounds
+
+    def no_answer_codes(self, bounds: Bounds) -> dict[int, list[float]]:
+        """By the feature's position, for those that have any."""
+        found = (
+            [number for number in labels if not lower <= number <= upper]
+            for labels, (lower, upper) in zip(self.labels, bounds.pairs, strict=True)
+        )
+        return {position: codes for position, codes in enumerate(found) if codes}
+
     def take(self, features: Ints) -> Instrument | None:
         kinds: tuple[tuple[Any, ...], ...] = self.labels, self.scales, self.is_reversed
         return _unless_empty(Instrument(*(tuple(kind[j] for j in features) for kind in kinds)))
 
     def warn_of_shortened_scales(self, features: Ints) -> None:
-        whole, left = Counter(self.scales), Counter(self.scales[j] for j in features)
-        if short := [name for name in self.scale_names if 0 < left[name] < whole[name]]:
+        whole, left = (
+            np.count_nonzero(keys, axis=1) for keys in (self.keys, self.keys[:, features])
+        )
+        if short := list(compress(self.scale_names, (left > 0) & (left < whole))):
             warn(f"Some items of {listed(short)} are left out, so scores are of the others alone.")
+
+
+def scales_in(cell: str) -> list[str]:
+    return [name for part in cell.split(";") if (name := part.strip())]
 
 
 def _unless_empty(items: Instrument) -> Instrument | None:

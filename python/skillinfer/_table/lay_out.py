@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -17,11 +17,22 @@ _LARGEST = 1e150  # its square, summed over any table, is still finite
 
 
 def lay_out(
-    frame: pd.DataFrame, features: Labels, bounds: Bounds, name: str
+    frame: pd.DataFrame,
+    features: Labels,
+    bounds: Bounds,
+    name: str,
+    codes: Mapping[int, list[float]] | None = None,
 ) -> tuple[Floats, Floats]:
-    """A frame's cells, checked, in the features' order; and each feature's least and greatest."""
+    """A frame's cells, checked, in the features' order; and each feature's least and greatest.
+
+    `codes` are the numbers that stand for no answer, by the feature's position.
+    """
     positions = features.positions(frame.columns.tolist(), name)
     source = np.require(as_floats(frame, name), requirements="A")
+    if codes:
+        source = source.copy()
+        for cells, j in zip(source.T, positions.tolist(), strict=True):
+            cells[np.isin(cells, codes.get(j, []))] = np.nan
     values, found = core.place(source, positions, len(features), count_threads())
     extremes = np.tile([[np.inf], [-np.inf]], len(features))
     extremes[:, positions] = found

@@ -36,12 +36,6 @@ def converse(interview: Interview, level: float | None, screen: TextIO) -> None:
             say(f"Not taken: {error}. {HOW_TO_ANSWER}", screen)
 
 
-def choices_of(question: Question) -> list[tuple[float, str | None]]:
-    """Each level with its label. A feature that is not discrete has none."""
-    whole = (int(level) if level.is_integer() else level for level in question.levels)
-    return [(level, question.labels.get(level)) for level in whole]
-
-
 def wording_of(question: Question) -> list[str]:
     """Its lines. With no expected answer, the wording stands in place of the feature's name."""
     text = " ".join((question.description or "").split())
@@ -51,8 +45,10 @@ def wording_of(question: Question) -> list[str]:
         lines = [f"{question.number}. {question.feature}?{_hint(question)}"]
         lines += [f"   {text}"] if text else []
     if question.labels:
-        levels = question.levels or question.labels
-        return lines + [f"   {n:g}  {question.labels.get(n, '')}".rstrip() for n in levels]
+        words = dict.fromkeys(question.levels, "") | question.labels | question.no_answer
+        lines += [f"   {number:g}  {label}".rstrip() for number, label in words.items()]
+        if question.levels:
+            return lines
     if question.levels:
         return [*lines, f"   One of {', '.join(f'{level:g}' for level in question.levels)}"]
     if math.isnan(question.mean) and math.isfinite(question.upper - question.lower):

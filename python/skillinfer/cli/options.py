@@ -162,7 +162,7 @@ class Interview(Choosing, Inferring):
         bool, option(None, "Wait for no input: give the next question, and end.", "--step")
     ] = False
     answer: Annotated[
-        str | None, option("FEATURE=ANSWER", "With --step: a number, a label or skip.")
+        Texts, option("FEATURE=ANSWER", "With --step: a number, a label or skip.")
     ] = None
     undo: Annotated[bool, option(None, "With --step: take back the last step.", "--undo")] = False
     output: Annotated[Path | None, option("FILE", "Write the final profile.", *_OUTPUT)] = None

@@ -69,7 +69,8 @@ def targets_of(
 def _scales_named(given: Texts, pop: Population) -> list[str] | None:
     """Empty for all of them, and None if it is features that are named."""
     items = pop.instrument if given else None
-    scales = [] if items is None else items["scale"].dropna().unique().tolist()
+    cells = [] if items is None else items["scale"].dropna().tolist()
+    scales = list(dict.fromkeys(name.strip() for cell in cells for name in cell.split(";")))
     names = split_names(given, [*pop.feature_names, *scales])
     if set(names) <= set(map(str, pop.feature_names)):
         return None
@@ -80,6 +81,8 @@ def _scales_named(given: Texts, pop: Population) -> list[str] | None:
             names, [*pop.feature_names, *scales], kind="feature or scale" if scales else "feature"
         )
         return None
+    if features := set(names).difference(scales).intersection(map(str, pop.feature_names)):
+        raise ValueError(f"--targets takes scales or features, but {min(features)!r} is no scale")
     return list(map(str, find_labels(names, scales, kind="scale")))
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,7 @@ from skillinfer.evaluation._columns import (
     per_row,
     resolve_task,
 )
+from skillinfer.evaluation.entity_attributes import attribute_or_key
 from skillinfer.evaluation.intervals import Codes, slice_means
 
 __all__ = ["best", "slice_errors", "worst"]
@@ -100,8 +101,8 @@ def slice_errors(
     small, which marks slices with fewer than `min_count` independent rows or `groups`.
 
     On a frame from `held_out_predictions` only hidden cells count, methods and fractions stay
-    apart, the groups are the entities, and coverage is added. The entities' attributes are among
-    its columns. Biases of opposite sign cancel in a slice: `group_gaps` keeps the features apart.
+    apart, the groups are the entities, and coverage is added. `by` may also name one of their
+    attributes. Biases of opposite sign cancel in a slice: `group_gaps` keeps the features apart.
     """
     check_share(level, "level")
     found = scored(frame, truth, prediction, task)
@@ -140,6 +141,8 @@ def error_table(
 
 
 def _key(found: Scored, key: Key) -> pd.Series[Any]:
+    if (attribute := attribute_or_key(found.rows, key)) is not key:
+        return cast("pd.Series[Any]", attribute.reindex(_labels(found.rows["entity"])))
     if isinstance(key, Hashable):
         return column(found.rows, key)
     if isinstance(key, pd.Series) and found.cells:
@@ -153,12 +156,16 @@ def by_entity(
     key: pd.Series[Any], rows: pd.Index[Any], entities: pd.Series[Any]
 ) -> pd.Series[Any] | None:
     """The value of each of `entities`; None if `key` is labelled by the `rows`, or by neither."""
-    labels = pd.Index(entities.to_numpy(object), tupleize_cols=False)
+    labels = _labels(entities)
     if key.index.equals(rows) or not labels.isin(key.index).any():
         return None
     if not key.index.is_unique:
         raise ValueError(f"entities repeat: {listed(key.index[key.index.duplicated()])}")
     return key.reindex(labels)
+
+
+def _labels(entities: pd.Series[Any]) -> pd.Index[Any]:
+    return pd.Index(entities.to_numpy(object), tupleize_cols=False)
 
 
 def slice_keys(

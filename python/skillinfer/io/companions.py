@@ -8,7 +8,7 @@ from typing import Any, Protocol, Unpack
 
 import pandas as pd
 
-from skillinfer._present.words import entities, listed
+from skillinfer._present.words import entities, listed, unknown_label
 from skillinfer._support.errors import warn
 from skillinfer.io import names
 from skillinfer.io.declared import Borrowed
@@ -134,6 +134,7 @@ def read_new_table(
         warn(f"{path}: ", note)
     if words := [name for name in new.attributes.columns if name in features]:
         raise ValueError(f"{listed(words)} in {path} must hold numbers")
+    _refuse_misspelt_items(new.attributes, pop, {*wanted, *reading.get("text", ())})
     values = new.values
     if given.get("columns") is not None:
         values = values[[name for name in values.columns if name in features]]
@@ -148,6 +149,17 @@ def read_new_table(
         new.left_out,
         standard_errors=None if errors is None else errors[values.columns].rename(columns=features),
     )
+
+
+def _refuse_misspelt_items(texts: pd.DataFrame, pop: _Known, expected: set[str]) -> None:
+    """An unknown column that holds nothing but the instrument's labels."""
+    items = pop.instrument
+    every = [] if items is None else items["labels"].dropna().tolist()
+    labels = {words.casefold() for each in every for words in each.values()}
+    for name, cells in texts.items() if labels else ():
+        answers = {str(cell).casefold() for cell in cells.dropna()}
+        if name not in expected and answers and answers <= labels:
+            raise unknown_label("feature", name, pop.feature_names)
 
 
 def _may_be_derived(name: str) -> bool:

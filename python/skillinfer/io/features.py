@@ -18,6 +18,7 @@ from skillinfer._support.checks import fault
 from skillinfer._support.errors import warn
 from skillinfer._table.cells import as_text, to_number
 from skillinfer._table.feature_facts import FeatureFacts, described_by, only_of
+from skillinfer._table.instrument import scales_in
 from skillinfer.io import items
 from skillinfer.io.declared import Labelled, Recode
 from skillinfer.io.grid import Grid
@@ -53,16 +54,25 @@ def read_features(
         raise fault("instrument", f"must be a file or a DataFrame, not {type(path).__name__}")
     if features is None:
         return facts
-    known, described = set(map(str, features)), described_by(facts)
+    names, described = list(map(str, features)), described_by(facts)
+    known = set(names)
     strangers = [name for name in described if name not in known]
     if len(strangers) == len(described):
         raise ValueError(
-            f"{facts.source} gives no bound, level or cost for any feature of the table, "
-            "nor a wording, label or scale"
+            f"{facts.source} gives no bound, level or cost for any feature of the table, nor a "
+            "wording, label or scale."
+            + (
+                f" It describes {listed(described, 3)}, and the features are "
+                f"{listed(names, 3)}. Answers in words are read only where there are labels"
+            )
+            * bool(described)
         )
     if strangers:
-        cut = {facts.scales.get(name) for name in strangers} & {facts.scales.get(n) for n in known}
-        short = sorted(filter(None, cut))
+        lost, kept = (
+            {scale for name in each for scale in scales_in(facts.scales.get(name, ""))}
+            for each in (strangers, known)
+        )
+        short = sorted(lost & kept)
         warn(
             f"{facts.source} describes {listed(strangers)}, which the table does not have.",
             f" Scores of {listed(short)} are of the other items alone." if short else "",
@@ -93,7 +103,7 @@ def _grid_of(frame: pd.DataFrame) -> Grid:
     if len(frame.columns.unique()) < len(frame.columns):
         raise ValueError("it has two columns of one name")
     columns = {
-        as_text(title): np.array(list(map(_typed, cells)), dtype=object)
+        as_text(title): np.array(list(map(str if title == "feature" else _typed, cells)), object)
         for title, cells in frame.items()
     }
     is_labelled = frame.index.name is not None or not pd.api.types.is_integer_dtype(frame.index)

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import pairwise
 from typing import TypeVar
 
 from skillinfer._present.words import listed
 from skillinfer._support.errors import warn
 from skillinfer._table.cells import MISSING, to_number
+from skillinfer._table.instrument import scales_in
 from skillinfer.io.answers import means_no_answer
 from skillinfer.io.grid import Grid
 
@@ -19,18 +22,39 @@ __all__: list[str] = []
 _Fact = TypeVar("_Fact")
 
 # The titles that each column may have, the first being ours.
-FEATURE = ("feature", "item", "variable")
-WORDING = ("wording", "description", "question", "question text", "item text", "text", "item")
-LABELS = ("labels", "answer labels", "value labels", "answers", "choices", "options")
+FEATURE = ("feature", "item", "variable", "variable field name")
+WORDING = (
+    "wording",
+    "description",
+    "question",
+    "question text",
+    "item text",
+    "text",
+    "item",
+    "label",
+    "field label",
+)
+LABELS = (
+    "labels",
+    "answer labels",
+    "value labels",
+    "values",
+    "choices",
+    "choices calculations or slider labels",
+)
+_NO_ANSWER = ("missing", "missing values")
 SCALE = ("scale", "subscale")
 _REVERSED = ("reversed", "reverse", "reverse key", "reverse keyed", "reverse scored")
-_KEY = ("key", "keying", "keyed", "reverse coded", "direction", "sign")
+_KEY = ("key", "keying", "keyed", "reverse coded")
 
 _NUMBER = r"[-+]?\d+(?:\.\d+)?"
 _NUMBERED = re.compile(rf"({_NUMBER})\s*(?:=|:\s|,\s)\s*(\S.*)", re.DOTALL)
 # Where each label has its number and an equals sign, the words may hold any separator.
-_BEFORE_PAIR = re.compile(rf"\s*[;|,\n]\s*(?={_NUMBER}\s*=)")
+_BEFORE_PAIR = re.compile(rf"(?:[;|,…\s]|\.\.+)(?:\s?(?:[;|,…]|\.\.+)|\s)?\s?(?={_NUMBER}\s*=)")
+_AT_BARS = re.compile(r"\s*\|\s*")
 _BETWEEN = re.compile(r"\s*[;|\n]\s*")
+_SEPARATOR = re.compile(r"[;|=\n]")
+_OPEN = (-math.inf, math.inf)
 _BACKWARD = {"-1", "−1", "-1.0", "r", "rev", "reverse", "reversed", "negative"}
 _FORWARD = {"+", "+1", "f", "forward", "normal", "positive"}
 _YES, _NO = {"1", "1.0", "yes", "y", "true", "x"}, {"0", "0.0", "no", "n", "false"}
@@ -57,7 +81,7 @@ def read_scales(grid: Grid, features: list[str]) -> dict[str, str]:
     # `NA` may well be negative affect.
     scales = {item: name for item, name in found.items() if name == "NA" or not _is_blank(name)}
     spellings: dict[str, str] = {}
-    for name in dict.fromkeys(scales.values()):
+    for name in dict.fromkeys(name for cell in scales.values() for name in scales_in(cell)):
         if (first := spellings.setdefault(name.casefold(), name)) != name:
             warn(f"The scales {first!r} and {name!r} are read as two.")
     return scales
@@ -66,7 +90,7 @@ def read_scales(grid: Grid, features: list[str]) -> dict[str, str]:
 def read_keys(grid: Grid, features: list[str]) -> dict[str, int]:
     """From signs, or from a column that says whether an item is reversed."""
     column = titled(grid, (*_REVERSED, *_KEY))
-    if column is None:
+    if column is None or titled(grid, SCALE) is None:
         return {}
     cells = {text.casefold() for text in grid.text(column)}
     is_question = _plain(column).startswith("reverse")
@@ -84,7 +108,9 @@ def read_keys(grid: Grid, features: list[str]) -> dict[str, int]:
             "must be yes or no under the title 'reversed', or 1 or -1 under the title 'key'"
         )
 
-    keys = _each_cell(grid, column, features, key)
+    # Without a minus or an R, a `key` may be an exam's right answers.
+    is_certain = is_question or not cells.isdisjoint(_BACKWARD)
+    keys = _each_cell(grid, column, features, key, is_certain=is_certain)
     return keys and dict.fromkeys(features, 1) | keys
 
 
@@ -97,16 +123,32 @@ def read_labels(
     """Such as `1=Never; 2=Often`. Labels give a feature the `levels` or `bounds` that it lacks."""
     if (column := titled(grid, LABELS)) is None:
         return {}
-    found = _each_cell(grid, column, features, partial(_labels, levels=levels, bounds=bounds))
+    texts = grid.text(column)
+    if not any(map(_SEPARATOR.search, texts)):  # such as the number of choices
+        return {}
+    is_certain = any(_NUMBERED.match(text) for text in texts)
+    missing = {
+        feature: set(map(float, re.findall(_NUMBER, text)))
+        for feature, text in read_texts(grid, titled(grid, _NO_ANSWER), features).items()
+    }
+    read = partial(_labels, levels=levels, bounds=bounds, missing=missing)
+    found = _each_cell(grid, column, features, read, is_certain=is_certain)
+    codes: dict[str, None] = {}
     for feature, labels in found.items():
-        answers = _answers(labels)
+        ends = levels.get(feature) or bounds.get(feature, _OPEN)
+        offered = _answers(labels, missing.get(feature, set()))
+        answers = [n for n in offered if min(ends) <= n <= max(ends)]
+        codes |= {f"{n:g}={labels[n]}": None for n in offered if n not in answers}
         if feature in levels or len(answers) < 2:
             continue
-        ends = bounds.get(feature, (answers[0], answers[-1]))
-        if answers == [ends[0] + step for step in range(len(answers))] and answers[-1] == ends[1]:
+        whole = (answers[0], answers[-1])
+        # Two labels may be those of a continuous score's ends.
+        if len(answers) > 2 and bounds.get(feature, whole) == whole and _steps(answers) == {1}:
             levels[feature] = answers
-        else:  # the labels may be those of the ends alone
-            bounds[feature] = ends
+        else:
+            bounds.setdefault(feature, whole)
+    if codes:
+        warn(f"Took {listed(codes)} for no answer, as it lies outside the levels or bounds.")
     return {feature: labels for feature, labels in found.items() if labels}
 
 
@@ -116,34 +158,56 @@ def _labels(
     *,
     levels: dict[str, list[float]],
     bounds: dict[str, tuple[float, float]],
+    missing: dict[str, set[float]],
 ) -> dict[float, str]:
     if _is_blank(text):
         return {}
-    known, (lower, upper) = levels.get(feature), bounds.get(feature, (-float("inf"), float("inf")))
-    text = text.rstrip(";| ")
-    parts = _BEFORE_PAIR.split(text)
-    parts = parts if len(parts) > 1 else _BETWEEN.split(text)
+    known, text = levels.get(feature), text.rstrip(";| ")
+    # The first way to cut it that numbers every part, or else the plainest.
+    cuts = (_BEFORE_PAIR.split(text), _AT_BARS.split(text), _BETWEEN.split(text))
+    parts = next((c for c in cuts if len(c) > 1 and all(map(_NUMBERED.fullmatch, c))), cuts[-1])
     matches = list(filter(None, map(_NUMBERED.fullmatch, parts)))
     if len(matches) == len(parts):
         pairs = [(float(match[1]), match[2].strip()) for match in matches]
     elif not matches and known is not None and len(known) == len(parts):
         pairs = list(zip(known, parts, strict=True))
-    elif not matches and upper - lower + 1 == len(parts):
-        pairs = [(lower + step, part) for step, part in enumerate(parts)]
     else:
         raise ValueError("must number its labels, as in '1=Never; 2=Often', or have one a level")
     labels = dict(sorted(pairs))
     if len(labels) < len(pairs):
         raise ValueError("labels one number twice")
-    possible = (n for n in _answers(labels) if n not in (known or [n]) or not lower <= n <= upper)
-    if strays := [f"{number:g}" for number in possible]:
-        raise ValueError(f"labels {listed(strays)}, which the levels or bounds rule out")
+    _check_range(_answers(labels, missing.get(feature, set())), known, bounds.get(feature, _OPEN))
     return labels
 
 
-def _answers(labels: dict[float, str]) -> list[float]:
+def _check_range(
+    answers: list[float], levels: list[float] | None, bounds: tuple[float, float]
+) -> None:
+    """A code that passed for an answer would shift every reversed item, and the other way round."""
+    ends = levels or bounds
+    lower, upper = min(ends), max(ends)
+    inside = [n for n in answers if lower <= n <= upper]
+    if math.isinf(upper - lower) and len(_steps(inside)) > 1:
+        raise ValueError(
+            "its numbers are unevenly spaced, so some may stand for no answer. List those in "
+            "a column 'missing', or the answers in a column 'levels'"
+        )
+    # Labels for 0 to 3 beside the levels 1 to 4 are a slip, and no code.
+    is_shifted = (lower - 1 in answers and upper not in answers) or (
+        upper + 1 in answers and lower not in answers
+    )
+    strays = [n for n in answers if (n not in (levels or [n]) if n in inside else is_shifted)]
+    if strays:
+        raise ValueError(f"labels {listed(f'{n:g}' for n in strays)}, which the levels rule out")
+
+
+def _steps(numbers: list[float]) -> set[float]:
+    return {round(b - a, 9) for a, b in pairwise(numbers)}
+
+
+def _answers(labels: dict[float, str], missing: set[float]) -> list[float]:
     """Without codes such as `9=Refused`. Between other answers, `Don't know` is the middle one."""
-    real = [number for number, words in labels.items() if not means_no_answer(words)]
+    real = [n for n, words in labels.items() if n not in missing and not means_no_answer(words)]
     return [number for number in labels if real and real[0] <= number <= real[-1]]
 
 
@@ -166,17 +230,21 @@ def _is_blank(text: str) -> bool:
 
 
 def _each_cell(
-    grid: Grid, column: str, features: list[str], read: Callable[[str, str], _Fact]
+    grid: Grid,
+    column: str,
+    features: list[str],
+    read: Callable[[str, str], _Fact],
+    *,
+    is_certain: bool,
 ) -> dict[str, _Fact]:
-    """A column of which no cell can be read is about something else, whatever its title."""
-    found, faults, is_about_items = {}, [], False
+    """A column that cannot be read is passed over, unless it `is_certain` to be about items."""
+    found, faults = {}, []
     for position, (feature, text) in enumerate(zip(features, grid.text(column), strict=True)):
         try:
             found[feature] = read(feature, text)
-            is_about_items |= not _is_blank(text)
         except ValueError as error:
             faults.append(f"{grid.place(position, column)} is {text!r}, but {error}")
-    if faults and is_about_items:
+    if faults and is_certain:
         raise ValueError(faults[0])
     if faults:
         warn(f"The column {column!r} is passed over: {faults[0]}.")

@@ -208,6 +208,11 @@ class Numbers:
             for at, parts in spellings.items():
                 is_given = parts.score.strip("-–—") and not means_no_answer(parts.words)
                 distinct[at] = parts.score if is_given else None
+            # In `1 - Never`, the number may be the tool's own count, while the words are declared.
+            for at, parts in list(spellings.items()) if rules.recode else ():
+                if (number := rules.recode.get(parts.words.casefold())) is not None and parts.words:
+                    recoded[at] = number
+                    del spellings[at]
             if rules.recode:
                 distinct = self._recoded(distinct, recoded, rules)
             self._distinct[name] = _Distinct(which, typed, distinct, spellings)

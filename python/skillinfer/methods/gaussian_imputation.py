@@ -1,7 +1,6 @@
 """An imputed table from a Gaussian that is fitted to a Bayesian bootstrap of the rows.
 
-BLAS and LAPACK round by their count of threads, so all that is large goes through the core or
-`einsum`. See docs/imputation.md.
+See docs/imputation.md.
 """
 
 from __future__ import annotations
@@ -11,7 +10,7 @@ import numpy as np
 from skillinfer._native import core
 from skillinfer._support.arrays import Bools, Floats, Ints
 from skillinfer._support.errors import warn
-from skillinfer._support.threads import raise_if_cancelled
+from skillinfer._support.threads import interruptibly, raise_if_cancelled
 from skillinfer._table.columns import Columns
 from skillinfer._table.dataset import Dataset
 from skillinfer.methods.kalman import MAX_EM_ITERATIONS
@@ -57,7 +56,10 @@ class GaussianImputer:
         )
         if not converged:
             warn("EM did not converge in a refit. Leaving out the emptiest features helps.")
-        root, precision = _root_and_inverse(covariance)
+        # EM's prior keeps the covariance positive definite.
+        root, precision = interruptibly(
+            lambda: np.stack([np.linalg.cholesky(covariance), np.linalg.inv(covariance)]), len(mean)
+        )
         table = self._completed(mean, covariance, root, rng)
         weights = copies / copies.mean()
         return self._on_own_scale(table, mean, precision, weights, rng)
@@ -122,17 +124,3 @@ def rows_for_variation(values: Floats, is_taken: Bools, rng: np.random.Generator
         while len(seen := np.unique(column[(is_taken | added) & ~np.isnan(column)])) < 2:
             added[rng.choice(np.flatnonzero(~np.isnan(column) & ~np.isin(column, seen)))] = True
     return added
-
-
-def _root_and_inverse(covariance: Floats) -> tuple[Floats, Floats]:
-    """L with L Lᵀ = Σ, and Σ⁻¹. EM's prior keeps Σ positive definite."""
-    root, inverse_root = np.zeros_like(covariance), np.zeros_like(covariance)
-    inverse = np.zeros_like(covariance)
-    for j in range(len(covariance)):
-        raise_if_cancelled()
-        column = covariance[j:, j] - np.einsum("ik,k->i", root[j:, :j], root[j, :j])
-        root[j:, j] = column / np.sqrt(column[0])
-        row = np.append(-np.einsum("k,ki->i", root[j, :j], inverse_root[:j, :j]), 1) / root[j, j]
-        inverse_root[j, : j + 1] = row
-        inverse[: j + 1, : j + 1] += row[:, None] * row
-    return root, inverse

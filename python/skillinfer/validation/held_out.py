@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_string_dtype
 
 from skillinfer._fits import Fits, fits_of
 from skillinfer._support.checks import check_share, fault
@@ -18,6 +17,7 @@ from skillinfer._table.dataset import Dataset
 from skillinfer._table.groups import Groups
 from skillinfer._table.labels import PerFeature
 from skillinfer._table.suspicions import warn_if_noise_drowns
+from skillinfer.evaluation.entity_attributes import EntityAttributes
 from skillinfer.methods.reading import attribute_notes
 from skillinfer.methods.registry import MethodLike
 from skillinfer.metrics import NEGATIVE_GAINS
@@ -31,7 +31,6 @@ __all__ = ["held_out_evaluation", "held_out_predictions"]
 
 
 BASELINES = ("kalman", "knn", "prior")
-_SCALING = ("offset", "scale")
 
 
 def held_out_evaluation(
@@ -124,8 +123,7 @@ def held_out_predictions(
     prediction, std, ci_lower and ci_upper (90%), log_likelihood, crps, pit (the predictive CDF at
     the truth) and category (what precedes a colon in the feature's name), in the table's units.
     With `normalize`, offset and scale give the split's scaling: (value − offset) / scale.
-    The entity's attributes come last, so that `slice_errors` takes their names. One that has the
-    name of any of these columns is called "NAME (attribute)".
+    `attrs["attributes"]` names the entities' attributes, which `slice_errors` takes by name.
     """
     fits = fits_of(pop)
     splits = Splits.of(
@@ -196,12 +194,6 @@ def _frame(job: HeldOutJob, pieces: list[Piece]) -> pd.DataFrame:
         categories = pd.Index([_category(name) for name in data.features.names])
         columns |= {"feature": data.features.flat.take(feature), **numbers}
         columns["category"] = categories.take(feature)
-        for name in data.attributes.columns:
-            values = attribute_of(data, name)
-            # As categories, text takes a byte or two for each cell.
-            kept = values.astype("category") if is_string_dtype(values) else values
-            is_taken = name in columns or name in _SCALING
-            columns[f"{name} (attribute)" if is_taken else name] = kept.array.take(entity)
     else:
         columns |= numbers
     frame = pd.DataFrame(columns, copy=False)
@@ -225,6 +217,9 @@ def _frame(job: HeldOutJob, pieces: list[Piece]) -> pd.DataFrame:
         "n_skipped": skipped,
         "mass_methods": [name for name, mass in zip(job.methods, is_mass, strict=True) if mass],
     }
+    if "feature" in columns and not data.attributes.columns.empty:
+        read = {name: attribute_of(data, name) for name in data.attributes.columns}
+        attrs["attributes"] = EntityAttributes(read)
     frame.attrs = attrs
     return frame
 

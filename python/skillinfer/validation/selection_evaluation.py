@@ -165,7 +165,8 @@ def _records(table: pd.DataFrame | None) -> list[dict[Hashable, Any]]:
 def _verdict(last: pd.DataFrame, metric: str) -> str:
     gaps = compare(last.assign(strategy=last["strategy"].map(_IN_WORDS)), metric)
     if gaps.empty:
-        return "No result: no held-out entity has the features that are needed to score it."
+        whole = " A target's true score takes every one of its features." * ("target" in metric)
+        return f"No result: no held-out entity has the features that are needed to score it.{whole}"
     gap, means = gaps.iloc[0], last.groupby("strategy")[metric].mean()
     sentence = str(gap["sentence"][0].upper() + gap["sentence"][1:])
     if gap["verdict"] == "no result" or not means["random"] > 0:
@@ -226,7 +227,7 @@ class SelectionEvaluation(Displayed):
             baseline="A random choice, like the training mean,",
             leader="The chosen set",
             tied=[] if is_better else ["random"],
-            errors_shown=False,
+            errors_shown=bool(self._groups),
         )
 
     def blocks(self) -> list[Block]:

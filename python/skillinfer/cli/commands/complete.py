@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from skillinfer import Population, methods
+from skillinfer import Population
 from skillinfer._present.blocks import Block, has_row_labels
-from skillinfer._present.words import counted, listed
+from skillinfer._present.words import counted
 from skillinfer.cli.destinations import check_destinations
 from skillinfer.cli.intervals import described, listing, rows_of
 from skillinfer.cli.loading import fitted, groups_of, load
@@ -92,13 +92,6 @@ def _impute(
     n_filled = int(tables[0].count().sum() - original.count().sum())
     if m == 1:
         note("One imputation cannot show what the holes cost: pooling takes at least 2.")
-    held = pop.methods.get(method) if isinstance(method, str) else method
-    read = held.attributes if isinstance(held, methods.Informed) else ()
-    if n_filled and (unread := [name for name in attributes if name not in read]):
-        note(
-            f"Attributes are copied, but not imputed from: {listed(unread)}. An "
-            "analysis that uses one understates its effect, unless it is coded as a feature."
-        )
     lines = [
         f"Drew {counted(n_filled, 'empty cell')} {counted(m, 'time')} with {options.method}.",
         f"Wrote {counted(m, 'imputed table')} to {options.output}, numbered in the column "

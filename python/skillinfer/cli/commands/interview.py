@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +13,7 @@ from skillinfer import Interview, Population, Question
 from skillinfer._present.blocks import Block
 from skillinfer._present.rounding import percent
 from skillinfer._present.words import counted
-from skillinfer.cli.conversation import HOW_TO_ANSWER, choices_of, converse, wording_of
+from skillinfer.cli.conversation import HOW_TO_ANSWER, converse, wording_of
 from skillinfer.cli.destinations import check_destinations
 from skillinfer.cli.intervals import (
     described,
@@ -21,6 +23,7 @@ from skillinfer.cli.intervals import (
 )
 from skillinfer.cli.loading import fitted, load
 from skillinfer.cli.messages import with_flags
+from skillinfer.cli.notes import held_back
 from skillinfer.cli.options import Interview as Options
 from skillinfer.cli.output import Result, records, show
 from skillinfer.cli.parsing import choosing_options
@@ -31,6 +34,12 @@ __all__: list[str] = []
 
 
 def run(options: Options) -> Result:
+    # Notes on the table are for its owner, who sees them without --respondent.
+    with held_back() if options.respondent else nullcontext():
+        return _run(options)
+
+
+def _run(options: Options) -> Result:
     if (options.answer or options.undo) and not options.step:
         raise ValueError("--answer and --undo need --step")
     if options.respondent and options.state is None:
@@ -67,7 +76,8 @@ def run(options: Options) -> Result:
         opening = [] if options.respondent else [str(source)]
         opening.append(f"{HOW_TO_ANSWER} Answers are saved in {state}.")
         if interview.answers or interview.skipped:
-            opening.append(f"Resuming after {_tally(interview)}. Delete that file to start afresh.")
+            afresh = "" if options.respondent else " Delete that file to start afresh."
+            opening.append(f"Resuming after {_tally(interview)}.{afresh}")
         show([opening], screen)
         converse(interview, None if options.respondent else options.level, screen)
         print(file=screen)
@@ -95,15 +105,18 @@ def run(options: Options) -> Result:
 def _step(interview: Interview, options: Options, pop: Population) -> None:
     if options.undo:
         interview.undo()
-    if options.answer is None:
-        return
+    for pair in options.answer or ():
+        _answer(interview, pair, pop)
+
+
+def _answer(interview: Interview, pair: str, pop: Population) -> None:
     # Either a feature's name or a label may hold an equals sign.
-    name, equals, reply = options.answer.partition("=")
+    name, equals, reply = pair.partition("=")
     for whole in map(str, pop.feature_names):
-        if len(whole) > len(name) and options.answer.startswith(f"{whole}="):
-            name, reply = whole, options.answer.removeprefix(f"{whole}=")
+        if len(whole) > len(name) and pair.startswith(f"{whole}="):
+            name, reply = whole, pair.removeprefix(f"{whole}=")
     if not equals:
-        raise ValueError(f"--answer takes FEATURE=ANSWER, not {options.answer!r}")
+        raise ValueError(f"--answer takes FEATURE=ANSWER, not {pair!r}")
     feature = find_label(name, pop.feature_names)
     if reply.strip().lower() == "skip":
         interview.skip(feature=feature)
@@ -116,12 +129,18 @@ def _question_facts(question: Question, is_respondent: bool) -> dict[str, Any]:
         "feature": question.feature,
         "number": question.number,
         "description": question.description,
-        "choices": [{"value": value, "label": label} for value, label in choices_of(question)],
+        "choices": _labelled(dict.fromkeys(question.levels) | question.labels),
+        "is_discrete": bool(question.levels),
+        "no_answer": _labelled(question.no_answer),
         "lower": question.lower,
         "upper": question.upper,
     }
     rest = () if is_respondent else ("mean", "ci_lower", "ci_upper", "cost")
     return facts | {name: getattr(question, name) for name in rest}
+
+
+def _labelled(labels: Mapping[float, str | None]) -> list[dict[str, Any]]:
+    return [{"value": int(n) if n.is_integer() else n, "label": text} for n, text in labels.items()]
 
 
 def _findings(

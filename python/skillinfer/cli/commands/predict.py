@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from collections.abc import Hashable
 
@@ -107,6 +108,9 @@ def _measured(pairs: list[str], pop: Population) -> dict[Hashable, float]:
     for feature, (name, _, value) in zip(features, parts, strict=True):
         if feature in measured:
             raise ValueError(f"{name!r} is given twice")
-        labels = None if items is None else items["labels"].iloc[pop.feature_names.index(feature)]
-        measured[feature] = parse_number(value, name=f"the value of {name!r}", labels=labels)
-    return measured
+        item = None if items is None else items.iloc[pop.feature_names.index(feature)]
+        labels = None if item is None else item["labels"]
+        number = parse_number(value, name=f"the value of {name!r}", labels=labels)
+        is_code = item is not None and labels and not item["lower"] <= number <= item["upper"]
+        measured[feature] = math.nan if is_code and number in (labels or ()) else number
+    return {feature: number for feature, number in measured.items() if not math.isnan(number)}
