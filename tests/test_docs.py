@@ -4,6 +4,7 @@ import doctest
 import importlib
 import pkgutil
 import re
+import warnings
 from pathlib import Path
 
 import matplotlib
@@ -26,6 +27,8 @@ def blocks(page):
 def test_a_pages_examples_run_in_order(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     namespace = {"__name__": "example"}
+    if page.name == "guide-questionnaire.md":  # its short form has the faults that real ones have
+        warnings.filterwarnings("ignore", "The (90% intervals|short form)", skillinfer.DataWarning)
     for number, block in enumerate(blocks(page), 1):
         exec(compile(block, f"{page.name}, example {number}", "exec"), namespace)
 

@@ -63,7 +63,7 @@ class Customs:
         return found
 
     def is_extreme(self, answers: Floats, value: Floats) -> Bools:
-        """Whether that `value` is an end of items that measure one thing, as the worst case's is."""
+        """Whether that `value` is an end of items that measure one thing, as in a worst case."""
         found = np.zeros(len(answers), dtype=bool)
         for each in np.unique(value).tolist():
             got = (answers[value == each] == each).astype(np.float32)
