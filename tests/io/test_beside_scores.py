@@ -173,3 +173,6 @@ def test_a_fault_in_results_suggests_no_option_of_the_table(saved):
     with pytest.raises(ValueError, match=r"results\.csv: row 4 has 2 cells") as caught:
         read_results(path, entities=["m"], features=["a", "b", "c"])
     assert "skip_rows" not in str(caught.value)
+    path = saved('entity,feature,value\nm,a,50.5\nm,b,40.5\nm,c,"1,5"\n')
+    with pytest.raises(ValueError, match=r"that other cells show: correct it$"):
+        read_results(path, entities=["m"], features=["a", "b", "c"])

@@ -99,7 +99,7 @@ def remedies(advice: Sequence[str], **values: Sequence[object] | None) -> str:
     return Message(*parts)
 
 
-def of_the_mark(text: str, decimal: str | None, otherwise: str) -> str:
+def of_the_mark(text: str, decimal: str | None, name: str, advice: Sequence[str]) -> str:
     """For a number that the decimal mark leaves open, or does not fit."""
     point, comma = to_number(text, "."), to_number(text, ",")
     if point is not None and comma is not None:
@@ -110,8 +110,9 @@ def of_the_mark(text: str, decimal: str | None, otherwise: str) -> str:
             Option("decimal", "','"),
         )
     return Message(
-        f"{text!r} does not use the decimal mark {decimal or '.'!r} that other cells show or that ",
-        Option("decimal", None),
-        " gives: correct it",
-        otherwise,
+        f"{text!r} does not use the decimal mark {decimal or '.'!r} that other cells show",
+        # A side file takes no options.
+        Message(" or that ", Option("decimal", None), " gives") if advice else "",
+        ": correct it",
+        remedies(advice, text=[name]),
     )

@@ -264,7 +264,7 @@ class Numbers:
                 row = int(np.argmax(which == position))
                 raise OptionError(
                     f"{self.grid.place(row, name)}: ",
-                    of_the_mark(cell, decimal, remedies(advice, text=[name]))
+                    of_the_mark(cell, decimal, name, advice)
                     if cells.is_number(cell)
                     else self._of_a_word(cell, names, advice),
                 )
