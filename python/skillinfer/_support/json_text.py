@@ -22,13 +22,20 @@ _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[{]}"'))
 class InvalidJsonError(ValueError):
     """The text is not JSON, as against JSON that is beyond a limit or repeats a key."""
 
+    def __init__(self, source: object, cause: object) -> None:
+        super().__init__(f"{source} is not valid JSON: {cause}")
+        self.source, self.cause = str(source), str(cause)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.source, self.cause)
+
 
 def load_json(content: str | bytes, source: object, *, max_bytes: int = MAX_JSON_BYTES) -> Any:
     """The one value that `content` spells. `source` names it in errors."""
     values = load_json_values(content, source, max_bytes=max_bytes)
     if len(values) != 1:
         found = "several values follow one another" if values else "it is empty"
-        raise InvalidJsonError(f"{source} is not valid JSON: {found}")
+        raise InvalidJsonError(source, found)
     return values[0]
 
 
@@ -51,7 +58,7 @@ def load_json_values(
     except _RefusalError as refusal:
         raise ValueError(f"{source} {refusal}") from None
     except ValueError as error:
-        raise InvalidJsonError(f"{source} is not valid JSON: {error}") from None
+        raise InvalidJsonError(source, error) from None
     return values
 
 

@@ -61,9 +61,8 @@ class JsonFormat:
         try:
             document = load_json(content, source, max_bytes=_MOST_BYTES)
         except InvalidJsonError as error:
-            cause = str(error).removeprefix(f"{source} is not valid JSON: ")
             raise self.error(
-                f"{source} is truncated or damaged, or is not JSON ({cause})"
+                f"{source} is truncated or damaged, or is not JSON ({error.cause})"
             ) from None
         except ValueError as error:
             raise self.error(str(error)) from None
