@@ -20,9 +20,10 @@ from skillinfer._table.labels import PerFeature
 from skillinfer._table.wild import wild_cells, without_cells
 from skillinfer.methods.estimator import Estimator, Fitted
 from skillinfer.methods.fit import Fit
+from skillinfer.methods.from_kalman import FromKalman
 from skillinfer.methods.kalman import Gaussian
 from skillinfer.methods.prediction import Prediction
-from skillinfer.methods.reading import attributes_seen
+from skillinfer.methods.reading import attributes_seen, scales_of
 from skillinfer.methods.registry import BUILT_IN, MethodLike, by_name, resolve
 from skillinfer.storage.state import GAUSSIAN, StoredFit, StoredPopulation
 
@@ -85,6 +86,8 @@ class Fits:
         """The least that this method needs: other entities' rows only if it looks them up."""
         self.model(GAUSSIAN)
         fits = (self._fit_of(GAUSSIAN), self._fit_of(method))
+        if not fits[1].method.needs_rows:
+            self.model(method)  # while there are rows to fit it to
         stored = {fit.method.name: fit.as_stored() for fit in fits}
         if fits[1].method.needs_rows:
             return StoredPopulation(self.data, stored)
@@ -119,7 +122,9 @@ class Fits:
         return next((fit.groups for fit in fits if fit.groups is not None), None)
 
     def model(self, method: MethodLike, *, quiet: bool = False) -> Fitted:
-        return self._fit_of(method).model(quiet=quiet)
+        fit = self._fit_of(method)
+        is_pending = fit.fitted is None and isinstance(fit.method, FromKalman)
+        return fit.model(quiet=quiet, kalman=self._fit_of(GAUSSIAN) if is_pending else None)
 
     @property
     def gaussian(self) -> Gaussian:
@@ -174,16 +179,20 @@ class Fits:
             held[key] = fit.moved(data, threads or fit.threads)
             old, new = (attributes_seen([fit.method], each) for each in (self.data, data))
             is_rescaled = data.normalize != self.data.normalize and key != GAUSSIAN
-            if is_rescaled or (old is not None and new is not None and not _same(old, new)):
+            is_redescribed = old is not None and new is not None and not _same(old, new)
+            is_regrouped = fit.method.reads_features and scales_of(data) != scales_of(self.data)
+            if is_rescaled or is_redescribed or is_regrouped:
                 held[key] = replace(held[key], stored=None, fitted=None)
         return Fits(data, held, threads=threads or self.threads, unknown=self._unknown)
 
     def with_other_cells(self, data: Dataset, rows: Ints, threads: int | None) -> Fits:
         """For a table of these `rows`. Each method keeps its settings, groups and seed."""
-        held = {}
+        held, gone = {}, set(self.data.features.names).difference(data.features.names)
         for key, fit in self._held.copy().items():
             groups = None if fit.groups is None else fit.groups[rows]
-            held[key] = Fit(fit.method, data, groups, fit.seed, threads or fit.threads)
+            held[key] = Fit(
+                fit.method.without(gone), data, groups, fit.seed, threads or fit.threads
+            )
         return Fits(data, held, threads=threads or self.threads)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -108,7 +108,8 @@ class ProfileImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # 
         """The columns that any option names."""
         options = (self.bounds, self.levels, self.noise)
         keys = [each.index for each in options if isinstance(each, pd.Series | pd.DataFrame)]
-        return set().union(*keys, *(each for each in options if isinstance(each, Mapping)))
+        named = set(resolve(self.method).features_named)
+        return named.union(*keys, *(each for each in options if isinstance(each, Mapping)))
 
     def _names(self, X: object) -> pd.Index[Any] | None:
         if isinstance(X, pd.DataFrame) and are_names(X.index) and resolve(self.method).reads_labels:

@@ -126,3 +126,11 @@ class Labels:
 
     def _has(self, label: tuple[object, ...]) -> bool:
         return all(isinstance(part, Hashable) for part in label) and label in self._positions
+
+
+def category_of(feature: object) -> str:
+    """What precedes a colon in its name, or its first level."""
+    if isinstance(feature, tuple) and feature:
+        return str(feature[0])
+    prefix, colon, _ = str(feature).partition(":")
+    return prefix.strip() if colon else "other"

@@ -1,4 +1,4 @@
-"""Two public tables that work offline. README.md in this folder gives origin and licence."""
+"""Public populations that work offline. README.md in this folder gives origin and licence."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from skillinfer._fits import Fits
 from skillinfer._table.dataset import Dataset
 from skillinfer.population import Population
 
-__all__ = ["esco", "onet"]
+__all__ = ["esco", "onet", "piaac_prior"]
 
 
 def onet() -> Population:
@@ -27,6 +27,18 @@ def esco() -> Population:
     A modified version of the European Commission's classification (Decision 2011/833/EU).
     """
     return _load("esco")
+
+
+def piaac_prior() -> Population:
+    """PIAAC Cycle 2: nine scores of skill and skill use among 2,548 US adults, scaled to 0–1.
+
+    A mean and a covariance without rows, so it can predict and select, but not be evaluated. The
+    data are the OECD's, as summarised in kostadindev/skillinfer (MIT).
+    """
+    with (files(__name__) / "piaac_prior.csv").open("rb") as text:
+        table = pd.read_csv(text, index_col=0, float_precision="round_trip")
+    mean = table.pop("mean")
+    return Population.from_covariance(table, table.columns, mean, bounds=(0, 1))
 
 
 def _load(name: str) -> Population:

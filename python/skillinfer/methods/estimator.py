@@ -7,7 +7,7 @@ An `Estimator` holds settings. Its `fit` gives a `Fitted` model, whose `predict`
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar
 
@@ -54,7 +54,7 @@ class Estimator(ABC):
     is_built_in: ClassVar[bool] = True
     #: Whether its model looks training rows up, so that a profile must carry them.
     needs_rows: ClassVar[bool] = True
-    #: Whether its fit holds rows out, and so depends on `groups` and `seed`.
+    #: Whether its fit holds rows out or draws, and so may depend on `groups` and `seed`.
     cross_validates: ClassVar[bool] = False
     #: Whether it leaves wild cells out, so that they must not set the default noise either.
     is_robust: ClassVar[bool] = False
@@ -62,6 +62,17 @@ class Estimator(ABC):
     pools_features: ClassVar[bool] = False
     #: Whether its context and its `predict` are given the entities' names and attributes.
     reads_labels: ClassVar[bool] = False
+    #: Whether its context is given the features' labels and scales, even without the above.
+    reads_features: ClassVar[bool] = False
+
+    @property
+    def features_named(self) -> Sequence[Hashable]:
+        """The features that its settings name."""
+        return ()
+
+    def without(self, features: Iterable[Hashable]) -> Estimator:
+        """Its settings, for the table without these features."""
+        return self
 
     @property
     def attributes_read(self) -> Sequence[Hashable] | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import pickle
 import threading
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from skillinfer._support.versioned import package_version
 from skillinfer._table.dataset import Dataset
 from skillinfer.methods.estimator import Estimator, Fitted
 from skillinfer.methods.fingerprint import UNPICKLABLE
+from skillinfer.methods.from_kalman import FromKalman
+from skillinfer.methods.kalman import Gaussian
 from skillinfer.methods.protocol import context_for
 from skillinfer.methods.reading import attribute_notes, labels_for
 from skillinfer.storage.state import StoredFit
@@ -36,11 +38,14 @@ class Fit:
     fitted: Fitted | None = None
     _lock: threading.RLock = field(default_factory=threading.RLock, init=False)
 
-    def model(self, *, quiet: bool = False) -> Fitted:
-        """Fitted once, however many threads ask. A `quiet` caller reports its warnings itself."""
+    def model(self, *, quiet: bool = False, kalman: Fit | None = None) -> Fitted:
+        """Fitted once, however many threads ask. A `quiet` caller reports its warnings itself.
+
+        `kalman` is that method's fit to the same table, for a method that starts from it.
+        """
         with self._lock:
             if self.fitted is None:
-                self.fitted, notes = self._restore_or_fit(quiet)
+                self.fitted, notes = self._restore_or_fit(quiet, kalman)
                 if not quiet:
                     self._report(notes)
             return self.fitted
@@ -90,7 +95,7 @@ class Fit:
         if self.method.pools_features:
             self.data.warn_if_scales_differ()
 
-    def _restore_or_fit(self, quiet: bool) -> tuple[Fitted, list[str]]:
+    def _restore_or_fit(self, quiet: bool, kalman: Fit | None) -> tuple[Fitted, list[str]]:
         method, data, stored = self.method, self.data, self.stored
         if method.needs_rows:
             data.require_rows(f"method {method.label!r}")
@@ -106,5 +111,10 @@ class Fit:
         elif stored is not None and stored.state:
             return method.restore(data.values, stored.state, context=context), notes
         notes += [] if quiet else attribute_notes([method], data)
-        fitted = method.fit(data.values, context=context)
+        if kalman is not None and isinstance(method, FromKalman):
+            method.check(context)
+            gaussian = cast("Gaussian", kalman.model(quiet=quiet))
+            fitted = method.derive(gaussian, data.values, context)
+        else:
+            fitted = method.fit(data.values, context=context)
         return fitted, [*notes, *fitted.warnings]

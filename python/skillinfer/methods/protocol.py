@@ -38,6 +38,8 @@ class Context:
     entities: pd.DataFrame | None = None
     #: The features' labels.
     features: pd.Index[Any] | None = None
+    #: Each feature's scales in a questionnaire, with semicolons between several; or empty.
+    scales: tuple[str, ...] = ()
 
 
 def context_for(data: Dataset, threads: int, **changes: Any) -> Context:

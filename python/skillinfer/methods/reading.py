@@ -45,9 +45,15 @@ def _plain(name: object) -> Hashable:
 
 def labels_for(method: Estimator, data: Dataset, known: Attributes) -> dict[str, Any]:
     """The fields of a `Context` that only some methods get."""
-    if not method.reads_labels:
+    if not (method.reads_labels or method.reads_features):
         return {}
-    return {"entities": known.of_known(method.attributes_read), "features": data.features.index}
+    entities = known.of_known(method.attributes_read) if method.reads_labels else None
+    return {"entities": entities, "features": data.features.index, "scales": scales_of(data)}
+
+
+def scales_of(data: Dataset) -> tuple[str, ...]:
+    items = data.instrument
+    return items.scales if items and any(items.scales) else ()
 
 
 def own_entities(

@@ -8,11 +8,15 @@ from typing import Any, TypeAlias
 from skillinfer._present.words import listed
 from skillinfer._support.checks import fault
 from skillinfer.methods.adaptive import Adaptive
+from skillinfer.methods.block_diagonal import BlockDiagonal
 from skillinfer.methods.custom import Custom
+from skillinfer.methods.diagonal import Diagonal
 from skillinfer.methods.estimator import Estimator
+from skillinfer.methods.gmm_kalman import GmmKalman
 from skillinfer.methods.informed import Informed
 from skillinfer.methods.kalman import Kalman
 from skillinfer.methods.knn import Knn
+from skillinfer.methods.pmf import Pmf
 from skillinfer.methods.prior import Prior
 
 __all__ = ["named"]
@@ -23,7 +27,8 @@ MethodLike: TypeAlias = Any
 
 
 BUILT_IN: dict[str, type[Estimator]] = {
-    method.name: method for method in (Adaptive, Informed, Kalman, Knn, Prior)
+    method.name: method
+    for method in (Adaptive, Informed, Kalman, Knn, Prior, Diagonal, BlockDiagonal, Pmf, GmmKalman)
 }
 
 

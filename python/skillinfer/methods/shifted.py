@@ -11,6 +11,7 @@ import pandas as pd
 from skillinfer._support.arrays import Floats, Ints
 from skillinfer.methods.covariance import Covariance, HasJoint
 from skillinfer.methods.estimator import Fitted
+from skillinfer.methods.mixture import Mixture
 from skillinfer.methods.prediction import (
     CELLS_PRESENT,
     FEATURE_NAMES,
@@ -44,6 +45,8 @@ class Shifted(Fitted):
         self, observed: Floats, noise: Floats, entities: pd.DataFrame | None = None
     ) -> Prediction:
         inner = self._model.predict(observed - self._shift, noise, entities)
+        if isinstance(inner, Mixture):
+            return inner.moved(self._shift)
         mean = inner.mean + self._shift
         if isinstance(inner, Explains):
             return _Explained(mean, inner, partial(self._moved_by, mean, observed, noise, entities))

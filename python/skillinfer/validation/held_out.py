@@ -15,7 +15,7 @@ from skillinfer._support.checks import check_share, fault
 from skillinfer._support.errors import warn
 from skillinfer._table.dataset import Dataset
 from skillinfer._table.groups import Groups
-from skillinfer._table.labels import PerFeature
+from skillinfer._table.labels import PerFeature, category_of
 from skillinfer._table.suspicions import warn_if_noise_drowns
 from skillinfer.evaluation.entity_attributes import EntityAttributes
 from skillinfer.methods.reading import attribute_notes
@@ -191,7 +191,7 @@ def _frame(job: HeldOutJob, pieces: list[Piece]) -> pd.DataFrame:
     }
     if job.wants_cells:
         feature = numbers.pop("feature")
-        categories = pd.Index([_category(name) for name in data.features.names])
+        categories = pd.Index([category_of(name) for name in data.features.names])
         columns |= {"feature": data.features.flat.take(feature), **numbers}
         columns["category"] = categories.take(feature)
     else:
@@ -229,10 +229,3 @@ def attribute_of(data: Dataset, name: Hashable) -> pd.Series[Any]:
     given, read = dict(data.attributes.items())[name], data.described.of_known([name]).iloc[:, 0]
     is_spelt = read.dtype.kind == "f" and given.dtype.kind == "O"
     return pd.Series(read.to_numpy(), given.index, name=name) if is_spelt else given
-
-
-def _category(feature: object) -> str:
-    if isinstance(feature, tuple) and feature:
-        return str(feature[0])
-    prefix, colon, _ = str(feature).partition(":")
-    return prefix.strip() if colon else "other"
