@@ -2,19 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from skillinfer._fits import Fits
 from skillinfer._novelty import Novelty
 from skillinfer._support.arrays import Bools, Floats, frozen
+from skillinfer._support.checks import reusable
 from skillinfer._table.dataset import Dataset
 from skillinfer.explanation import Explanation
 from skillinfer.methods.estimator import Fitted
+from skillinfer.methods.prediction import Prediction
 from skillinfer.predictions import Predictions
+
+if TYPE_CHECKING:
+    from skillinfer._matching.shortfalls import Required
+
+
+def holes_of(fits: Fits, rows: Floats) -> Prediction:
+    """Kalman's prediction of any entities' empty cells, whichever method is asking."""
+    return fits.gaussian.predict(rows, fits.noise(None))
 
 
 class Completion(Predictions):
@@ -32,6 +43,7 @@ class Completion(Predictions):
         described: pd.DataFrame | None,
         level: float,
         novelty: Callable[[Floats, Floats], Novelty],
+        fill: Callable[[Floats], Prediction],
     ) -> None:
         def predict(rows: Bools) -> Predictions:
             observed = data.values if rows.all() else frozen(data.values[rows])
@@ -43,6 +55,8 @@ class Completion(Predictions):
                 entities=data.entities.index[rows],
                 level=level,
                 novelty=partial(novelty, observed, noise),
+                noise=noise,
+                fill=fill,
             )
 
         self.level, self._originals = level, []
@@ -93,6 +107,32 @@ class Completion(Predictions):
         found = self._first.explain(n_relatives=n_relatives)
         # An entity without a hole has nothing to explain, the one that stood in included.
         return Explanation(found.sources, found.relatives[: None if self._inferred.any() else 0])
+
+    def nearest(
+        self,
+        k: int = 10,
+        *,
+        among: Iterable[Any] | pd.DataFrame | None = None,
+        progress: bool = False,
+    ) -> pd.DataFrame:
+        among = reusable(among)
+        return self._stacked(lambda part: part.nearest(k, among=among, progress=progress))
+
+    def shortfalls(
+        self, required: Required, *, lower_is_better: Iterable[Any] | None = None
+    ) -> pd.DataFrame:
+        lower = reusable(lower_is_better)
+        return self._stacked(lambda part: part.shortfalls(required, lower_is_better=lower))
+
+    def _stacked(self, rows_of: Callable[[Predictions], pd.DataFrame]) -> pd.DataFrame:
+        """Of both parts, which give equally many rows for each entity, in the table's order."""
+        if self._others is None:
+            return rows_of(self._first)
+        table = pd.concat([rows_of(self._first), rows_of(self._others)])
+        owners = np.argsort(~self._is_first, kind="stable").repeat(
+            len(table) // len(self._entities)
+        )
+        return table.iloc[np.argsort(owners, kind="stable")].reset_index(drop=True)
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"_others": self._others, "_predict_others": None}

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from skillinfer._completion import Completion
+from skillinfer._completion import Completion, holes_of
 from skillinfer._entities import OwnAttributes, new_entities, warn_of_batch, warn_of_own_attributes
 from skillinfer._fits import Fits, HasFits
 from skillinfer._outside import batch_notes
@@ -453,6 +453,8 @@ class Population(HasFits):
             level=level,
             targets=goals,
             novelty=partial(self._fits.novelty.of, observed, noises),
+            noise=noises,
+            fill=partial(holes_of, self._fits),
         )
         warn_of_batch(self._fits, method, attributes, new, len(frame))
         for note in batch_notes(self._fits.novelty, observed, noises, frame.index, extremes):
@@ -470,7 +472,10 @@ class Population(HasFits):
         level, noises = check_share(level, "level"), self._fits.noise(noise, method)
         own = own_entities(estimator, data, data.described, np.arange(len(data.entities)))
         model, novelty = self._fits.model(method), self._fits.novelty.of
-        return Completion(data, model, noises, described=own, level=level, novelty=novelty)
+        fill = partial(holes_of, self._fits)
+        return Completion(
+            data, model, noises, described=own, level=level, novelty=novelty, fill=fill
+        )
 
     def impute(
         self,

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -26,6 +26,10 @@ from skillinfer.methods.weighted import WeightedMeans
 from skillinfer.scales import Scoring
 from skillinfer.targets import Targets
 
+if TYPE_CHECKING:
+    from skillinfer._matching.batch import Batch
+    from skillinfer._matching.shortfalls import Required
+
 __all__ = ["Predictions"]
 
 
@@ -34,6 +38,8 @@ class Predictions:
 
     _explainer: Explainer | None = None
     _scoring: Scoring | None = None
+    _noise: Floats | None = None
+    _fill: Callable[[Floats], Prediction] | None = None
 
     def __init__(
         self,
@@ -45,8 +51,10 @@ class Predictions:
         level: float,
         targets: Targets | None = None,
         novelty: Callable[[], Novelty] | None = None,
+        noise: Floats | None = None,
+        fill: Callable[[Floats], Prediction] | None = None,
     ) -> None:
-        self._find_novelty = novelty
+        self._find_novelty, self._noise, self._fill = novelty, noise, fill
         self.level, self._data = level, data
         self._entities = entities
         self._observed = observed if targets is None else None
@@ -187,6 +195,57 @@ class Predictions:
         most = check_count(n_relatives, "n_relatives")
         return self._explainer.explain(self._entities, self._columns, self._inferred, most)
 
+    def nearest(
+        self,
+        k: int = 10,
+        *,
+        among: Iterable[Any] | pd.DataFrame | None = None,
+        progress: bool = False,
+    ) -> pd.DataFrame:
+        """For each entity, the k known entities that it is nearest to, nearest first.
+
+        The columns are entity, rank, match; distance, a root mean square gap in which the given
+        values weigh up to three quarters and the whole profile the rest; its ci_lower and
+        ci_upper; p_nearest, the chance of being first if the whole profile were known; and far,
+        for a match that is not near at all. Without a joint distribution, the interval and the
+        chance are NaN.
+
+        Args:
+            k: How many matches each entity gets, if there are so many candidates.
+            among: The candidates: labels of the table's entities, or a frame of other entities
+                with any of the features. By default the whole table.
+            progress: Show a progress bar.
+        """
+        from skillinfer._matching.nearest import nearest
+
+        return nearest(self._for_matching(), k, among, progress)
+
+    def shortfalls(
+        self, required: Required, *, lower_is_better: Iterable[Any] | None = None
+    ) -> pd.DataFrame:
+        """Each entity against each required value, with its widest gap first.
+
+        The columns are entity, feature, required, mean, ci_lower, ci_upper; gap, which is positive
+        where the mean falls short; and p_meets, the chance of the required value or a better one.
+
+        Args:
+            required: A known entity's label, or a mapping or a Series from features to values.
+            lower_is_better: The features whose required value is the most that will do.
+        """
+        from skillinfer._matching.shortfalls import shortfalls
+
+        return shortfalls(self._for_matching(), required, lower_is_better)
+
+    def _for_matching(self) -> Batch:
+        from skillinfer._matching.batch import Batch
+
+        if self._observed is None:
+            raise OptionError("matching is by features: predict without ", Option("targets"))
+        if self._noise is None:
+            raise ValueError("these predictions were pickled by an older version: predict again")
+        given = (self._entities, self._observed, self._noise)
+        return Batch(self._data, *given, self._prediction, self.level, self._fill)
+
     @property
     def _inferred(self) -> Bools:
         if self._observed is None:
@@ -194,14 +253,14 @@ class Predictions:
         return np.isnan(self._observed)
 
     def __getstate__(self) -> dict[str, Any]:
-        # Finding the novelty or the levels later would take the whole table along.
+        # Finding the novelty, the levels or others' holes later would take the whole table along.
         found: dict[str, Any] = (
             {} if vars(self).get("_find_novelty") is None else {"_novelty": self._novelty}
         )
         if (data := vars(self).get("_data")) is not None:
             bounds = replace(data.bounds, levels=tuple(possible_levels(data)))
             found["_data"] = replace(data.without_rows(), bounds=bounds)
-        return vars(self) | found | {"_find_novelty": None}
+        return vars(self) | found | {"_find_novelty": None, "_fill": None}
 
     def __repr__(self) -> str:
         intervals = f"with {100 * self.level:g}%" if self.has_intervals else "without"

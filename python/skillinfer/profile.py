@@ -8,11 +8,12 @@ import os
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self, overload
+from typing import TYPE_CHECKING, Any, Self, overload
 
 import numpy as np
 import pandas as pd
 
+from skillinfer._completion import holes_of
 from skillinfer._entities import OwnAttributes, new_entities, one_row, values_of
 from skillinfer._entity_novelty import EntityNovelty
 from skillinfer._fits import Fits, HasFits, fits_of
@@ -38,6 +39,9 @@ from skillinfer.selection import Plan, SelectionProblem, make_plan
 from skillinfer.storage import profile_json
 from skillinfer.storage.state import GAUSSIAN, StoredProfile
 from skillinfer.targets import Targets, TargetsLike, mean_weights
+
+if TYPE_CHECKING:
+    from skillinfer._matching.shortfalls import Required
 
 __all__ = ["MatchScore", "Profile"]
 
@@ -247,7 +251,10 @@ class Profile:
     def match_score(
         self, weights: PerFeature, threshold: float | None = None, level: float = 0.95
     ) -> MatchScore:
-        """A weighted mean of the features; weights are divided by their absolute sum."""
+        """A weighted mean of the features; weights are divided by their absolute sum.
+
+        It ranks entities for one task. For the job that fits an entity, see `nearest`.
+        """
         row = mean_weights(weights, self._data.features, "weights")
         level = check_share(level, "level")
         warn_of_wide_sums(self._prediction, row[None], len(self._data.values))
@@ -268,6 +275,24 @@ class Profile:
                     match.chance_above(limit) if least <= limit < most else float(score > limit)
                 )
         return MatchScore(score, std, lower, upper, chance)
+
+    def nearest(
+        self, k: int = 10, *, among: Iterable[Any] | pd.DataFrame | None = None, level: float = 0.95
+    ) -> pd.DataFrame:
+        """The k known entities that this one is nearest to. See `Predictions.nearest`."""
+        batch = self._as_batch(None, check_share(level, "level"))
+        return batch.nearest(k, among=among).drop(columns="entity")
+
+    def shortfalls(
+        self,
+        required: Required,
+        *,
+        lower_is_better: Iterable[Any] | None = None,
+        level: float = 0.95,
+    ) -> pd.DataFrame:
+        """The gap to each required value, widest first. See `Predictions.shortfalls`."""
+        batch = self._as_batch(None, check_share(level, "level"))
+        return batch.shortfalls(required, lower_is_better=lower_is_better).drop(columns="entity")
 
     def sample(self, n: int = 1, seed: int | None = None) -> pd.DataFrame:
         """Whole profiles drawn from the joint posterior, one to a row, inside the bounds."""
@@ -417,6 +442,8 @@ class Profile:
             level=level,
             targets=None if targets is None else Targets.of(targets, self._data.features),
             novelty=partial(self._fits.novelty.of, self._row, self._row_noise),
+            noise=self._row_noise,
+            fill=partial(holes_of, self._fits),
         )
 
     def _where_known(self, spreads: Floats) -> Floats:

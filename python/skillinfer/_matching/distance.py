@@ -1,0 +1,153 @@
+"""One entity's squared distances to the candidates: their expectations, and draws of them.
+
+With x the true profile, y the answers and c a candidate,
+
+    d² = a Σⱼ (xⱼ − cⱼ)² + Σⱼ bⱼ (yⱼ − cⱼ)²,
+
+where the weights add up to 1. The first sum alone would favour bland candidates: an inferred
+profile is smooth, and whatever is peculiar to a candidate would count against it, though nothing
+is known of the entity there.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from skillinfer._matching.candidates import BLOCK_CELLS, Candidates
+from skillinfer._support.arrays import Floats, Ints
+from skillinfer._support.threads import interruptibly
+from skillinfer.methods.covariance import Covariance, LowRank
+from skillinfer.methods.prediction import correlation_of
+
+#: What exact answers weigh together, against 1 for the whole profile.
+_ANSWERS_WEIGHT = 3.0
+_DRAWS, _FEWEST_DRAWS, _MOST_DRAWN_CELLS = 1000, 100, 10_000_000
+#: Of Student's t. Some entities are odder than others throughout, which a Gaussian denies.
+_DEGREES_OF_FREEDOM = 12
+_FIRST_RIVALS = 128
+#: Squared distances that differ by less than this share of their terms are tied.
+TIE = 1e-11
+
+
+@dataclass(frozen=True, eq=False)
+class Distance:
+    """Σ weights (centre − c)² + `floor` + `spread` is the expected d² of a whole candidate c."""
+
+    #: a, above.
+    each: float
+    #: a + b.
+    weights: Floats
+    mean: Floats
+    #: The weighted mean of `mean` and the answers.
+    centre: Floats
+    #: What the answers' departure from `mean` adds to every candidate.
+    floor: float
+    #: What the entity's own variance adds.
+    spread: float
+
+    @classmethod
+    def of(cls, mean: Floats, variance: Floats, answers: Floats, reliability: Floats) -> Distance:
+        is_given = ~np.isnan(answers)
+        shares = _ANSWERS_WEIGHT * reliability * is_given / max(1, np.count_nonzero(is_given))
+        total = 1 + shares.sum()
+        a, b = 1 / (len(mean) * total), shares / total
+        departure = np.where(is_given, answers - mean, 0.0)
+        centre, floor = mean + b / (a + b) * departure, a * b / (a + b) @ departure**2
+        return cls(a, a + b, mean, centre, float(floor), a * float(variance.sum()))
+
+    def apart(self, candidates: Candidates, rows: Ints) -> Floats:
+        """The expected d², less `spread`. Equal rows get equal numbers, which BLAS may not give."""
+        squares = (candidates.values[rows] - self.centre) ** 2
+        if candidates.variances is not None:
+            squares += candidates.variances[rows]
+        return np.asarray((squares * self.weights).sum(axis=1) + self.floor)
+
+
+class Errors:
+    """Draws of truth − mean. Every entity gets the same ones, so a batch changes no result."""
+
+    def __init__(self, candidates: Candidates) -> None:
+        self._features, self._scale = candidates.features, candidates.scale
+        width, rng = len(self._features), np.random.default_rng(0)
+        count = int(np.clip(_MOST_DRAWN_CELLS // width, _FEWEST_DRAWS, _DRAWS))
+        self._normals = rng.standard_normal((count, width))
+        stretch = 1 / rng.chisquare(_DEGREES_OF_FREEDOM, (count, 1))
+        self._stretch = np.sqrt(stretch / stretch.mean())
+
+    def of(self, covariance: Covariance) -> Floats:
+        """Draws × compared features, in pooled units."""
+        if isinstance(covariance, LowRank):
+            part, rng = covariance.among(self._features), np.random.default_rng(1)
+            draws = rng.standard_normal((len(self._normals), part.factor.shape[1])) @ part.factor.T
+            draws += self._normals * np.sqrt(np.maximum(part.specific, 0))
+        else:
+            matrix = covariance[np.ix_(self._features, self._features)]
+            draws = self._normals @ interruptibly(lambda: _root(matrix), len(matrix)).T
+        draws *= self._stretch
+        draws /= self._scale
+        return np.asarray(draws)
+
+
+def _root(covariance: Floats) -> Floats:
+    correlation, std = correlation_of(covariance), np.sqrt(np.maximum(covariance.diagonal(), 0))
+    try:
+        root = np.linalg.cholesky(correlation + 1e-9 * np.eye(len(std)))
+    except np.linalg.LinAlgError:
+        values, vectors = np.linalg.eigh(correlation)
+        root = vectors * np.sqrt(np.maximum(values, 0))
+    return np.asarray(root * std[:, None])
+
+
+def race(
+    distance: Distance, errors: Floats, candidates: Candidates, order: Ints, k: int, level: float
+) -> Floats:
+    """For the first k of `order`, the ends of d's interval and the chance of being nearest: 3 × k.
+
+    Rivals are met in blocks, the likeliest first, until a block wins no draw from those k.
+    """
+    rng, own = np.random.default_rng(2), distance.each * np.einsum("ij,ij->i", errors, errors)
+
+    def drawn(rows: Ints, draws: Ints | slice) -> Floats:
+        values = candidates.values[rows]
+        squares = (2 * distance.each * (distance.mean - values)) @ errors[draws].T
+        squares += distance.apart(candidates, rows)[:, None]
+        squares += own[draws]
+        if candidates.variances is not None:
+            # The variance of Σ w (gap + hole's error)², with the holes taken as independent.
+            holes = candidates.variances[rows] * distance.weights**2
+            terms = 4 * (values - distance.centre) ** 2 + 2 * candidates.variances[rows]
+            spreads = np.sqrt((holes * terms).sum(axis=1))
+            squares += spreads[:, None] * rng.standard_normal(squares.shape)
+        return np.asarray(squares)
+
+    most = max(1, BLOCK_CELLS // max(errors.shape))
+    found, best = np.zeros((3, k)), np.full(len(errors), np.inf)
+    slack = TIE * (distance.weights @ distance.centre**2 + distance.floor + own)
+    winners: list[tuple[Ints, Ints, Floats]] = []
+    for start in range(0, k, most):
+        block = slice(start, min(k, start + most))
+        squares = drawn(order[block], slice(None))
+        ends = np.quantile(squares, [(1 - level) / 2, (1 + level) / 2], axis=1)
+        found[:2, block] = np.sqrt(np.maximum(ends, 0))
+        best = np.minimum(best, squares.min(axis=0))
+        places, draws = np.nonzero(squares <= best + slack + TIE * np.abs(best))
+        winners.append((start + places, draws, squares[places, draws]))
+    slack += TIE * np.abs(best)
+    places, draws, squares = map(np.concatenate, zip(*winners, strict=True))
+    is_best = squares <= (best + slack)[draws]
+    places, draws = places[is_best], draws[is_best]
+
+    sharers = np.bincount(draws, minlength=len(errors)).astype(np.float64)
+    held, start, size = np.arange(len(errors)), k, min(_FIRST_RIVALS, most)
+    while start < len(order) and len(held):
+        leads = drawn(order[start : start + size], held) - best[held]
+        ties = np.count_nonzero(leads <= slack[held], axis=0)
+        if not ties.any():
+            break
+        is_lost = leads.min(axis=0) < -slack[held]
+        sharers[held] += np.where(is_lost, np.inf, ties)
+        held, start, size = held[~is_lost], start + size, min(2 * size, most)
+    found[2] = np.bincount(places, 1 / sharers[draws], minlength=k) / len(errors)
+    return found

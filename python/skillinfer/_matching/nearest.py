@@ -1,0 +1,121 @@
+"""The candidates that each entity of a batch is nearest to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from skillinfer._matching.batch import Batch
+from skillinfer._matching.candidates import BLOCK_CELLS, Candidates
+from skillinfer._matching.distance import TIE, Distance, Errors, race
+from skillinfer._present.rounding import percent
+from skillinfer._present.words import listed
+from skillinfer._support.arrays import Bools, Floats, Ints
+from skillinfer._support.checks import check_count
+from skillinfer._support.errors import warn
+from skillinfer._support.progress import progress_bar
+from skillinfer._table.limits import check_cells
+from skillinfer.methods.kalman import warn_of_wide_sums
+from skillinfer.methods.prediction import joint_of
+
+#: Candidates are told apart if so many, or a quarter of all, more likely than not hold the nearest.
+_LEADERS = 10
+
+
+def nearest(
+    batch: Batch, k: int, among: Iterable[Any] | pd.DataFrame | None, progress: bool
+) -> pd.DataFrame:
+    """See `Predictions.nearest`."""
+    k, data, prediction = check_count(k, "k"), batch.data, batch.prediction
+    candidates, count = Candidates.of(batch, among), len(batch.entities)
+    k, leaders = min(k, len(candidates.labels)), min(_LEADERS, (len(candidates.labels) + 3) // 4)
+    check_cells(count, k)
+    data.warn_if_scales_differ()
+    warn_of_wide_sums(prediction, np.ones((1, len(candidates.features))), len(data.values))
+    errors, raced = Errors(candidates) if prediction.has_covariance else None, max(k, leaders)
+    # Of an entity of the table, as it would be measured, about the table's mean.
+    usual = (data.columns.std**2 + batch.noise**2)[candidates.features] / candidates.scale**2
+
+    matches, is_far = np.empty((count, k), np.int64), np.empty((count, k), bool)
+    numbers, held = np.full((4, count, k), np.nan), np.full(count, np.nan)
+    with progress_bar("Matching", count, show=progress) as tick:
+        for row, (distance, rough) in enumerate(_distances(batch, candidates)):
+            order = _ordered(distance, rough, candidates, raced)
+            matches[row], apart = order[:k], distance.apart(candidates, order[:k])
+            numbers[0, row] = np.sqrt(apart + distance.spread)
+            is_far[row] = apart > distance.weights @ usual
+            if errors is not None:
+                draws = errors.of(joint_of(prediction, row))
+                found = race(distance, draws, candidates, order, raced, batch.level)
+                numbers[1:, row], held[row] = found[:, :k], found[2, :leaders].sum()
+            tick(1)
+    _warn_of_doubts(batch, is_far[:, 0], held, leaders)
+    columns = ("distance", "ci_lower", "ci_upper", "p_nearest")
+    return pd.DataFrame(
+        {
+            "entity": batch.entities.to_flat_index().repeat(k),
+            "rank": np.tile(np.arange(1, k + 1), count),
+            "match": candidates.labels.take(matches.ravel()),
+            **dict(zip(columns, numbers.reshape(4, count * k), strict=True)),
+            "far": is_far.ravel(),
+        }
+    )
+
+
+def _distances(batch: Batch, candidates: Candidates) -> Iterator[tuple[Distance, Floats]]:
+    """For each entity, also every candidate's expected d², to rounding and less a constant."""
+    features, prediction = candidates.features, batch.prediction
+    signal, noise = batch.data.columns.std[features] ** 2, batch.noise[features] ** 2
+    reliability = np.divide(signal, signal + noise, out=np.ones(len(noise)), where=noise > 0)
+    squares = candidates.values**2
+    if candidates.variances is not None:
+        squares += candidates.variances
+    step = max(1, BLOCK_CELLS // max(len(squares), len(batch.noise)))
+    for start in range(0, len(batch.entities), step):
+        rows = slice(start, start + step)
+        means = candidates.pooled(batch.data.bounds.clip(prediction.mean[rows]))
+        variances = np.zeros_like(means)
+        if prediction.has_spread:
+            variances = (prediction.std[rows][:, features] / candidates.scale) ** 2
+        if (is_lacking := ~np.isfinite(means + variances).all(axis=0)).any():
+            names = listed(batch.data.features.at(features[is_lacking]))
+            raise ValueError(f"the method predicts no number for {names}, so nothing is nearest")
+        cases = zip(means, variances, candidates.pooled(batch.observed[rows]), strict=True)
+        block = [Distance.of(*case, reliability) for case in cases]
+        weights = np.array([each.weights for each in block])
+        rough = weights @ squares.T
+        rough -= (2 * weights * [each.centre for each in block]) @ candidates.values.T
+        yield from zip(block, rough, strict=True)
+
+
+def _ordered(distance: Distance, rough: Floats, candidates: Candidates, k: int) -> Ints:
+    """Nearest first. The first k are settled exactly, with ties in the candidates' order."""
+    order = np.argsort(rough)
+    last = rough[order[k - 1]]
+    slack = TIE * (abs(last) + distance.weights @ distance.centre**2)
+    close = np.flatnonzero(rough <= last + slack)
+    order[: len(close)] = close[np.argsort(distance.apart(candidates, close), kind="stable")]
+    return order
+
+
+def _warn_of_doubts(batch: Batch, is_far: Bools, held: Floats, leaders: int) -> None:
+    def whom(mask: Bools) -> str:
+        return "this entity" if len(mask) == 1 else listed(batch.entities[mask].tolist(), 3)
+
+    if is_far.any():
+        warn(
+            f"No candidate is near {whom(is_far)}: even the first is further away than the "
+            "table's entities are from their mean."
+        )
+    if (is_blank := np.isnan(batch.observed).all(axis=1)).any():
+        warn(f"No value is given for {whom(is_blank)}, so the order rests on the prior alone.")
+    if (is_open := (held < 0.5) & ~is_blank).any():
+        first = "is the first" if leaders == 1 else f"is among the first {leaders}"
+        chance = percent(held[is_open][0]) if is_open.sum() == 1 else "under 50%"
+        warn(
+            f"The values given for {whom(is_open)} are too few to tell the candidates apart: the "
+            f"chance that the nearest {first} is {chance}. Measure more features."
+        )
