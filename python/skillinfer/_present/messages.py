@@ -43,3 +43,13 @@ class Message(str):
 def subject(name: str) -> str | Option:
     """What a check calls its value: an argument's name, or a phrase such as "the table"."""
     return Option(name, None) if name.isidentifier() else name
+
+
+def cause_of(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "out of memory: try fewer features, entities or threads"
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    # str() would drop a message's options, and put a KeyError's in quotes.
+    is_text = len(error.args) == 1 and isinstance(error.args[0], str)
+    return str(error) if not is_text else error.args[0]

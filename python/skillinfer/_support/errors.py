@@ -10,6 +10,7 @@ from contextvars import ContextVar
 from pathlib import Path
 
 from skillinfer._present.messages import Message, Option
+from skillinfer._present.watching import current_watcher
 
 _PACKAGE = f"{Path(__file__).parents[1]}{os.sep}"
 # Each list that is being filled, and whether it takes the place of the warning.
@@ -42,6 +43,9 @@ def warn(*parts: str | Option) -> None:
         record.append(Message(*parts))
         if is_instead:
             return
+    if (watcher := current_watcher()) is not None:
+        watcher.note(Message(*parts))
+        return
     frame, level = inspect.currentframe(), 1
     while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
         frame, level = frame.f_back, level + 1

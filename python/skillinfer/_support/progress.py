@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from skillinfer._present.busy import busy_hidden
+from skillinfer._present.watching import current_watcher
 
 #: Reports a further share of one step as done.
 Tick = Callable[[float], None]
@@ -18,6 +19,9 @@ def ignore(share: float) -> None:
 @contextmanager
 def progress_bar(title: str, total: int | None, *, done: int = 0, show: bool) -> Iterator[Tick]:
     """Without a `total`, it shows only that the work goes on, and for how long."""
+    if (watcher := current_watcher()) is not None:
+        yield watcher.begin(title, total, done)
+        return
     if not show:
         yield ignore
         return

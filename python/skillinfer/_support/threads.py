@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
 from typing import TypeVar
 
+from skillinfer._present.watching import current_watcher, watched_by
 from skillinfer._support.checks import check_count
 from skillinfer._support.quota import cpu_quota
 
@@ -36,6 +37,8 @@ def raise_if_cancelled() -> None:
     """Called by the core during long work. Ctrl-C itself reaches only the main thread."""
     is_cancelled = getattr(_worker, "is_cancelled", None)
     if is_cancelled is not None and is_cancelled():
+        raise CancelledError
+    if (watcher := current_watcher()) is not None and watcher.is_cancelled():
         raise CancelledError
 
 
@@ -87,13 +90,13 @@ def side_by_side(
 
     Not a ThreadPoolExecutor, whose whole queue Python awaits at exit even for a daemon thread.
     """
-    todo, cancelled = iter(items), threading.Event()
+    todo, cancelled, watcher = iter(items), threading.Event(), current_watcher()
     finished: SimpleQueue[tuple[int, _Result] | BaseException] = SimpleQueue()
 
     def drain() -> None:
         try:
             for item in todo:
-                with cancelled_when(cancelled.is_set):
+                with watched_by(watcher), cancelled_when(cancelled.is_set):
                     finished.put((item, work(item)))
         except BaseException as error:
             finished.put(error)

@@ -62,13 +62,3 @@ def _as_typed(name: str, value: str) -> list[str]:
     if name not in _NOT_SPLIT_AT_COMMAS:
         texts = [",".join('"' + t.replace('"', '""') + '"' if "," in t else t for t in texts)]
     return [shlex.quote(text) for text in texts]
-
-
-def cause_of(error: Exception) -> str:
-    if isinstance(error, MemoryError):
-        return "out of memory: try fewer features, entities or threads"
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    # str() would drop a message's options, and put a KeyError's in quotes.
-    is_text = len(error.args) == 1 and isinstance(error.args[0], str)
-    return str(error) if not is_text else error.args[0]

@@ -12,8 +12,9 @@ from contextlib import contextmanager, nullcontext
 import typer
 
 from skillinfer._present.busy import showing_busy
+from skillinfer._present.messages import cause_of
 from skillinfer.cli import INTERRUPTED
-from skillinfer.cli.messages import cause_of, with_flags
+from skillinfer.cli.messages import with_flags
 from skillinfer.cli.notes import collecting_notes, notes_so_far
 from skillinfer.cli.shared_options import Common
 from skillinfer.cli.terminal import say
@@ -32,9 +33,7 @@ def execute(command: str, options: Common) -> None:
         from skillinfer.cli.output import show, show_json
 
         run = importlib.import_module(f"skillinfer.cli.commands.{command}").run
-        if not gc.isenabled():
-            gc.freeze()  # so that no collection, not even the one at exit, walks those modules
-            gc.enable()
+        resume_collecting()
         is_watched = sys.stderr.isatty() and command not in _CONVERSING
         with showing_busy(sys.stderr) if is_watched else nullcontext():
             result = run(options)
@@ -45,6 +44,13 @@ def execute(command: str, options: Common) -> None:
                 show(result.blocks, sys.stdout, arguments)
     if result.status:
         raise typer.Exit(result.status)
+
+
+def resume_collecting() -> None:
+    """Once the imports are done, for which `main` turned the garbage collector off."""
+    if not gc.isenabled():
+        gc.freeze()  # so that no collection, not even the one at exit, walks those modules
+        gc.enable()
 
 
 @contextmanager
