@@ -99,3 +99,24 @@ for _name, _options in COMMANDS.items():
     app.command(_name, cls=_SectionedCommand, help=inspect.getdoc(_options))(
         _callback(_name, _options)
     )
+
+
+@app.command("mcp", cls=_SectionedCommand)
+def _mcp(
+    folders: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[FOLDER]...",
+            help="Where it may read files. With none, it has only the bundled tables.",
+            show_default=False,
+        ),
+    ] = None,
+) -> None:
+    """Serve an assistant over stdin and stdout, by the Model Context Protocol.
+
+    The assistant's client starts this command. It writes no file.
+    """
+    with guarded():
+        from skillinfer.cli.commands.mcp import run
+
+        run(folders or [])

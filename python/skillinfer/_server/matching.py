@@ -1,0 +1,88 @@
+"""The tools `match` and `rank`."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from pydantic import Field
+
+from skillinfer import rank_agents
+from skillinfer._present.words import listed
+from skillinfer._server.answers import Limit, Offset, Page, page
+from skillinfer._server.held import MOST_PROFILES, Held
+from skillinfer._server.profiles import (
+    Label,
+    Level,
+    ProfileName,
+    ProfilePage,
+    facts_of,
+    note_if_outside,
+)
+
+
+def match(
+    held: Held,
+    profile: ProfileName,
+    required: Annotated[
+        Label | dict[str, float] | None,
+        Field(description="A known entity, or the values that are needed, by feature."),
+    ] = None,
+    *,
+    offset: Offset = 0,
+    limit: Limit = 10,
+) -> ProfilePage:
+    """Find the known entities nearest to a profile, or its shortfalls against a required one.
+
+    Without `required`, the rows are the nearest entities, allowing for the profile's uncertainty:
+    use it for "which jobs suit this person?". With it, the rows are features, each with the chance
+    of meeting the required value: use it for "what do they lack for this job?".
+    """
+    found = held.profile(profile)
+    table, facts = found.table, facts_of(profile, found)
+    if required is None:
+        total = len(table.pop.entity_names)
+        nearest = found.copy().nearest(max(1, min(offset + limit, total)))
+        total = total if len(nearest) == offset + limit else len(nearest)
+        return ProfilePage(**facts, **page(nearest, offset, limit) | {"total": total})
+    if isinstance(required, dict):
+        frame = found.copy().shortfalls(table.features.keyed(required, "required"))
+    else:
+        frame = found.copy().shortfalls(table.entities.one(required, "required"))
+    return ProfilePage(**facts, **page(frame, offset, limit))
+
+
+def rank(
+    held: Held,
+    profiles: Annotated[
+        list[str],
+        Field(min_length=1, max_length=MOST_PROFILES, description="Profiles of one table."),
+    ],
+    weights: Annotated[
+        dict[str, float], Field(description="By feature. They are divided by their absolute sum.")
+    ],
+    *,
+    threshold: Annotated[
+        float | None, Field(description="Also give each one's chance of a score above this.")
+    ] = None,
+    level: Level = 0.95,
+    offset: Offset = 0,
+    limit: Limit = 30,
+) -> Page:
+    """Rank profiles for a task by a weighted mean of their features, the best first.
+
+    Each row has the score with its interval, and p_best, the chance of truly being the best. More
+    is always better here; to find what a profile resembles, use match.
+    """
+    found = {name: held.profile(name, "profiles") for name in profiles}
+    if len(tables := list(dict.fromkeys(each.table_name for each in found.values()))) > 1:
+        raise ValueError(f"profiles: they must be of one table, but are of {listed(tables)}")
+    for name, each in found.items():
+        note_if_outside(name, each.original)
+    frame = rank_agents(
+        found[profiles[0]].table.features.keyed(weights, "weights"),
+        {name: each.copy() for name, each in found.items()},
+        threshold,
+        level=level,
+    ).rename(columns={"agent": "profile"})
+    frame["outside"] = [found[name].original.outside for name in frame["profile"]]
+    return Page(**page(frame, offset, limit))
