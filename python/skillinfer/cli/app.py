@@ -3,6 +3,7 @@
 import dataclasses
 import inspect
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -63,6 +64,9 @@ class _SectionedCommand(TyperCommand):
 
     def invoke(self, ctx: Any) -> Any:
         # Only here can a value that was typed be told from the default.
+        table = ctx.params.get("table")
+        if table == "piaac_prior" and not Path(table).is_file() and _is_default(ctx, "method"):
+            ctx.params["method"] = "kalman"  # it has no rows for adaptive to learn from
         if ctx.params.get("imputations") is not None and _is_default(ctx, "method"):
             ctx.params["method"] = "kalman"  # its draws keep associations, and adaptive's do not
         if ctx.params.get("use") and _is_default(ctx, "method"):
