@@ -97,6 +97,10 @@ def test_match(served, ann):
     for required in ("Software Developers", {"Skill:Writing": 0.7, "Skill:Science": 0.1}):
         rows = served("match", profile="ann", required=required)["rows"]
         assert_rows(rows, ann.shortfalls(required).head(10))
+    some = {"among": ["Lawyers", "Actors"], "level": 0.5}
+    assert_rows(served("match", profile="ann", **some)["rows"], ann.nearest(2, **some))
+    less = {"required": {"Skill:Writing": 0.7}, "lower_is_better": ["Skill:Writing"]}
+    assert_rows(served("match", profile="ann", **less)["rows"], ann.shortfalls(**less))
 
 
 def test_rank(served, ann, onet):

@@ -21,7 +21,7 @@ _BYTES_OF_WARNINGS = 10_000
 _BYTES_OF_CUTS = 2000
 _MOST_CHARACTERS_KEPT = 20_000_000
 _MOST_TEXTS_KEPT = 10_000
-_LABEL_KEYS = ("feature", "entity", "target", "name", "profile")
+_LABEL_KEYS = ("feature", "entity", "match", "target", "name", "profile")
 
 Row = dict[str, Any]
 Offset = Annotated[int, Field(ge=0, description="How many rows to skip.")]
@@ -29,8 +29,8 @@ Limit = Annotated[int, Field(ge=1, le=MOST_ROWS, description="The most rows to r
 
 
 class Answer(BaseModel):
-    warnings: list[str] = Field([], description="Pass these on to the user.")
-    cut: list[str] = Field([], description="What did not fit, and how to get it.")
+    warnings: list[str] = Field(default=[], description="Pass these on to the user.")
+    cut: list[str] = Field(default=[], description="What did not fit, and how to get it.")
 
     def with_warnings(self, texts: Iterable[str]) -> Self:
         """Not through the constructor, which would make plain text of the options they name."""

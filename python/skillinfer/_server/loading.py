@@ -36,7 +36,7 @@ class Loaded(Answer):
     attributes: list[Row] = Field(description="Columns of text, which are not features.")
     scales: list[Row] = Field(description="The instrument's.")
     methods: list[str] = Field(description="Those that it holds already, as a saved model may.")
-    left_out: list[str] = Field([], description="What was not read, and why.")
+    left_out: list[str] = Field(default=[], description="What was not read, and why.")
 
 
 def load_table(
@@ -158,8 +158,12 @@ def load_table(
         )
     costs = facts.costs if facts else {}
     table = HeldTable(pop, {f: costs[str(f)] for f in pop.feature_names if str(f) in costs})
-    found = _described(table) | {"source": str(path or source)}
-    answer = Loaded(table=held.add_table(path.name if path else source, table), **found)
+    found = _described(table)
+    answer = Loaded(
+        table=held.add_table(path.name if path else source, table),
+        source=str(path or source),
+        **found,
+    )
     answer.left_out = list(left_out)
     return answer.with_warnings(pop.notes)
 

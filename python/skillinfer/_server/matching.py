@@ -28,26 +28,46 @@ def match(
         Field(description="A known entity, or the values that are needed, by feature."),
     ] = None,
     *,
+    among: Annotated[
+        list[Label] | None, Field(description="Without required: the only entities to consider.")
+    ] = None,
+    lower_is_better: Annotated[
+        list[Label] | None, Field(description="With required: features such as an error rate.")
+    ] = None,
+    level: Level = 0.95,
     offset: Offset = 0,
     limit: Limit = 10,
 ) -> ProfilePage:
     """Find the known entities nearest to a profile, or its shortfalls against a required one.
 
-    Without `required`, the rows are the nearest entities, allowing for the profile's uncertainty:
-    use it for "which jobs suit this person?". With it, the rows are features, each with the chance
-    of meeting the required value: use it for "what do they lack for this job?".
+    Without `required` ("which jobs suit this person?"), each row is a known entity, with its
+    distance and that one's interval, and p_nearest, its chance of being the nearest of all. `far`
+    marks one that is no real match.
+
+    With `required` ("what do they lack for this job?"), each row is a feature, the widest gap
+    first. A positive gap falls short, and p_meets is the chance of meeting the required value.
     """
     found = held.profile(profile)
     table, facts = found.table, facts_of(profile, found)
     if required is None:
-        total = len(table.pop.entity_names)
-        nearest = found.copy().nearest(max(1, min(offset + limit, total)))
-        total = total if len(nearest) == offset + limit else len(nearest)
-        return ProfilePage(**facts, **page(nearest, offset, limit) | {"total": total})
-    if isinstance(required, dict):
-        frame = found.copy().shortfalls(table.features.keyed(required, "required"))
-    else:
-        frame = found.copy().shortfalls(table.entities.one(required, "required"))
+        if lower_is_better:
+            raise ValueError("lower_is_better is for shortfalls: give required too")
+        some = None if among is None else table.entities.all(among, "among")
+        total = len(set(table.pop.entity_names if some is None else some))
+        nearest = found.copy().nearest(max(1, min(offset + limit, total)), among=some, level=level)
+        fields = page(nearest, offset, limit)
+        if len(nearest) == offset + limit:
+            fields["total"] = total
+        return ProfilePage(**facts, **fields)
+    if among is not None:
+        raise ValueError("give required or among, not both")
+    frame = found.copy().shortfalls(
+        table.features.keyed(required, "required")
+        if isinstance(required, dict)
+        else table.entities.one(required, "required"),
+        lower_is_better=table.features.all(lower_is_better or (), "lower_is_better") or None,
+        level=level,
+    )
     return ProfilePage(**facts, **page(frame, offset, limit))
 
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterable
-from typing import Annotated, Literal
+from collections.abc import Hashable, Iterable
+from typing import Annotated, Any, Literal
 
 import pandas as pd
 from pydantic import Field
@@ -69,7 +69,7 @@ def feature_rows(pop: Population, positions: Iterable[int]) -> pd.DataFrame:
     """What one must know of these features to give a value."""
     at, every, levels = list(positions), pop.feature_names, pop.levels
     names, cells = [every[i] for i in at], pop.matrix.iloc[:, at]
-    columns = {
+    columns: dict[Hashable, Any] = {
         "feature": names,
         "support": pop.support.iloc[at].tolist(),
         "mean": cells.mean().tolist() if len(cells) else pop.population_mean[at].tolist(),

@@ -96,7 +96,7 @@ class _Server(MCPServer[Any]):
         files = f"Files can be read in {folders}." if folders.roots else "No files can be read."
         super().__init__(
             "skillinfer",
-            version=skillinfer.__version__,
+            version=str(skillinfer.__version__),
             instructions=printable(
                 f"{_INSTRUCTIONS}The bundled tables are {listed(datasets.__all__, 20)}. {files}"
             ),
