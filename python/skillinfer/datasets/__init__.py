@@ -36,7 +36,7 @@ def piaac_prior() -> Population:
     data are the OECD's, as summarised in kostadindev/skillinfer (MIT).
     """
     with (files(__name__) / "piaac_prior.csv").open("rb") as text:
-        table = pd.read_csv(text, index_col=0, float_precision="round_trip")
+        table = pd.read_csv(text, index_col=0, dtype=str).map(float)
     mean = table.pop("mean")
     return Population.from_covariance(table, table.columns, mean, bounds=(0, 1))
 

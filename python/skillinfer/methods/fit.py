@@ -9,8 +9,9 @@ from typing import Any, cast
 
 import numpy as np
 
+from skillinfer._present.messages import Option
 from skillinfer._support.arrays import Ints
-from skillinfer._support.errors import warn
+from skillinfer._support.errors import OptionError, warn
 from skillinfer._support.threads import count_threads
 from skillinfer._support.versioned import package_version
 from skillinfer._table.dataset import Dataset
@@ -97,8 +98,12 @@ class Fit:
 
     def _restore_or_fit(self, quiet: bool, kalman: Fit | None) -> tuple[Fitted, list[str]]:
         method, data, stored = self.method, self.data, self.stored
-        if method.needs_rows:
-            data.require_rows(f"method {method.label!r}")
+        if method.needs_rows and not len(data.entities):
+            raise OptionError(
+                f"method {method.label!r} needs a table, and this population has only a "
+                "covariance: use ",
+                Option("method", "'kalman'"),
+            )
         threads, labels = count_threads(self.threads), labels_for(method, data, data.described)
         context = context_for(data, threads, groups=self.groups, seed=self.seed, **labels)
         notes = []

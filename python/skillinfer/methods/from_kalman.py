@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from skillinfer._support.arrays import Floats
-from skillinfer.methods.covariance import Covariance
+from skillinfer.methods.covariance import Covariance, LowRank
 from skillinfer.methods.estimator import Estimator, Fitted
 from skillinfer.methods.kalman import Gaussian, Kalman
 from skillinfer.methods.prediction import Prediction
@@ -46,7 +46,9 @@ class Derived(Fitted):
     def of(
         cls, gaussian: Gaussian, covariance: Covariance, context: Context, *notes: str
     ) -> Derived:
-        return cls(replace(gaussian, covariance=covariance, context=context), notes)
+        is_wide = isinstance(gaussian.covariance, LowRank)
+        own = replace(gaussian, covariance=covariance, context=context, is_from_wide=is_wide)
+        return cls(own, notes)
 
     @property
     def warnings(self) -> list[str]:

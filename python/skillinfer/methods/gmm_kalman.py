@@ -24,9 +24,10 @@ __all__ = ["GmmKalman"]
 
 
 _MOST_FEATURES, _MOST_COMPONENTS = 1000, 100
-_ROWS_A_COMPONENT = 10
+#: Of the median feature. With fewer, the means fit the noise and the intervals are far too narrow.
+_VALUES_A_COMPONENT = 10
 #: The pooled covariance is worth this many rows for each feature.
-_PRIOR_ROWS = 2
+_PRIOR_ROWS = 3
 _STARTS, _MOST_STEPS = 5, 200
 #: The change in a row's mean log likelihood at which EM stops.
 _TOLERANCE = 1e-3
@@ -60,16 +61,19 @@ class GmmKalman(FromKalman):
     def derive(self, gaussian: Gaussian, rows: Floats, context: Context) -> Fitted:
         if self.n_components == 1:
             return Derived.of(gaussian, gaussian.covariance, context)
-        if not len(rows):
+        # A profile of a table too small for a mixture is stored without rows, and passes.
+        if not context.columns.count.any():
             raise ValueError(
                 f"method {self.label!r} needs a table, and this population has only a covariance"
             )
         varies, std = context.columns.varies, context.columns.std
-        table = ((rows - gaussian.mean) / np.where(varies, std, 1))[:, varies]
-        table = np.ascontiguousarray(table[~np.isnan(table).all(axis=1)])
-        count = min(self.n_components, len(table) // _ROWS_A_COMPONENT)
+        support = context.columns.count
+        typical = int(np.median(support[varies])) if varies.any() else 0
+        count = min(self.n_components, typical // _VALUES_A_COMPONENT)
         if count < 2:
             return Derived.of(gaussian, gaussian.covariance, context, self._too_few(1))
+        table = ((rows - gaussian.mean) / np.where(varies, std, 1))[:, varies]
+        table = np.ascontiguousarray(table[~np.isnan(table).all(axis=1)])
         block, scale = np.ix_(varies, varies), np.outer(std[varies], std[varies])
         start = np.asarray(gaussian.covariance)[block] / scale
         weights, centres, spreads, converged = _em(table, start, gaussian.shrinkage, count, context)
@@ -80,7 +84,10 @@ class GmmKalman(FromKalman):
         notes = [self._too_few(len(weights))] if len(weights) < self.n_components else []
         if not converged:
             notes.append(f"gmm-kalman's EM did not converge in {_MOST_STEPS} steps.")
-        return _Components(weights, means, covariances, gaussian.inflation, context, notes)
+        # Each further mean narrows a feature's residuals, and adds an error of its own.
+        further = len(weights) - 1
+        inflation = gaussian.inflation * (support + further) / np.maximum(support - further, 1)
+        return _Components(weights, means, covariances, inflation, context, notes)
 
     def restore(self, rows: Floats, state: Mapping[str, Floats], *, context: Context) -> Fitted:
         weights, means, covariances, inflation = (frozen(state[name]) for name in _STATE)
@@ -89,7 +96,8 @@ class GmmKalman(FromKalman):
     def _too_few(self, count: int) -> str:
         return (
             f"gmm-kalman has {count} of its {self.n_components} components"
-            f"{', and so is kalman' if count == 1 else ''}: too few rows differ for more."
+            f"{', and so is kalman' if count == 1 else ''}: "
+            "the table has too few values, or distinct rows, for more."
         )
 
 
@@ -134,7 +142,8 @@ def _em(
 ) -> tuple[Floats, Floats, Floats, bool]:
     """Weights, means and covariances for a standardised table whose one Gaussian is N(0, start).
 
-    Each covariance is shrunk toward the pooled one, and that as kalman's is.
+    Each covariance is shrunk toward the pooled one, and that as kalman's is. Holes let the
+    components part further than the values bear out, so their share of it is kalman's own.
     """
     (n, size), holes = table.shape, np.isnan(table)
     expected = _Expectation(table, context.threads)
@@ -152,6 +161,7 @@ def _em(
         means, scatters = map(np.array, zip(*(expected.moments(*p) for p in parts), strict=True))
         sizes = shares[alive].sum(axis=1)
         pooled = (1 - shrinkage) * scatters.sum(axis=0) / n + shrinkage * target
+        pooled += holes.mean() * (start - pooled)
         covariances = (scatters + prior_rows * pooled) / (sizes + prior_rows)[:, None, None]
         weights = sizes / sizes.sum()
         logs = [log_densities(table - m, c) for m, c in zip(means, covariances, strict=True)]

@@ -74,6 +74,8 @@ class Gaussian(Fitted):
     context: Context
     #: In the low-rank form, the factor is the rows' deviations from the mean times this.
     row_weight: float = 0.0
+    #: Whether another method made it from a wide table's.
+    is_from_wide: bool = False
 
     def state(self) -> dict[str, Floats]:
         if isinstance(self.covariance, LowRank):
@@ -112,10 +114,13 @@ class Gaussian(Fitted):
 
 def warn_of_wide_sums(prediction: Prediction, weights: Floats, n_rows: int) -> None:
     """A low rank leaves errors independent that are not, and they cancel in a long mean."""
-    is_low_rank = isinstance(prediction, _Posterior) and prediction.is_low_rank
-    if is_low_rank and np.count_nonzero(weights, axis=1).max(initial=0) > n_rows:
+    if not isinstance(prediction, _Posterior):
+        return
+    is_wide = prediction.is_low_rank or prediction.is_from_wide
+    if is_wide and np.count_nonzero(weights, axis=1).max(initial=0) > n_rows:
+        whose = "this method's" if prediction.is_from_wide else "kalman's"
         warn(
-            "On a wide table, kalman's interval for a mean of many features is far too narrow, "
+            f"On a wide table, {whose} interval for a mean of many features is far too narrow, "
             "above all for a strong entity. Use the method adaptive, or an assessment."
         )
 
@@ -124,10 +129,11 @@ class _Posterior(PlainGaussian, HasJoint):
     """Rows that observe the same features share their spread, which is kept only once."""
 
     has_covariance = True
+    is_from_wide = False  # for older pickles
 
     def __init__(self, model: Gaussian, observed: Floats, noise: Floats) -> None:
         self._prior = mean, prior, inflation = model.parts
-        self.is_low_rank = isinstance(prior, tuple)
+        self.is_low_rank, self.is_from_wide = isinstance(prior, tuple), model.is_from_wide
         self._observed, self._noise = observed, noise
         self._threads = model.context.threads if observed.size > _CELLS_WORTH_A_THREAD else 1
         # A profile makes one at every step, and the base classes' conversions would add a third.

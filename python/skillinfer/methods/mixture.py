@@ -52,7 +52,8 @@ class Mixture(Prediction):
 
         with np.errstate(divide="ignore", invalid="ignore"):
             parts = zip(self._shares, self._means, self._stds, strict=True)
-            return np.minimum(sum(w * ndtr((values - mean) / std) for w, mean, std in parts), 1.0)
+            below = sum(w * ndtr((values - mean) / std) for w, mean, std in parts)
+        return np.asarray(np.minimum(below, 1.0))
 
     def quantile(self, p: float | Floats) -> Floats:
         shape = np.broadcast_shapes(np.shape(p), self.mean.shape)

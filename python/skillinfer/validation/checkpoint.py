@@ -19,7 +19,7 @@ from skillinfer._support.errors import warn
 from skillinfer._support.json_text import load_json
 from skillinfer._support.locking import locked
 from skillinfer._support.versioned import JsonFormat, package_version
-from skillinfer.methods.reading import attributes_seen
+from skillinfer.methods.reading import attributes_seen, scales_of
 from skillinfer.validation.pieces import Job, Piece, revised_methods
 
 __all__: list[str] = []
@@ -176,6 +176,8 @@ def _identity(job: Job) -> dict[str, Any]:
             (name, column.dtype == "category", column.tolist()) for name, column in seen.items()
         ]
         settings["attributes"] = repr(columns).encode()
+    if any(method.reads_features for method in job.estimators):
+        settings["the features' scales"] = scales_of(data)
     plain: dict[str, Any] = json.loads(json.dumps(settings, default=_digest))
     return plain
 

@@ -73,6 +73,7 @@ def evaluate(
     """
     metric = check_metric(metric, HIGHER_IS_BETTER)
     fits, options = fits_of(pop), for_several_runs(options)
+    fits.data.require_rows("an evaluation")
     keys = _slice_keys(fits.data.attributes, by)
     named = fits.resolve_all(methods)
     named.setdefault(TRIVIAL, fits.resolve(TRIVIAL))

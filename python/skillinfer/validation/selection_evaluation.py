@@ -81,6 +81,7 @@ def evaluate_selection(
             `groups` or `seed` is given, the plan's method is fitted with them too.
     """
     fits, options, targets = fits_of(pop), for_several_runs(options), reusable(targets)
+    fits.data.require_rows("an evaluation")
     if (attributes := attributes_of(fits.data, by)) and targets is None:
         raise OptionError(
             Option("by", None), " slices the targets' scores, so it needs ", Option("targets", None)

@@ -32,8 +32,11 @@ def run(options: Select) -> Result:
         source.pop, options, method=options.method, seed=given_seed(options)
     )
     facts = source.facts | {"method": options.method}
-    if options.plan_only:
+    can_only_plan = not pop.entity_names and options.report is None and not options.by
+    if options.plan_only or can_only_plan:
         plan = pop.select(options.k, **wanted)
+        if not options.plan_only:
+            note(f"The plan is untested: {source.name} has only a covariance, and no rows.")
         return Result([str(source), *plan.blocks()], facts | _plan_facts(plan))
 
     has_report = options.report is not None
