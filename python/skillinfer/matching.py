@@ -30,6 +30,8 @@ def rank_agents(
 
     Returns the columns agent, score, std, ci_lower, ci_upper, p_above_threshold and p_best: the
     probability of having the highest true score, taking the profiles as independent.
+
+    It compares entities for one task. To compare tasks for one entity, use `Profile.nearest`.
     """
     several = profiles if isinstance(profiles, Iterable) else []
     named = dict(several) if isinstance(several, Mapping) else dict(enumerate(several))

@@ -206,9 +206,9 @@ class Predictions:
 
         The columns are entity, rank, match; distance, a root mean square gap in which the given
         values weigh up to three quarters and the whole profile the rest; its ci_lower and
-        ci_upper; p_nearest, the chance of being first if the whole profile were known; and far,
-        for a match that is not near at all. Without a joint distribution, the interval and the
-        chance are NaN.
+        ci_upper; p_nearest, the chance that this distance is truly the least; and far, for a
+        match that is not near at all. Without a joint distribution, the interval and the chance
+        are NaN. It warns if nothing is near, or if the values are too few to tell.
 
         Args:
             k: How many matches each entity gets, if there are so many candidates.

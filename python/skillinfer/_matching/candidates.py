@@ -47,8 +47,9 @@ class Candidates:
         if not len(features := np.flatnonzero(is_compared)):
             raise ValueError("the candidates have no value of any feature that varies in the table")
         values = rows.take(features, axis=1)
-        if (is_empty := np.isnan(values).all(axis=1)).any():
-            warn(f"Left out the candidates without a value to compare: {listed(labels[is_empty])}.")
+        if (is_empty := np.asarray(np.isnan(values).all(axis=1))).any():
+            empty = listed(labels[is_empty].tolist())
+            warn(f"Left out the candidates without a value to compare: {empty}.")
             labels, rows, values = labels[~is_empty], rows[~is_empty], values[~is_empty]
         origin, scale = data.columns.mean[features], data.scale[features]
         variances = _fill(batch, rows, features, values)

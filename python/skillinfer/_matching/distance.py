@@ -25,7 +25,7 @@ from skillinfer.methods.prediction import correlation_of
 _ANSWERS_WEIGHT = 3.0
 _DRAWS, _FEWEST_DRAWS, _MOST_DRAWN_CELLS = 1000, 100, 10_000_000
 #: Of Student's t. Some entities are odder than others throughout, which a Gaussian denies.
-_DEGREES_OF_FREEDOM = 12
+_DEGREES_OF_FREEDOM = 5
 _FIRST_RIVALS = 128
 #: Squared distances that differ by less than this share of their terms are tied.
 TIE = 1e-11
@@ -48,9 +48,11 @@ class Distance:
     spread: float
 
     @classmethod
-    def of(cls, mean: Floats, variance: Floats, answers: Floats, reliability: Floats) -> Distance:
+    def of(
+        cls, mean: Floats, variance: Floats, answers: Floats, reliability: Floats | float
+    ) -> Distance:
         is_given = ~np.isnan(answers)
-        shares = _ANSWERS_WEIGHT * reliability * is_given / max(1, np.count_nonzero(is_given))
+        shares = _ANSWERS_WEIGHT * reliability * is_given / max(1, int(is_given.sum()))
         total = 1 + shares.sum()
         a, b = 1 / (len(mean) * total), shares / total
         departure = np.where(is_given, answers - mean, 0.0)
@@ -101,7 +103,12 @@ def _root(covariance: Floats) -> Floats:
 
 
 def race(
-    distance: Distance, errors: Floats, candidates: Candidates, order: Ints, k: int, level: float
+    distance: Distance,
+    errors: Floats,
+    candidates: Candidates,
+    order: Ints,
+    k: int,
+    level: float | None,
 ) -> Floats:
     """For the first k of `order`, the ends of d's interval and the chance of being nearest: 3 × k.
 
@@ -129,8 +136,9 @@ def race(
     for start in range(0, k, most):
         block = slice(start, min(k, start + most))
         squares = drawn(order[block], slice(None))
-        ends = np.quantile(squares, [(1 - level) / 2, (1 + level) / 2], axis=1)
-        found[:2, block] = np.sqrt(np.maximum(ends, 0))
+        if level is not None:
+            ends = np.quantile(squares, [(1 - level) / 2, (1 + level) / 2], axis=1)
+            found[:2, block] = np.sqrt(np.maximum(ends, 0))
         best = np.minimum(best, squares.min(axis=0))
         places, draws = np.nonzero(squares <= best + slack + TIE * np.abs(best))
         winners.append((start + places, draws, squares[places, draws]))

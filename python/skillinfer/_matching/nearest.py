@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,8 +21,12 @@ from skillinfer._table.limits import check_cells
 from skillinfer.methods.kalman import warn_of_wide_sums
 from skillinfer.methods.prediction import joint_of
 
-#: Candidates are told apart if so many, or a quarter of all, more likely than not hold the nearest.
-_LEADERS = 10
+#: Candidates are told apart if the first so many, or the first quarter, hold the nearest with a
+#: chance that is this share of the way from a blind guess's to 1.
+_LEADERS, _TOLD_APART = 10, 0.25
+
+#: With every candidate's expected d², to rounding and less a constant.
+_Sized: TypeAlias = tuple[Distance, Floats]
 
 
 def nearest(
@@ -35,24 +39,24 @@ def nearest(
     check_cells(count, k)
     data.warn_if_scales_differ()
     warn_of_wide_sums(prediction, np.ones((1, len(candidates.features))), len(data.values))
-    errors, raced = Errors(candidates) if prediction.has_covariance else None, max(k, leaders)
+    errors = Errors(candidates) if prediction.has_covariance else None
     # Of an entity of the table, as it would be measured, about the table's mean.
     usual = (data.columns.std**2 + batch.noise**2)[candidates.features] / candidates.scale**2
 
     matches, is_far = np.empty((count, k), np.int64), np.empty((count, k), bool)
     numbers, held = np.full((4, count, k), np.nan), np.full(count, np.nan)
     with progress_bar("Matching", count, show=progress) as tick:
-        for row, (distance, rough) in enumerate(_distances(batch, candidates)):
-            order = _ordered(distance, rough, candidates, raced)
+        for row, ((distance, rough), whole) in enumerate(_distances(batch, candidates)):
+            order = _ordered(distance, rough, candidates, max(k, leaders))
             matches[row], apart = order[:k], distance.apart(candidates, order[:k])
             numbers[0, row] = np.sqrt(apart + distance.spread)
             is_far[row] = apart > distance.weights @ usual
             if errors is not None:
                 draws = errors.of(joint_of(prediction, row))
-                found = race(distance, draws, candidates, order, raced, batch.level)
-                numbers[1:, row], held[row] = found[:, :k], found[2, :leaders].sum()
+                numbers[1:, row] = race(distance, draws, candidates, order, k, batch.level)
+                held[row] = _chance_of_holding(order[:leaders], whole, draws, candidates)
             tick(1)
-    _warn_of_doubts(batch, is_far[:, 0], held, leaders)
+    _warn_of_doubts(batch, is_far[:, 0], held, leaders, leaders / len(candidates.labels))
     columns = ("distance", "ci_lower", "ci_upper", "p_nearest")
     return pd.DataFrame(
         {
@@ -65,8 +69,8 @@ def nearest(
     )
 
 
-def _distances(batch: Batch, candidates: Candidates) -> Iterator[tuple[Distance, Floats]]:
-    """For each entity, also every candidate's expected d², to rounding and less a constant."""
+def _distances(batch: Batch, candidates: Candidates) -> Iterator[tuple[_Sized, _Sized]]:
+    """For each entity, the distance that is shown, and that of its whole profile alone."""
     features, prediction = candidates.features, batch.prediction
     signal, noise = batch.data.columns.std[features] ** 2, batch.noise[features] ** 2
     reliability = np.divide(signal, signal + noise, out=np.ones(len(noise)), where=noise > 0)
@@ -84,11 +88,24 @@ def _distances(batch: Batch, candidates: Candidates) -> Iterator[tuple[Distance,
             names = listed(batch.data.features.at(features[is_lacking]))
             raise ValueError(f"the method predicts no number for {names}, so nothing is nearest")
         cases = zip(means, variances, candidates.pooled(batch.observed[rows]), strict=True)
-        block = [Distance.of(*case, reliability) for case in cases]
+        block = [Distance.of(*case, trust) for case in cases for trust in (reliability, 0.0)]
         weights = np.array([each.weights for each in block])
         rough = weights @ squares.T
         rough -= (2 * weights * [each.centre for each in block]) @ candidates.values.T
-        yield from zip(block, rough, strict=True)
+        sized = list(zip(block, rough, strict=True))
+        yield from zip(sized[::2], sized[1::2], strict=True)
+
+
+def _chance_of_holding(
+    leaders: Ints, whole: _Sized, draws: Floats, candidates: Candidates
+) -> float:
+    """That one of these would come first once everything had been measured.
+
+    The distance that is shown cannot tell, since it rests on the answers however few they are.
+    """
+    distance, rough = whole
+    rough[leaders] = -np.inf
+    return float(race(distance, draws, candidates, np.argsort(rough), len(leaders), None)[2].sum())
 
 
 def _ordered(distance: Distance, rough: Floats, candidates: Candidates, k: int) -> Ints:
@@ -101,7 +118,7 @@ def _ordered(distance: Distance, rough: Floats, candidates: Candidates, k: int) 
     return order
 
 
-def _warn_of_doubts(batch: Batch, is_far: Bools, held: Floats, leaders: int) -> None:
+def _warn_of_doubts(batch: Batch, is_far: Bools, held: Floats, leaders: int, blind: float) -> None:
     def whom(mask: Bools) -> str:
         return "this entity" if len(mask) == 1 else listed(batch.entities[mask].tolist(), 3)
 
@@ -110,12 +127,13 @@ def _warn_of_doubts(batch: Batch, is_far: Bools, held: Floats, leaders: int) -> 
             f"No candidate is near {whom(is_far)}: even the first is further away than the "
             "table's entities are from their mean."
         )
-    if (is_blank := np.isnan(batch.observed).all(axis=1)).any():
+    if (is_blank := np.asarray(np.isnan(batch.observed).all(axis=1))).any():
         warn(f"No value is given for {whom(is_blank)}, so the order rests on the prior alone.")
-    if (is_open := (held < 0.5) & ~is_blank).any():
-        first = "is the first" if leaders == 1 else f"is among the first {leaders}"
-        chance = percent(held[is_open][0]) if is_open.sum() == 1 else "under 50%"
+    if (is_open := (held < blind + _TOLD_APART * (1 - blind)) & ~is_blank).any():
+        first = "the first" if leaders == 1 else f"among the first {leaders}"
+        most = percent(max(held[is_open].max(), 0.0005))  # draws cannot show a chance of 0
+        chance = most if is_open.sum() == 1 else f"at most {most}"
         warn(
             f"The values given for {whom(is_open)} are too few to tell the candidates apart: the "
-            f"chance that the nearest {first} is {chance}. Measure more features."
+            f"chance is {chance} that the nearest, were every feature measured, is {first} here."
         )

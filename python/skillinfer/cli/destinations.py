@@ -18,13 +18,15 @@ __all__: list[str] = []
 
 
 _INPUTS = ("table", "file", "new", "features", "attributes", "results")
-_OUTPUTS = ("output", "intervals", "probabilities", "report", "state")
+_OUTPUTS = ("output", "intervals", "probabilities", "report", "state", "plot")
+_NAMES_OR_FILES = ("targets", "target", "among", "required")
+_PICTURES = (".png", ".svg", ".pdf")
 
 
 def check_destinations(options: Common, *tables: Path | None) -> None:
     """Check every output among `options`. `tables` are those that `write_table` will write."""
     inputs = [getattr(options, name, None) for name in _INPUTS]
-    inputs += [targets_file(getattr(options, name, None)) for name in ("targets", "target")]
+    inputs += [targets_file(getattr(options, name, None)) for name in _NAMES_OR_FILES]
     taken = [(_located(path), "an input") for path in inputs if path and _located(path).is_file()]
     for name in _OUTPUTS:
         if (path := getattr(options, name, None)) is None:
@@ -39,6 +41,10 @@ def check_destinations(options: Common, *tables: Path | None) -> None:
         _check_format(path)
     if getattr(options, "report", None) is not None:
         require("jinja2", "plot")
+        require("matplotlib", "plot")
+    if (plot := getattr(options, "plot", None)) is not None:
+        if plot.suffix.lower() not in _PICTURES:
+            raise ValueError(f"cannot write {plot}: a plot's name ends in .png, .svg or .pdf")
         require("matplotlib", "plot")
 
 

@@ -16,6 +16,7 @@ from skillinfer.cli.shared_options import (
     HoldingOut,
     Inferring,
     Method,
+    NewEntities,
     Noise,
     Probabilities,
     Reading,
@@ -74,16 +75,9 @@ class Inspect(Reading):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Predict(Inferring):
+class Predict(NewEntities):
     """Infer a new entity's other features, with intervals."""
 
-    values: Annotated[
-        Texts, typer.Argument(metavar="[NAME=VALUE]...", help="What was measured, and attributes.")
-    ] = None
-    name: EntityName = None
-    new: Annotated[Path | None, option("FILE", "A table of new entities, in place of pairs.")] = (
-        None
-    )
     targets: TargetNames = None
     score: Score = None
     probabilities: Probabilities = None
@@ -92,6 +86,36 @@ class Predict(Inferring):
     ] = False
     output: Annotated[
         Path | None, option("FILE", "Write a row for each prediction and its interval.", *_OUTPUT)
+    ] = None
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Match(NewEntities):
+    """Find the known entities that a new one is nearest to, or its shortfalls.
+
+    With --required, it gives the gap to each required value and the chance of meeting it.
+    """
+
+    k: Annotated[int, option("N", "How many matches to find, or gaps to print.", "-k")] = 10
+    among: Annotated[
+        Texts, option("FILE|NAMES", "The candidates: some of the entities, or a table of others.")
+    ] = None
+    required: Annotated[
+        Texts,
+        option(
+            "ENTITY|FILE|NAME=VALUE",
+            "A known entity, a file with feature and required, or a pair, which may be repeated.",
+        ),
+    ] = None
+    lower_is_better: Annotated[
+        Texts, option("NAMES", "Features whose required value is the most that will do.")
+    ] = None
+    output: Annotated[
+        Path | None, option("FILE", "Write a row for each match or required value.", *_OUTPUT)
+    ] = None
+    plot: Annotated[
+        Path | None,
+        option("FILE", "Draw the profile against the required or the nearest: png, svg or pdf."),
     ] = None
 
 
@@ -245,6 +269,7 @@ COMMANDS: dict[str, type[Common]] = {
     "evaluate": Evaluate,
     "inspect": Inspect,
     "predict": Predict,
+    "match": Match,
     "complete": Complete,
     "fit": Fit,
     "select": Select,

@@ -55,7 +55,8 @@ def _obs_noise(text: str) -> float:
 TableName = Annotated[
     str,
     typer.Argument(
-        metavar="TABLE", help="A table's file, harness results, a saved model, onet or esco."
+        metavar="TABLE",
+        help="A table's file, harness results, a saved model, onet, esco or piaac_prior.",
     ),
 ]
 Method = Annotated[
@@ -200,6 +201,19 @@ class Inferring(Using):
     seed: FitSeed = None
     noise: Noise = None
     level: Annotated[float, option("SHARE", "The intervals' level.")] = 0.95
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class NewEntities(Inferring):
+    """Whose features are predicted."""
+
+    values: Annotated[
+        Texts, typer.Argument(metavar="[NAME=VALUE]...", help="What was measured, and attributes.")
+    ] = None
+    name: EntityName = None
+    new: Annotated[Path | None, option("FILE", "A table of new entities, in place of pairs.")] = (
+        None
+    )
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

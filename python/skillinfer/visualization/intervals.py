@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
@@ -31,6 +31,8 @@ class Predicts(Protocol):
     def observed(self) -> pd.Series[Any]: ...
 
     def predict(self, *, level: float) -> pd.DataFrame: ...
+
+    def shortfalls(self, required: Any) -> pd.DataFrame: ...
 
 
 def _rows(ax: Axes | None, labels: Sequence[object], *, lines: int = 1) -> Axes:
@@ -185,6 +187,7 @@ def plot_profile(
     profile: Predicts,
     *,
     features: Iterable[Hashable] | None = None,
+    reference: Hashable | Mapping[Any, float] | pd.Series[Any] = None,
     level: float = 0.95,
     most: int = 40,
     ax: Axes | None = None,
@@ -193,15 +196,22 @@ def plot_profile(
 
     It shows `features` in their order, or else `most` features spread evenly from the highest
     mean to the lowest, with the observed ones first in line.
+
+    A `reference` is a known entity's label, or values by feature. It is drawn beside the means,
+    for its own features: from the furthest below it to the furthest above, without the middle if
+    there are over `most`.
     """
     table = profile.predict(level=level).reset_index(drop=True)
     position = {feature: i for i, feature in enumerate(table["feature"])}
     observed = profile.observed
+    gaps = None if reference is None else profile.shortfalls(reference)
     if features is not None:
         features = list(features)
         if unknown := [feature for feature in features if feature not in position]:
             raise unknown_label("feature", unknown[0], position)
         table = table.iloc[[position[feature] for feature in features]]
+    elif gaps is not None:
+        table = table.iloc[[position[feature] for feature in _extremes(gaps, most)]]
     else:
         table = table.sort_values("mean", ascending=False, kind="stable")
         was_seen = table["feature"].isin(observed.index).to_numpy()
@@ -215,11 +225,31 @@ def plot_profile(
     if points := [(value, row[feature]) for feature, value in observed.items() if feature in row]:
         x, y = np.transpose(points)
         handles["observed"] = ax.plot(x, y, "D", color=_canvas.RED, markersize=5)[0]
-    if len(table) < len(position):
+    if gaps is not None:
+        shown = gaps[[feature in row for feature in gaps["feature"]]]
+        x, y = shown["required"].to_numpy(), [row[feature] for feature in shown["feature"]]
+        ax.hlines(y, x, shown["mean"], color=_canvas.GREY, linewidth=1, linestyle=":", zorder=1)
+        is_values = isinstance(reference, (Mapping, pd.Series))
+        name = getattr(reference, "name", None) if is_values else reference
+        label = "reference" if name is None or name in handles else name
+        handles[str(label)] = ax.plot(x, y, "|", color="black", markersize=10, markeredgewidth=2)[0]
+    if gaps is not None and features is None:
+        if len(table) < len(gaps):
+            _canvas.caption(ax, f"The widest gaps: {len(table)} of {len(gaps)} features")
+    elif len(table) < len(position):
         _canvas.caption(ax, f"{len(table)} of {len(position)} features")
     ax.set_xlabel("value")
     _legend_below(ax, handles)
     return ax
+
+
+def _extremes(gaps: pd.DataFrame, most: int) -> list[Hashable]:
+    """Half from each end, unless fewer than that lie on one side of the reference."""
+    features, below = gaps["feature"].tolist(), int((gaps["gap"] > 0).sum())
+    if len(features) <= most:
+        return features
+    first = min(below, max((most + 1) // 2, most - (len(features) - below)))
+    return features[:first] + features[len(features) - (most - first) :]
 
 
 def _evenly(items: Any, count: int) -> Any:

@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+
+import skillinfer
+from skillinfer.report import draw
+from skillinfer.visualization import plot_profile
+
+
+@pytest.fixture(scope="module")
+def profile():
+    return skillinfer.datasets.onet().profile().observe("Skill:Programming", 0.8)
+
+
+def drawn(profile, **options):
+    ax = draw(plot_profile, profile, **options).axes[0]
+    return ax, [label.get_text() for label in ax.get_yticklabels()], ax.lines[-1].get_xydata()
+
+
+def test_the_widest_gaps_either_way_are_drawn(profile):
+    ax, features, marks = drawn(profile, reference="Lawyers", most=6)
+    required = skillinfer.datasets.onet().entity("Lawyers")
+    gaps = (required - profile.mean()).sort_values(ascending=False)
+    assert features == [*gaps.index[:3], *gaps.index[-3:]]
+    np.testing.assert_allclose(marks, np.transpose([required[features], range(6)]))
+    assert ax.get_title("left") == "The widest gaps: 6 of 120 features"
+    assert ax.get_legend().get_texts()[-1].get_text() == "Lawyers"
+
+
+def test_a_reference_may_have_only_some_features(profile):
+    reference, both = {"Skill:Writing": 0.9}, ["Skill:Speaking", "Skill:Writing"]
+    assert drawn(profile, reference=reference)[1] == ["Skill:Writing"]
+    _, features, marks = drawn(profile, reference=reference, features=both)
+    assert (features, marks.tolist()) == (both, [[0.9, 1]])
