@@ -6,6 +6,7 @@ import os
 import pytest
 
 import reference
+from skillinfer import io
 
 REFUSED = "outside the folders that this server may read"
 
@@ -93,8 +94,8 @@ def test_a_folder_of_harness_results(served, data, secret):
     link(data / "runs" / "m0" / "up", data / "runs")
     assert served("load_table", source="runs")["n_entities"] == 4
     # Inside, but it leads on to the outside.
-    link(data / "runs" / "others", (data / "others").mkdir() or data / "others")
     link(data / "others" / "private", secret.parent)
+    link(data / "runs" / "others", data / "others")
     assert REFUSED in served.error("load_table", source="runs")
 
 
@@ -105,6 +106,7 @@ def test_the_results_beside_a_log(served, data, secret, date):
     link(folder / f"results{date}.json", secret.with_name("results.json"))
     sample = {"doc_id": 0, "filtered_resps": [], "acc": 1.0, "metrics": ["acc"]}
     (log := folder / f"samples_a{date}.jsonl").write_text(json.dumps(sample))
+    assert "private-model" in io.read_table(log).values.index[0]
     assert REFUSED in served.error("load_table", source=str(log))
 
 

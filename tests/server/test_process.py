@@ -150,9 +150,11 @@ def test_ctrl_c_while_the_input_is_still_open(wire):
 
 
 def test_without_the_extra_the_help_works_and_the_command_says_how_to_get_it():
-    code = "import sys; sys.modules.update(mcp=None, pandas=None); import skillinfer.__main__"
+    code = "import sys; sys.modules.update(mcp=None, pandas=None); import skillinfer.cli as c"
     helped, failed = (
-        subprocess.run([sys.executable, "-c", code, argument], capture_output=True, text=True)
+        subprocess.run(
+            [sys.executable, "-c", f"{code}; c.main()", argument], capture_output=True, text=True
+        )
         for argument in ("--help", "mcp")
     )
     assert (helped.returncode, failed.returncode, failed.stdout) == (0, 1, "")

@@ -1,5 +1,7 @@
 """Each tool gives what the library gives."""
 
+import ast
+import importlib
 import json
 import re
 import warnings
@@ -44,6 +46,19 @@ def test_the_tools_are_described_and_documented(served):
     assert options >= skillinfer.io.ReadOptions.__annotations__.keys()
     for name in skillinfer.methods.registry.BUILT_IN:
         assert name in tools[2].input_schema["properties"]["method"]["description"]
+
+
+def test_the_server_imports_only_listed_names():
+    unlisted = [
+        f"{node.module}.{alias.name}"
+        for path in Path(skillinfer.__path__[0], "_server").glob("*.py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("skillinfer")
+        if not node.module.startswith(("skillinfer._server", "skillinfer._present"))
+        for alias in node.names
+        if alias.name not in (*importlib.import_module(node.module).__all__, *dir(skillinfer))
+    ]
+    assert unlisted == []
 
 
 @pytest.mark.parametrize("name", datasets.__all__)
@@ -91,6 +106,7 @@ def test_suggest(served, ann):
     assert "for want of a cost" in found["warnings"][0]
 
 
+@pytest.mark.filterwarnings("ignore::skillinfer.DataWarning")
 def test_match(served, ann):
     assert_rows(served("match", profile="ann")["rows"], ann.nearest())
     assert_rows(served("match", profile="ann", offset=10, limit=3)["rows"], ann.nearest(13)[10:])
@@ -172,6 +188,23 @@ def test_the_advice_of_an_error_can_be_followed_as_it_is_spelt(served, data):
     assert (found["n_features"], found["missing_share"]) == (4, pytest.approx(1 / 160))
     assert "'Rank'" in found["left_out"][0]
     assert found["left_out"][0] not in found["warnings"]
+
+
+def test_informed_reads_the_attributes_that_it_is_given(served, data):
+    frame = reference.table(60, 5)
+    frame.assign(kind=["hi", "lo"] * 30).to_csv(data / "kinds.csv")
+    table, informed = served.load("kinds.csv"), skillinfer.methods.Informed(attributes=["kind"])
+    start = {"name": "new", "attributes": {"kind": "hi"}}
+    assert served("observe", profile="i", table=table, method="informed", **start)["warnings"] == []
+    options = {"n_splits": 2, "extremes": False}
+    with warnings.catch_warnings(action="ignore"):
+        pop = Population.from_file(data / "kinds.csv")
+        expected = validation.evaluate(pop, methods={"informed": informed}, **options)
+    assert_rows(
+        served("predict", profile="i")["rows"], pop.profile(method=informed, **start).predict()
+    )
+    found = served("evaluate", table=table, methods=["informed"], use=["kind"], **options)
+    assert_rows(found["summary"], expected.summary)
 
 
 def test_a_questionnaire(served, data):

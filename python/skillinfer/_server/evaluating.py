@@ -11,6 +11,7 @@ from skillinfer._server.answers import Answer, Row
 from skillinfer._server.held import Held
 from skillinfer._server.profiles import METHODS, Label, noise_of
 from skillinfer._server.searching import TableName
+from skillinfer.methods import Informed
 
 _MOST_SPLITS = 1000
 
@@ -33,6 +34,9 @@ def evaluate(
         list[str] | None,
         Field(description=f"Each {METHODS}. By default adaptive, kalman and knn; always prior."),
     ] = None,
+    use: Annotated[
+        list[str] | None, Field(description="Attributes for informed, if it is among the methods.")
+    ] = None,
     frac_observed: Annotated[
         float | None,
         Field(description="The share of its features that an entity reveals; by default 0.3."),
@@ -42,7 +46,10 @@ def evaluate(
     ] = None,
     obs_noise: Annotated[
         float | dict[str, float] | None,
-        Field(description="The standard deviation of noise on revealed values; by default 0.02."),
+        Field(
+            description="The standard deviation of noise on revealed values, by default 0.02: in "
+            "the table's units, or on a 0–1 scale if it has normalize."
+        ),
     ] = None,
     n_splits: Annotated[
         int | None, Field(le=_MOST_SPLITS, description="Random splits; by default 10.")
@@ -91,6 +98,11 @@ def evaluate(
         "order_by": None if order_by is None else found.attributes.one(order_by, "order_by"),
         "seed": seed,
     }
+    if use:
+        if methods is None or Informed.name not in methods:
+            raise ValueError("use is for the method informed: name that in methods")
+        informed = Informed(attributes=found.attributes.all(use, "use"))
+        options["methods"] = {name: informed if name == Informed.name else name for name in methods}
     if group_twins:
         options["groups"] = validation.twins(found.pop)["group"].rename("set of twins")
     given = {name: value for name, value in options.items() if value is not None}

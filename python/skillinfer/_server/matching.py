@@ -41,7 +41,7 @@ def match(
     """Find the known entities nearest to a profile, or its shortfalls against a required one.
 
     Without `required` ("which jobs suit this person?"), each row is a known entity, with its
-    distance and that one's interval, and p_nearest, its chance of being the nearest of all. `far`
+    distance, an interval of that, and p_nearest, its chance of being the nearest of all. `far`
     marks one that is no real match.
 
     With `required` ("what do they lack for this job?"), each row is a feature, the widest gap
@@ -52,6 +52,8 @@ def match(
     if required is None:
         if lower_is_better:
             raise ValueError("lower_is_better is for shortfalls: give required too")
+        if not table.pop.entity_names:
+            raise ValueError(f"{found.table_name!r} has no entities: give required, with values")
         some = None if among is None else table.entities.all(among, "among")
         total = len(set(table.pop.entity_names if some is None else some))
         nearest = found.copy().nearest(max(1, min(offset + limit, total)), among=some, level=level)

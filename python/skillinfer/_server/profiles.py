@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 import pandas as pd
 from pydantic import Field
 
-from skillinfer import OptionError, Profile, io
+from skillinfer import OptionError, Profile, io, methods
 from skillinfer._present.messages import cause_of
 from skillinfer._present.words import listed
 from skillinfer._server.answers import Answer, Limit, Offset, Page, Row, page
@@ -141,17 +141,18 @@ def observe(
 def _started(held: Held, profile: str, start: dict[str, Any]) -> HeldProfile:
     if start["table"] is None:
         raise ValueError(f"table: it is needed to start the profile {profile!r}")
-    table, prior, attributes = (
-        held.table(start["table"]),
-        start["prior_entity"],
-        start["attributes"],
-    )
+    table, prior, method = held.table(start["table"]), start["prior_entity"], start["method"]
+    attributes = table.attributes.keyed(start["attributes"] or {}, "attributes")
+    if method == "informed" and attributes:
+        saved = table.pop.methods.get(method)
+        if saved is None or not set(attributes) <= set(saved.attributes):
+            method = methods.Informed(attributes=list(attributes))
     original = table.pop.profile(
         prior_entity=None if prior is None else table.entities.one(prior, "prior_entity"),
         noise=noise_of(table, start["noise"], "noise"),
-        method=start["method"],
+        method=method,
         name=start["name"],
-        attributes=None if attributes is None else table.attributes.keyed(attributes, "attributes"),
+        attributes=attributes or None,
     )
     return HeldProfile(start["table"], table, start, {}, original)
 

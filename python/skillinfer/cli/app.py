@@ -110,7 +110,7 @@ def _mcp(
     folders: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[FOLDER]...",
+            metavar="FOLDER",
             help="Where it may read files. With none, it has only the bundled tables.",
             show_default=False,
         ),
