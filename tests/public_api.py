@@ -18,6 +18,7 @@ from skillinfer.cli.app import app
 FOLDER = Path(__file__).parent / "api"
 MODULES = ["", ".datasets", ".evaluation", ".io", ".methods", ".metrics", ".report", ".sklearn"]
 MODULES += [".validation", ".visualization"]
+MODULES += [".compat", ".compat.datasets", ".compat.validation", ".compat.visualization"]
 #: Types that users receive, by the modules that define them.
 RECEIVED = [
     "matching.MatchScore",

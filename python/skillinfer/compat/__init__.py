@@ -4,8 +4,9 @@ Write `import skillinfer.compat as skillinfer`. docs/switching.md lists what dif
 """
 
 from skillinfer.compat import datasets, validation, visualization
+from skillinfer.compat._ranking import rank_agents
 from skillinfer.compat.population import Population
-from skillinfer.compat.state import MatchResult, Profile, rank_agents
+from skillinfer.compat.state import MatchResult, Profile
 from skillinfer.compat.types import Skill, Task
 
 __all__ = [

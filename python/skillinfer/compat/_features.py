@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import warnings
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -31,9 +32,11 @@ class Features:
     def __init__(self, names: Iterable[Any]) -> None:
         self.names = list(names)
         #: Only text is a name. A `Skill` finds its place here too.
-        self.by_name = {name: j for j, name in enumerate(self.names) if isinstance(name, str)}
+        self.by_name: dict[Any, int] = {
+            name: j for j, name in enumerate(self.names) if isinstance(name, str)
+        }
         self._by_number = {name: j for j, name in enumerate(self.names) if name not in self.by_name}
-        #: Those that have been described.
+        #: The described ones. It is replaced, never changed, since profiles keep theirs.
         self.skills: dict[Any, Skill] = {}
         #: The library's own population of the table as it was given, which knows what is unusual.
         self.source: skillinfer.Population | None = None
@@ -42,6 +45,11 @@ class Features:
         #: None if the table has no rows to go by.
         self.n_rows: int | None = None
         self.is_within_0_1: bool | None = None
+
+    @cached_property
+    def index(self) -> pd.Index[Any]:
+        index: pd.Index[Any] = pd.Index(self.names, tupleize_cols=False)
+        return index
 
     def position(self, feature: Any) -> int:
         """Of a name or a `Skill`. A number is a position, even if the labels are numbers."""

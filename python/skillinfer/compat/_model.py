@@ -54,12 +54,14 @@ def estimate(rows: Floats, estimator: str) -> tuple[Floats, float | None]:
     scatter = centred.T @ centred
     if estimator == "sample":
         return scatter / (n - 1) + _RIDGE * np.eye(size), None
+    if size == 1:
+        return scatter / n, 0.0
     # Ledoit and Wolf (2004): towards tr(S)/K × I. The library's own standardises the columns first.
     sample = scatter / n
     target, norm = sample.trace() / size, np.vdot(sample, sample)
     distance = norm - size * target**2
     error = (np.mean(np.einsum("ij,ij->i", centred, centred) ** 2) - norm) / n
-    shrinkage = np.float64(min(error / distance, 1) if size > 1 and min(error, distance) > 0 else 0)
+    shrinkage = np.float64(min(error / distance, 1) if min(error, distance) > 0 else 0)
     sample *= 1 - shrinkage
     sample.flat[:: size + 1] += shrinkage * target
     return sample, shrinkage

@@ -20,7 +20,7 @@ from skillinfer.compat.types import Skill
 __all__ = ["Population"]
 
 _NOISE_SHARE, _LEAST_NOISE = 0.05, 1e-8
-_WEAK_CORRELATION, _MOST_OF_THE_VARIANCE = 0.1, 0.9
+_WEAK_CORRELATION, _MOST_OF_THE_VARIANCE, _MOST_DIMENSIONS = 0.1, 0.9, 15
 
 
 class Population(HasFeatures):
@@ -121,11 +121,12 @@ class Population(HasFeatures):
         return [described.get(name) or Skill(name) for name in self.feature_names]
 
     def describe_skills(self, descriptions: Mapping[str, str] | Iterable[Skill]) -> None:
-        """Give some features a description. Unknown names are passed over."""
+        """Describe some features, for later profiles. Unknown names are passed over."""
         if isinstance(descriptions, Mapping):
             descriptions = [Skill(name, description=text) for name, text in descriptions.items()]
         known = set(self.feature_names)
-        self._features.skills.update({s.name: s for s in descriptions if s.name in known})
+        new = {skill.name: skill for skill in descriptions if skill.name in known}
+        self._features.skills = self._features.skills | new
 
     def entity(self, name: Any) -> Floats:
         """One row of `matrix`."""
@@ -179,7 +180,7 @@ class Population(HasFeatures):
     def top_correlations(self, k: int = 20) -> pd.DataFrame:
         """The k pairs of features with the largest absolute correlation."""
         a, b = np.triu_indices(len(self.feature_names), 1)
-        values, names = self.correlation[a, b], pd.Index(self.feature_names, tupleize_cols=False)
+        values, names = self.correlation[a, b], self._features.index
         top = np.argsort(-np.abs(values), kind="stable")[:k]
         return pd.DataFrame(
             {"feature_a": names[a[top]], "feature_b": names[b[top]], "correlation": values[top]}
@@ -211,13 +212,18 @@ class Population(HasFeatures):
 
     def summary(self) -> dict[str, Any]:
         """Its size, and how strongly and in how many directions its features vary together."""
+        if (count := self._dimensions()) > _MOST_DIMENSIONS:
+            warn(
+                f"effective_dimensions counts only up to {_MOST_DIMENSIONS}: 90% of the variance "
+                f"takes {count}."
+            )
         sizes = np.abs(self.correlation[np.triu_indices(len(self.feature_names), 1)])
         return {
             "n_entities": len(self.entity_names),
             "n_features": len(self.feature_names),
             "shrinkage": self.shrinkage,
             "condition_number": self.condition_number(),
-            "effective_dimensions": self._dimensions(),
+            "effective_dimensions": min(count, _MOST_DIMENSIONS),
             "mean_correlation": float(sizes.mean()) if len(sizes) else np.nan,
             "sparsity": float((sizes < _WEAK_CORRELATION).mean()) if len(sizes) else np.nan,
             "top_correlations": self.top_correlations(5).to_dict("records"),
@@ -232,7 +238,9 @@ class Population(HasFeatures):
         return f"Population({shape}{shrinkage})"
 
     def __str__(self) -> str:
-        pairs = self.top_correlations(5).itertuples(index=False)
+        top = self.top_correlations(5)
+        left, right = (max(map(len, map(str, top[side])), default=0) for side in top.columns[:2])
+        pairs = top.itertuples(index=False)
         return "\n".join(
             [
                 repr(self),
@@ -240,6 +248,6 @@ class Population(HasFeatures):
                 f"  Effective dimensions: ~{self._dimensions()} (90% variance)",
                 "",
                 "  Top skill correlations:",
-                *(f"    {a} <-> {b}  r = {r:+.3f}" for a, b, r in pairs),
+                *(f"    {a!s:>{left}} <-> {b!s:<{right}}  r = {r:+.3f}" for a, b, r in pairs),
             ]
         )

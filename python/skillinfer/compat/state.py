@@ -8,7 +8,6 @@ import math
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from statistics import NormalDist
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -17,15 +16,15 @@ from numpy.typing import ArrayLike
 
 from skillinfer.compat._features import Features, HasFeatures, warn
 from skillinfer.compat._model import Floats, cosine, gaussian, variance_left
+from skillinfer.compat._posterior import Posterior, clipped, descending, index_of, z_of
 from skillinfer.compat.types import Skill, Task
 
-__all__ = ["MatchResult", "Profile", "rank_agents"]
+__all__ = ["MatchResult", "Profile"]
 
 #: On the 0–1 scale, a value beyond these is taken to be in another unit.
 _LEAST, _MOST = -0.5, 1.5
 #: A restored profile that differs from the saved one by more than this is warned of.
 _NOTICEABLE = 0.005
-_NORMAL = NormalDist()
 
 
 class MatchResult(NamedTuple):
@@ -50,7 +49,7 @@ class Profile(HasFeatures):
         noise: float = 1e-06,
     ) -> None:
         features = feature_names if isinstance(feature_names, Features) else Features(feature_names)
-        self._features, self._by_name = features, features.by_name
+        self._features, self._by_name, self._skills = features, features.by_name, features.skills
         self.feature_names, self.noise, self.n_observations = features.names.copy(), noise, 0
         self._prior_mean = features.vector(prior_mean, "prior_mean")
         self._prior = np.ascontiguousarray(pop_cov, dtype=np.float64)
@@ -58,7 +57,7 @@ class Profile(HasFeatures):
             raise ValueError(f"pop_cov must be {size} × {size}, not {self._prior.shape}")
         self._model = gaussian(self._prior_mean, self._prior)
         self._observed: dict[int, float] = {}
-        self._cached: _Posterior | None = None
+        self._cached: Posterior | None = None
 
     def observe(self, feature: Any, value: float | None = None) -> Self:
         """Take in a value on the population's scale. It replaces an earlier one of that feature."""
@@ -79,14 +78,15 @@ class Profile(HasFeatures):
 
     def observe_many(self, observations: Mapping[Any, float] | list[Skill]) -> Self:
         """Take in several values: all of them, or none if one is faulty."""
-        pairs: Iterable[tuple[Any, Any]]
+        pairs: Iterable[Any]
         if isinstance(observations, list):
             if not all(isinstance(each, Skill) and each.score is not None for each in observations):
                 raise ValueError("a list of observations must hold Skills that have scores")
-            pairs = [(skill, skill.score) for skill in observations]
+            pairs = ((skill, skill.score) for skill in observations)
         else:
             pairs = observations.items()
         new, by_name = {}, self._by_name
+        value: Any
         for feature, value in pairs:
             if (position := by_name.get(feature)) is None:
                 position = self._features.position(feature)
@@ -117,7 +117,7 @@ class Profile(HasFeatures):
             return is_within
         return bool(np.abs(self._prior_mean - 0.5).max() <= 0.5 and self._prior.max() <= 1)
 
-    def _posterior(self) -> _Posterior:
+    def _posterior(self) -> Posterior:
         if self._cached is None:
             if not 0 <= (noise := abs(float(self.noise))) < math.inf:
                 raise ValueError(f"noise must be finite, not {self.noise}")
@@ -126,7 +126,7 @@ class Profile(HasFeatures):
             noises.fill(noise)
             for position, value in self._observed.items():
                 row[position] = value
-            self._cached = _Posterior(self._model.predict(given[:1], noises), noise)
+            self._cached = Posterior(self._model.predict(given[:1], noises), noise)
         return self._cached
 
     def _checked(self) -> Any:
@@ -173,7 +173,7 @@ class Profile(HasFeatures):
             )
         if feature is None:
             return np.minimum(np.maximum(means, 0.0), 1.0)
-        return _clipped(means.item(self._features.position(feature)))
+        return clipped(means.item(self._features.position(feature)))
 
     def std(self, feature: Any = None) -> Any:
         """The posterior standard deviation: an array, or one feature's float."""
@@ -182,7 +182,7 @@ class Profile(HasFeatures):
 
     def confidence_interval(self, feature: Any, level: float = 0.95) -> tuple[float, float]:
         """About the clipped mean. The ends are not clipped."""
-        mean, reach = self.mean(feature), _z(level) * self.std(feature)
+        mean, reach = self.mean(feature), z_of(level) * self.std(feature)
         return mean - reach, mean + reach
 
     def predict(self, feature: Any = None, level: float = 0.95, detail: bool = False) -> Any:
@@ -191,11 +191,11 @@ class Profile(HasFeatures):
         `detail` adds confidence, the share of the prior std that is gone, and source.
         """
         if feature is None:
-            return self._frame(_z(level), detail)
+            return self._frame(z_of(level), detail)
         mean, std = self.mean(feature), self.std(feature)
-        reach = float(_z(level)) * std
+        reach = float(z_of(level)) * std
         result = {"feature": feature, "mean": mean, "std": std}
-        result |= {"ci_lower": _clipped(mean - reach), "ci_upper": _clipped(mean + reach)}
+        result |= {"ci_lower": clipped(mean - reach), "ci_upper": clipped(mean + reach)}
         position = self._features.position(feature)
         if not isinstance(feature, (str, Skill)):
             result["feature"] = self.feature_names[position]
@@ -208,15 +208,19 @@ class Profile(HasFeatures):
         return self._frame(None, detail)
 
     def _frame(self, z: float | None, detail: bool) -> pd.DataFrame:
-        names, skills = self.feature_names, self._features.skills
-        columns: dict[str, Any] = {"feature": names}
+        names, skills = self.feature_names, self._skills
+        columns: dict[str, Any] = {"feature": self._features.index.array.copy()}
         if any(skill.description for skill in skills.values()):
             columns["description"] = [skills[n].description if n in skills else "" for n in names]
         columns["mean"], columns["std"] = mean, std = self.mean(), self.std()
         if z is not None:
             columns["ci_lower"] = (mean - z * std).clip(0, 1)
             columns["ci_upper"] = (mean + z * std).clip(0, 1)
-        return pd.DataFrame(columns | (self._details() if detail else {}), copy=False)
+        columns |= self._details() if detail else {}
+        # Most of the constructor's time would go to finding the type of the columns' names.
+        frame = pd.DataFrame(dict(enumerate(columns.values())), copy=False)
+        frame.columns = index_of(*columns).view()
+        return frame
 
     def _details(self) -> dict[str, list[Any]]:
         before = np.sqrt(self._prior.diagonal())
@@ -227,7 +231,7 @@ class Profile(HasFeatures):
     def most_uncertain(self, k: int = 10) -> pd.DataFrame:
         """The k features with the largest std."""
         stds = self.std()
-        top = _descending(stds)[:k]
+        top = descending(stds)[:k]
         names = [self.feature_names[j] for j in top]
         return pd.DataFrame({"feature": names, "mean": self.mean()[top], "std": stds[top]})
 
@@ -250,7 +254,7 @@ class Profile(HasFeatures):
             warn("The interval for a mean of more features than the table has rows is too narrow.")
         score = float(weights @ self.mu)
         std = self._checked().combined_std(weights[None]).item() if total else 0.0
-        reach, chance = _z(level) * std, None
+        reach, chance = z_of(level) * std, None
         if threshold is not None and std > 0:
             chance = 0.5 * math.erfc((threshold - score) / std / math.sqrt(2))
         return MatchResult(score, std, score - reach, score + reach, chance)
@@ -277,7 +281,7 @@ class Profile(HasFeatures):
     def summary(self, true_vector: ArrayLike | None = None) -> dict[str, Any]:
         """Counts, spreads and the leading features; with `true_vector`, the errors too."""
         names, means, stds = self.feature_names, self.mu, self.std()
-        hidden = [j for j in _descending(means) if j not in self._observed]
+        hidden = [j for j in descending(means) if j not in self._observed]
         result = {
             "n_features": len(names),
             "n_observed": len(self._observed),
@@ -289,7 +293,7 @@ class Profile(HasFeatures):
                 for j in hidden[:3]
             ],
             "most_uncertain": [
-                {"feature": names[j], "std": stds.item(j)} for j in _descending(stds)[:3]
+                {"feature": names[j], "std": stds.item(j)} for j in descending(stds)[:3]
             ],
         }
         if true_vector is None:
@@ -397,39 +401,3 @@ class Profile(HasFeatures):
                 *(f"{name:<{width}}  {mean:8.4f}  {std:8.4f}" for name, mean, std in rows),
             ]
         )
-
-
-def rank_agents(
-    task_vector: Any, profiles: Mapping[Any, Profile], threshold: float | None = None
-) -> pd.DataFrame:
-    """Each profile's `match_score`, the highest first."""
-    scores = [(name, each.match_score(task_vector, threshold)) for name, each in profiles.items()]
-    scores.sort(key=lambda pair: -pair[1].score)
-    rows = [(name, match.score, match.std, match.p_above_threshold) for name, match in scores]
-    return pd.DataFrame(rows, columns=["agent", "expected_score", "std", "p_above_threshold"])
-
-
-class _Posterior:
-    """What is known until the next observation."""
-
-    __slots__ = ("covariance", "is_checked", "mean", "noise", "prediction")
-
-    def __init__(self, prediction: Any, noise: float) -> None:
-        self.prediction, self.noise, self.is_checked = prediction, noise, False
-        self.mean: Floats = prediction.mean[0]
-        self.covariance: Floats | None = None
-
-
-def _z(level: float) -> float:
-    if not 0 <= level <= 1:
-        raise ValueError(f"level must be between 0 and 1, not {level!r}")
-    return np.float64(-_NORMAL.inv_cdf((1 - level) / 2) if level < 1 else math.inf)
-
-
-def _clipped(value: float) -> float:
-    return 0.0 if value < 0 else 1.0 if value > 1 else value
-
-
-def _descending(values: Floats) -> list[int]:
-    order: list[int] = np.argsort(values, kind="stable")[::-1].tolist()
-    return order

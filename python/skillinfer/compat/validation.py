@@ -55,8 +55,7 @@ def held_out_evaluation(
             observed = np.full((n_test, size), np.nan)
             for row, truth in zip(observed, split.test, strict=True):
                 shown = rng.choice(size, count, replace=False)
-                if count < size:
-                    row[shown] = truth[shown] + rng.normal(0, obs_noise, count)
+                row[shown] = truth[shown] + rng.normal(0, obs_noise, count)
             if count < size:
                 labels = {
                     "split": number,

@@ -47,7 +47,7 @@ def correlation_heatmap(
     order = np.arange(size := len(pop.feature_names))
     if cluster and size > 2:
         distances = (1 - np.abs(pop.correlation[np.triu_indices(size, 1)])).clip(0)
-        order = leaves_list(linkage(distances, "average"))
+        order = leaves_list(linkage(distances, "average")).astype(np.intp)
     ax = _axes(ax, figsize, title="Correlations")
     image = ax.imshow(pop.correlation[np.ix_(order, order)], cmap="RdBu_r", vmin=-1, vmax=1)
     ax.figure.colorbar(image, ax=ax, label="correlation")
@@ -138,7 +138,7 @@ def posterior_profile(
 ) -> Figure:
     """The features with the highest means, ± 1 std. A dot after a name marks it as observed."""
     truth = None if reference is None else features_of(profile).vector(reference, "reference")
-    means, is_observed = profile.mean(), _is_observed(profile)
+    means, is_observed = profile.mu, _is_observed(profile)
     top, names = np.argsort(-means, kind="stable")[:top_k], profile.feature_names
     ax = _axes(ax, (9, 7), xlabel="predicted value ± 1 std")
     ax.barh(range(len(top)), means[top], xerr=profile.std()[top])
@@ -152,7 +152,7 @@ def posterior_profile(
 def prediction_scatter(profile: Profile, true_vector: ArrayLike, ax: Axes | None = None) -> Figure:
     """Each feature's mean, ± 1 std, against its true value."""
     truth = features_of(profile).vector(true_vector, "true_vector")
-    means, stds, is_observed = profile.mean(), profile.std(), _is_observed(profile)
+    means, stds, is_observed = profile.mu, profile.std(), _is_observed(profile)
     ax = _axes(ax, (6, 6), xlabel="true value", ylabel="predicted value ± 1 std")
     ends = [min(truth.min(), means.min()), max(truth.max(), means.max())]
     ax.plot(ends, ends, "--", color="grey")
