@@ -48,7 +48,7 @@ def rivals(pop, table, answers, told):
         mean = profile.mean().to_numpy()
         posterior = mahalanobis(rows - mean, profile.Sigma)
         for name, score in {
-            "weighted mean": -(rows @ mean) / rows.sum(axis=1),
+            "weighted mean": -(rows @ mean) / np.maximum(rows.sum(axis=1), 1e-12),
             "answers alone": np.nansum((rows - given.to_numpy()) ** 2, axis=1),
             "posterior mean": ((rows - mean) ** 2).sum(axis=1),
             "Mahalanobis": posterior,
