@@ -202,7 +202,7 @@ def test_without_rows_candidates_and_requirements_are_given_as_values(plain):
     pickled = pickle.loads(pickle.dumps(plain.predict(pd.DataFrame([GIVEN]))))
     expected = profile.nearest(3)[["match", *NUMBERS]]
     for each in (Profile.from_json(profile.to_json()), bare.profile().observe_many(GIVEN), pickled):
-        with pytest.raises(ValueError, match="pass the candidates as a DataFrame"):
+        with pytest.raises(ValueError, match="a table of candidates with among="):
             each.nearest()
         with pytest.raises(ValueError, match="give the required values as a mapping"):
             each.shortfalls(1003)

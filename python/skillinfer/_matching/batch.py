@@ -8,7 +8,9 @@ from typing import Any
 
 import pandas as pd
 
+from skillinfer._present.messages import Option
 from skillinfer._support.arrays import Floats
+from skillinfer._support.errors import OptionError
 from skillinfer._table.dataset import Dataset
 from skillinfer.methods.prediction import Prediction
 
@@ -26,9 +28,10 @@ class Batch:
     #: Predicts the holes of other entities' rows. A pickle does not keep it.
     fill: Callable[[Floats], Prediction] | None
 
-    def require_rows(self, purpose: str, remedy: str) -> None:
+    def require_rows(self, purpose: str, *remedy: str | Option) -> None:
         if not len(self.data.entities):
-            raise ValueError(
+            raise OptionError(
                 f"{purpose} needs the table's rows, which a population from a covariance, a "
-                f"profile from JSON and pickled predictions may lack: {remedy}"
+                "profile from JSON and pickled predictions may lack: ",
+                *remedy,
             )

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from skillinfer._matching.batch import Batch
+from skillinfer._present.messages import Option
 from skillinfer._present.words import listed
 from skillinfer._support.arrays import Floats, Ints
 from skillinfer._support.checks import fault
@@ -76,7 +77,7 @@ def _rows(batch: Batch, among: Iterable[Any] | pd.DataFrame | None) -> tuple[pd.
         rows, extremes = lay_out(among, data.features, bounds, "among", data.no_answer_codes)
         warn_if_other_unit(data, *extremes)
     else:
-        batch.require_rows("nearest", "pass the candidates as a DataFrame, in `among`")
+        batch.require_rows("nearest", "give a table of candidates with ", Option("among"))
         labels, rows = data.entities.flat, data.values
         if among is not None:
             positions = data.entities.positions(among, "among")
