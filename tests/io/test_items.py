@@ -216,3 +216,9 @@ def test_a_redcap_dictionary_is_read(tmp_path):
     found = read_features(tmp_path / "i.csv")
     assert found.descriptions == {"q1": "Tired?"}
     assert found.labels == {"q1": {0: "No", 1: "Yes; a bit", 2: "x=y"}}
+
+
+@pytest.mark.parametrize("other", ["calm", "Calm.", "\uff23alm"])
+def test_a_scale_that_is_spelt_twice_is_named(facts, other):
+    with pytest.warns(DataWarning, match="are read as two"):
+        facts(scale=["Calm", other])

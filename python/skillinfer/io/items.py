@@ -15,6 +15,7 @@ from skillinfer._table.cells import MISSING, to_number
 from skillinfer._table.instrument import scales_in
 from skillinfer.io.answers import means_no_answer
 from skillinfer.io.grid import Grid
+from skillinfer.io.side_files import near_spellings
 
 __all__: list[str] = []
 
@@ -80,10 +81,8 @@ def read_scales(grid: Grid, features: list[str]) -> dict[str, str]:
     found = read_texts(grid, titled(grid, SCALE), features)
     # `NA` may well be negative affect.
     scales = {item: name for item, name in found.items() if name == "NA" or not _is_blank(name)}
-    spellings: dict[str, str] = {}
-    for name in dict.fromkeys(name for cell in scales.values() for name in scales_in(cell)):
-        if (first := spellings.setdefault(name.casefold(), name)) != name:
-            warn(f"The scales {first!r} and {name!r} are read as two.")
+    for first, other in near_spellings(n for cell in scales.values() for n in scales_in(cell)):
+        warn(f"The scales {first!r} and {other!r} are read as two.")
     return scales
 
 

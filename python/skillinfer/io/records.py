@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import os
 import sys
-import unicodedata
 from pathlib import Path
 
 import pandas as pd
@@ -20,7 +19,7 @@ from skillinfer.io.grid import Grid
 from skillinfer.io.labels import is_identifier
 from skillinfer.io.names import names_summary
 from skillinfer.io.numeric import Numbers
-from skillinfer.io.side_files import column_titled, names_in, numbers_in, side_file
+from skillinfer.io.side_files import column_titled, names_in, near_spellings, numbers_in, side_file
 from skillinfer.io.sources import read_bytes, read_grid
 from skillinfer.io.table import Names, as_names
 
@@ -106,11 +105,8 @@ def _listed_targets(path: str | os.PathLike[str]) -> dict[str, dict[str, float]]
         if feature in targets.setdefault(target, {}):
             raise ValueError(f"row {row}: target {target!r} lists {feature!r} a second time")
         targets[target][feature] = weight
-    spellings: dict[str, str] = {}
-    for target in () if owners is features else targets:
-        plain = unicodedata.normalize("NFKC", target).casefold().rstrip(".")
-        if (first := spellings.setdefault(plain, target)) != target:
-            warn(f"{path} has both {first!r} and {target!r}, which are read as two targets.")
+    for first, other in near_spellings(() if owners is features else targets):
+        warn(f"{path} has both {first!r} and {other!r}, which are read as two targets.")
     return targets
 
 

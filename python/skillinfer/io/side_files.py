@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import takewhile
 
@@ -65,3 +66,12 @@ def numbers_in(grid: Grid, title: str, default: float, *, infinite: bool = False
         return [default] * len(grid.rows)
     values = Numbers(grid, None).read([name], infinite=infinite)[:, 0]
     return [float(value) for value in np.where(np.isnan(values), default, values)]
+
+
+def near_spellings(names: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Pairs that differ only in case, width or a closing period, and may be meant as one."""
+    firsts: dict[str, str] = {}
+    for name in dict.fromkeys(names):
+        plain = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        if (first := firsts.setdefault(plain, name)) != name:
+            yield first, name
