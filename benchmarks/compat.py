@@ -233,10 +233,13 @@ def differences(options):
     gaps, n_deliberate = {}, 0
     for call, result in peer["results"].items():
         if lacks_parquet and "parquet" in call:
-            print(f"not compared, since the peer has no pyarrow: {call}")
+            faults.append(f"not compared, since the peer has no pyarrow: {call}")
             continue
         is_deliberate = call.startswith("deliberate")
         n_deliberate += is_deliberate
+        kind, *details = ours["results"][call]
+        if is_deliberate and kind == "raises" and details[0] != "ValueError":
+            faults.append(f"{call}\n    raises {details[0]}")
         try:
             gaps[call] = gap(ours["results"][call], result)
             faults += [f"{call}\n    no longer differs"] if is_deliberate else []

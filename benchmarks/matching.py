@@ -76,7 +76,8 @@ def calibration(pop, predictions, truth, distances, among=None):
     places = truth.index.get_indexer(found["entity"]), pop.matrix.index.get_indexer(found["match"])
     true = distances[places]
     found["covered"] = (found["ci_lower"] <= true) & (true <= found["ci_upper"])
-    found["happened"] = np.isclose(true, distances.min(axis=1)[places[0]], rtol=1e-12)
+    whole = np.array([((pop.matrix.to_numpy() - x) ** 2).sum(axis=1) for x in truth.to_numpy()])
+    found["happened"] = np.isclose(whole[places], whole.min(axis=1)[places[0]], rtol=1e-12)
     short = pd.concat(predictions.shortfalls(label) for label in pop.entity_names[:5])
     cells = truth.index.get_indexer(short["entity"]), truth.columns.get_indexer(short["feature"])
     short["happened"] = truth.to_numpy()[cells] >= short["required"]

@@ -7,6 +7,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import cdist
 from scipy.stats import norm
 
 import skillinfer
@@ -62,7 +63,9 @@ def test_distances_intervals_and_chances_are_those_of_monte_carlo(normalize):
     np.testing.assert_allclose(found["distance"], squares.mean(axis=0)[first] ** 0.5, rtol=0.02)
     ends = np.quantile(squares[:, first], [0.1, 0.9], axis=0).T ** 0.5
     np.testing.assert_allclose(found[["ci_lower", "ci_upper"]], ends, rtol=0.06)
-    wins = np.bincount(squares.argmin(axis=1), minlength=300)[first] / 6000
+    scale = (table.max() - table.min()).to_numpy() if normalize else 1
+    whole = cdist(truths / scale, table / scale)
+    wins = np.bincount(whole.argmin(axis=1), minlength=300)[first] / 6000
     np.testing.assert_allclose(found["p_nearest"], wins, atol=0.04)
 
 
@@ -338,3 +341,19 @@ def test_bad_input_is_named(plain, call, message):
 def test_targets_cannot_be_matched(plain):
     with pytest.raises(ValueError, match="predict without targets"):
         plain.predict(pd.DataFrame([GIVEN]), targets=["c"]).nearest()
+
+
+def test_predictions_of_the_first_release_say_what_they_lack(plain):
+    old = plain.predict(pd.DataFrame([GIVEN]))
+    for name in ("_observed", "_find_novelty", "_noise", "_data"):
+        del vars(old)[name]
+    for call in (old.nearest, old.to_frame, old.probabilities, lambda: old.novelty):
+        with pytest.raises(ValueError, match="older version"):
+            call()
+
+
+def test_a_prior_entity_does_not_hide_that_a_table_is_wide():
+    rng = np.random.default_rng(0)
+    wide = Population.from_dataframe(pd.DataFrame(rng.normal(size=(12, 1100))))
+    with pytest.warns(DataWarning, match="far too narrow"):
+        wide.profile(prior_entity=3).match_score(np.ones(1100))

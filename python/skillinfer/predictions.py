@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pandas as pd
@@ -33,9 +33,20 @@ if TYPE_CHECKING:
 __all__ = ["Predictions"]
 
 
+class _Stale:
+    """In the place of what the first release did not pickle. An instance's own value hides it."""
+
+    def __get__(self, instance: object, owner: type) -> Any:
+        if instance is None:
+            return self
+        raise ValueError("these predictions were pickled by an older version: predict again")
+
+
 class Predictions:
     """`mean`, `std`, `ci_lower` and `ci_upper`: frames of entities × features, built when read."""
 
+    _observed: Floats | None = cast("Any", _Stale())
+    _find_novelty: Callable[[], Novelty] | None = cast("Any", _Stale())
     _explainer: Explainer | None = None
     _scoring: Scoring | None = None
     _noise: Floats | None = None
@@ -206,9 +217,9 @@ class Predictions:
 
         The columns are entity, rank, match; distance, a root mean square gap in which the given
         values weigh up to three quarters and the whole profile the rest; its ci_lower and
-        ci_upper; p_nearest, the chance that this distance is truly the least; and far, for a
-        match that is not near at all. Without a joint distribution, the interval and the chance
-        are NaN. It warns if nothing is near, or if the values are too few to tell.
+        ci_upper; p_nearest, the chance that it would be nearest were every feature measured; and
+        far, for a match that is not near at all. Without a joint distribution, the interval and
+        the chance are NaN. It warns if nothing is near, or if the values are too few to tell.
 
         Args:
             k: How many matches each entity gets, if there are so many candidates.
@@ -241,8 +252,7 @@ class Predictions:
 
         if self._observed is None:
             raise OptionError("matching is by features: predict without ", Option("targets"))
-        if self._noise is None:
-            raise ValueError("these predictions were pickled by an older version: predict again")
+        assert self._noise is not None
         given = (self._entities, self._observed, self._noise)
         return Batch(self._data, *given, self._prediction, self.level, self._fill)
 

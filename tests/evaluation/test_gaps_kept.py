@@ -120,3 +120,10 @@ def test_small_groups_and_entities_without_one_give_no_gap():
     for useless in ("same", None, np.arange(100).astype(str)):
         gaps = evaluation.group_gaps(scores(truth, truth, useless), "group", of="target")
         assert gap_sentence(gaps, "group").startswith("No gap by group can be tested")
+
+
+def test_two_tables_attributes_are_not_mixed(pop, cells):
+    other = pop.replace(attributes=pop.attributes.assign(sex="f"))
+    both = pd.concat([cells, validation.held_out_predictions(other, **OPTIONS)])
+    with pytest.raises(KeyError, match="unknown column 'sex'"):
+        evaluation.slice_errors(both, "sex")

@@ -222,3 +222,21 @@ def test_a_redcap_dictionary_is_read(tmp_path):
 def test_a_scale_that_is_spelt_twice_is_named(facts, other):
     with pytest.warns(DataWarning, match="are read as two"):
         facts(scale=["Calm", other])
+
+
+@pytest.mark.parametrize("codes", ["4-5", "4..5", "4 thru 5", "5 4", "-9; 4, 5"])
+def test_codes_may_be_a_range(facts, codes):
+    assert facts(labels=["1=a; 2=b; 3=c; 4=d; 5=e"], missing=[codes]).levels == {"a": [1, 2, 3]}
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"scale": ["s"], "missing": [6]},
+        {"labels": ["1=a; 2=b"], "missing": ["six"]},
+        {"reversed": ["yes"], "cost": [1]},
+    ],
+)
+def test_a_column_that_has_no_effect_is_named(facts, columns):
+    with pytest.warns(DataWarning, match="is passed over"):
+        facts(**columns)

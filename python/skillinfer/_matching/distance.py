@@ -102,43 +102,53 @@ def _root(covariance: Floats) -> Floats:
     return np.asarray(root * std[:, None])
 
 
-def race(
-    distance: Distance,
-    errors: Floats,
-    candidates: Candidates,
-    order: Ints,
-    k: int,
-    level: float | None,
-) -> Floats:
-    """For the first k of `order`, the ends of d's interval and the chance of being nearest: 3 × k.
+class _Squares:
+    """Draws of d²: candidates × draws."""
 
-    Rivals are met in blocks, the likeliest first, until a block wins no draw from those k.
-    """
-    rng, own = np.random.default_rng(2), distance.each * np.einsum("ij,ij->i", errors, errors)
+    def __init__(self, distance: Distance, errors: Floats, candidates: Candidates) -> None:
+        self._distance, self._errors, self._candidates = distance, errors, candidates
+        self._rng = np.random.default_rng(2)
+        #: The part that the entity's own error adds, whatever the candidate.
+        self.own = distance.each * np.einsum("ij,ij->i", errors, errors)
+        #: How many candidates to draw at once.
+        self.most = max(1, BLOCK_CELLS // max(errors.shape))
 
-    def drawn(rows: Ints, draws: Ints | slice) -> Floats:
+    def __call__(self, rows: Ints, draws: Ints | slice = slice(None)) -> Floats:
+        distance, candidates = self._distance, self._candidates
         values = candidates.values[rows]
-        squares = (2 * distance.each * (distance.mean - values)) @ errors[draws].T
+        squares = (2 * distance.each * (distance.mean - values)) @ self._errors[draws].T
         squares += distance.apart(candidates, rows)[:, None]
-        squares += own[draws]
+        squares += self.own[draws]
         if candidates.variances is not None:
             # The variance of Σ w (gap + hole's error)², with the holes taken as independent.
             holes = candidates.variances[rows] * distance.weights**2
             terms = 4 * (values - distance.centre) ** 2 + 2 * candidates.variances[rows]
             spreads = np.sqrt((holes * terms).sum(axis=1))
-            squares += spreads[:, None] * rng.standard_normal(squares.shape)
+            squares += spreads[:, None] * self._rng.standard_normal(squares.shape)
         return np.asarray(squares)
 
-    most = max(1, BLOCK_CELLS // max(errors.shape))
-    found, best = np.zeros((3, k)), np.full(len(errors), np.inf)
+
+def intervals(
+    distance: Distance, errors: Floats, candidates: Candidates, rows: Ints, level: float
+) -> Floats:
+    """The ends of d's interval: 2 × `rows`."""
+    drawn, tails = _Squares(distance, errors, candidates), [(1 - level) / 2, (1 + level) / 2]
+    blocks = np.split(rows, range(drawn.most, len(rows), drawn.most))
+    ends = np.hstack([np.quantile(drawn(block), tails, axis=1) for block in blocks])
+    return np.asarray(np.sqrt(np.maximum(ends, 0)))
+
+
+def race(distance: Distance, errors: Floats, candidates: Candidates, order: Ints, k: int) -> Floats:
+    """For the first k of `order`, the chance of having the least d.
+
+    Rivals are met in blocks, the likeliest first, until a block wins no draw from those k.
+    """
+    drawn, best = _Squares(distance, errors, candidates), np.full(len(errors), np.inf)
+    most, own = drawn.most, drawn.own
     slack = TIE * (distance.weights @ distance.centre**2 + distance.floor + own)
     winners: list[tuple[Ints, Ints, Floats]] = []
     for start in range(0, k, most):
-        block = slice(start, min(k, start + most))
-        squares = drawn(order[block], slice(None))
-        if level is not None:
-            ends = np.quantile(squares, [(1 - level) / 2, (1 + level) / 2], axis=1)
-            found[:2, block] = np.sqrt(np.maximum(ends, 0))
+        squares = drawn(order[start : min(k, start + most)])
         best = np.minimum(best, squares.min(axis=0))
         places, draws = np.nonzero(squares <= best + slack + TIE * np.abs(best))
         winners.append((start + places, draws, squares[places, draws]))
@@ -157,5 +167,4 @@ def race(
         is_lost = leads.min(axis=0) < -slack[held]
         sharers[held] += np.where(is_lost, np.inf, ties)
         held, start, size = held[~is_lost], start + size, min(2 * size, most)
-    found[2] = np.bincount(places, 1 / sharers[draws], minlength=k) / len(errors)
-    return found
+    return np.bincount(places, 1 / sharers[draws], minlength=k) / len(errors)

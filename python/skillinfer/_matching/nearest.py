@@ -10,7 +10,7 @@ import pandas as pd
 
 from skillinfer._matching.batch import Batch
 from skillinfer._matching.candidates import BLOCK_CELLS, Candidates
-from skillinfer._matching.distance import TIE, Distance, Errors, race
+from skillinfer._matching.distance import TIE, Distance, Errors, intervals, race
 from skillinfer._present.rounding import percent
 from skillinfer._present.words import listed
 from skillinfer._support.arrays import Bools, Floats, Ints
@@ -53,8 +53,9 @@ def nearest(
             is_far[row] = apart > distance.weights @ usual
             if errors is not None:
                 draws = errors.of(joint_of(prediction, row))
-                numbers[1:, row] = race(distance, draws, candidates, order, k, batch.level)
-                held[row] = _chance_of_holding(order[:leaders], whole, draws, candidates)
+                numbers[1:3, row] = intervals(distance, draws, candidates, order[:k], batch.level)
+                chances = _chances_of_nearest(order[: max(k, leaders)], whole, draws, candidates)
+                numbers[3, row], held[row] = chances[:k], chances[:leaders].sum()
             tick(1)
     _warn_of_doubts(batch, is_far[:, 0], held, leaders, leaders / len(candidates.labels))
     columns = ("distance", "ci_lower", "ci_upper", "p_nearest")
@@ -96,16 +97,17 @@ def _distances(batch: Batch, candidates: Candidates) -> Iterator[tuple[_Sized, _
         yield from zip(sized[::2], sized[1::2], strict=True)
 
 
-def _chance_of_holding(
+def _chances_of_nearest(
     leaders: Ints, whole: _Sized, draws: Floats, candidates: Candidates
-) -> float:
-    """That one of these would come first once everything had been measured.
+) -> Floats:
+    """That each of these would come first once everything had been measured.
 
     The distance that is shown cannot tell, since it rests on the answers however few they are.
     """
     distance, rough = whole
     rough[leaders] = -np.inf
-    return float(race(distance, draws, candidates, np.argsort(rough), len(leaders), None)[2].sum())
+    order = np.concatenate([leaders, np.argsort(rough)[len(leaders) :]])
+    return race(distance, draws, candidates, order, len(leaders))
 
 
 def _ordered(distance: Distance, rough: Floats, candidates: Candidates, k: int) -> Ints:

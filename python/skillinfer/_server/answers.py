@@ -97,7 +97,7 @@ def bounded(answer: Answer, texts: Texts) -> dict[str, Any]:
 
     def plain(value: Any, key: str = "") -> Any:
         nonlocal has_cut_text
-        if key in _LABEL_KEYS and value is not None:
+        if key in _LABEL_KEYS and value is not None and value == value:
             value = str(value)
         if isinstance(value, Mapping):
             return {plain(k, "name"): plain(item, k) for k, item in value.items()}

@@ -41,7 +41,8 @@ def match(
     """Find the known entities nearest to a profile, or its shortfalls against a required one.
 
     Without `required` ("which jobs suit this person?"), each row is a known entity, with its
-    distance, an interval of that, and p_nearest, its chance of being the nearest of all. `far`
+    distance, an interval of that, and p_nearest, its chance of being the nearest were every
+    feature measured, which is often small even for a sensible match. `far`
     marks one that is no real match.
 
     With `required` ("what do they lack for this job?"), each row is a feature, the widest gap

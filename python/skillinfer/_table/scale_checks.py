@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 
+from skillinfer._present.messages import Option
 from skillinfer._present.words import listed
 from skillinfer._support.arrays import Floats, Ints
 from skillinfer._support.errors import warn
@@ -52,7 +53,9 @@ def _warn_of_stray_end(cells: Floats, rest: Floats, scale: str) -> None:
             warn(
                 f"In {scale!r}, those who answer {end:g} are less extreme on the other items than "
                 f"those who answer {inner:g}. If {end:g} stands for no answer, list it in the "
-                "instrument's column 'missing': as it is, it counts as an answer."
+                "instrument's column 'missing' beside its label, or give it to ",
+                Option("na_values", None),
+                ": as it is, it counts as an answer.",
             )
 
 

@@ -118,7 +118,7 @@ class Profile(HasFeatures):
         return bool(np.abs(self._prior_mean - 0.5).max() <= 0.5 and self._prior.max() <= 1)
 
     def _posterior(self) -> Posterior:
-        if self._cached is None:
+        if self._cached is None or self._cached.noise != abs(self.noise):
             if not 0 <= (noise := abs(float(self.noise))) < math.inf:
                 raise ValueError(f"noise must be finite, not {self.noise}")
             row, noises = given = np.empty((2, len(self._prior_mean)))

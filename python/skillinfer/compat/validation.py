@@ -129,7 +129,8 @@ def posterior_covariance(pop_cov: ArrayLike, obs_indices: ArrayLike, obs_noise: 
 def _given(mean: Any, covariance: Any, positions: Any, values: Any, noise: float) -> Any:
     """Values at one position are averaged, and their mean has less noise."""
     mean, covariance = (np.ascontiguousarray(a, dtype=np.float64) for a in (mean, covariance))
-    positions = np.arange(len(mean))[np.asarray(positions, dtype=np.intp)]
+    given = np.asarray(positions)
+    positions = np.arange(len(mean))[given if given.dtype == bool else given.astype(np.intp)]
     counts = np.bincount(positions, minlength=len(mean))
     row = np.bincount(positions, values, len(mean)) / np.where(counts, counts, np.nan)
     noises = abs(noise) / np.sqrt(np.maximum(counts, 1))

@@ -22,6 +22,18 @@ class EntityAttributes(list[str]):
         #: By name, a Series by entity.
         self.values = values
 
+    def __eq__(self, other: object) -> bool:
+        """By the values too, so that stacking two tables' cells drops them and mixes none."""
+        if not isinstance(other, EntityAttributes) or list(self) != list(other):
+            return False
+        pairs = zip(self.values.values(), other.values.values(), strict=True)
+        return all(ours.equals(theirs) for ours, theirs in pairs)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = None
+
     def __deepcopy__(self, _: object) -> Self:
         return self
 

@@ -9,6 +9,7 @@ from functools import partial
 from itertools import pairwise
 from typing import TypeVar
 
+from skillinfer._present.messages import Option
 from skillinfer._present.words import listed
 from skillinfer._support.errors import warn
 from skillinfer._table.cells import MISSING, to_number
@@ -54,6 +55,7 @@ _NUMBERED = re.compile(rf"({_NUMBER})\s*(?:=|:\s|,\s)\s*(\S.*)", re.DOTALL)
 _BEFORE_PAIR = re.compile(rf"(?:[;|,…\s]|\.\.+)(?:\s?(?:[;|,…]|\.\.+)|\s)?\s?(?={_NUMBER}\s*=)")
 _AT_BARS = re.compile(r"\s*\|\s*")
 _BETWEEN = re.compile(r"\s*[;|\n]\s*")
+_RANGE = re.compile(r"(-?\d{1,4})(?:\s*(?:\.\.|to|thru|–)\s*|-| - )(-?\d{1,4})", re.IGNORECASE)
 _SEPARATOR = re.compile(r"[;|=\n]")
 _OPEN = (-math.inf, math.inf)
 _BACKWARD = {"-1", "−1", "-1.0", "r", "rev", "reverse", "reversed", "negative"}
@@ -89,7 +91,11 @@ def read_scales(grid: Grid, features: list[str]) -> dict[str, str]:
 def read_keys(grid: Grid, features: list[str]) -> dict[str, int]:
     """From signs, or from a column that says whether an item is reversed."""
     column = titled(grid, (*_REVERSED, *_KEY))
-    if column is None or titled(grid, SCALE) is None:
+    if column is None:
+        return {}
+    if titled(grid, SCALE) is None:
+        if _plain(column) != "key":
+            warn(f"The column {column!r} is passed over, since there is no column 'scale'.")
         return {}
     cells = {text.casefold() for text in grid.text(column)}
     is_question = _plain(column).startswith("reverse")
@@ -120,16 +126,21 @@ def read_labels(
     bounds: dict[str, tuple[float, float]],
 ) -> dict[str, dict[float, str]]:
     """Such as `1=Never; 2=Often`. Labels give a feature the `levels` or `bounds` that it lacks."""
-    if (column := titled(grid, LABELS)) is None:
-        return {}
-    texts = grid.text(column)
-    if not any(map(_SEPARATOR.search, texts)):  # such as the number of choices
+    column = titled(grid, LABELS)
+    texts = [] if column is None else list(grid.text(column))
+    # Without a separator, it is such a thing as the number of choices.
+    if column is None or not any(map(_SEPARATOR.search, texts)):
+        if (idle := titled(grid, _NO_ANSWER)) and titled(grid, SCALE) and any(grid.text(idle)):
+            warn(
+                f"The column {idle!r} is passed over, since it picks from the labels and there "
+                "are none. Give such codes with ",
+                Option("na_values"),
+                ".",
+            )
         return {}
     is_certain = any(_NUMBERED.match(text) for text in texts)
-    missing = {
-        feature: set(map(float, re.findall(_NUMBER, text)))
-        for feature, text in read_texts(grid, titled(grid, _NO_ANSWER), features).items()
-    }
+    listing = titled(grid, _NO_ANSWER)
+    missing = _each_cell(grid, listing, features, _codes, is_certain=False) if listing else {}
     read = partial(_labels, levels=levels, bounds=bounds, missing=missing)
     found = _each_cell(grid, column, features, read, is_certain=is_certain)
     codes: dict[str, None] = {}
@@ -149,6 +160,20 @@ def read_labels(
     if codes:
         warn(f"Took {listed(codes)} for no answer, as it lies outside the levels or bounds.")
     return {feature: labels for feature, labels in found.items() if labels}
+
+
+def _codes(_: str, text: str) -> set[float]:
+    """Numbers, and ranges of whole ones: `-99, 7..9`, `8-9` or `97 thru 99`."""
+    codes: set[float] = set()
+    for part in [] if _is_blank(text) else re.split(r"\s*[,;|]\s*", text):
+        if whole := _RANGE.fullmatch(part):
+            first, last = sorted(map(int, whole.groups()))
+            codes.update(range(first, last + 1))
+        elif all(re.fullmatch(_NUMBER, each) for each in part.split()):
+            codes.update(map(float, part.split()))
+        else:
+            raise ValueError("must list numbers, as in '8, 9' or '97..99'")
+    return codes
 
 
 def _labels(

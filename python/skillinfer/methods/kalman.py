@@ -114,11 +114,8 @@ class Gaussian(Fitted):
 
 def warn_of_wide_sums(prediction: Prediction, weights: Floats, n_rows: int) -> None:
     """A low rank leaves errors independent that are not, and they cancel in a long mean."""
-    if not isinstance(prediction, _Posterior):
-        return
-    is_wide = prediction.is_low_rank or prediction.is_from_wide
-    if is_wide and np.count_nonzero(weights, axis=1).max(initial=0) > n_rows:
-        whose = "this method's" if prediction.is_from_wide else "kalman's"
+    whose = prediction.narrow_sums_of
+    if whose and np.count_nonzero(weights, axis=1).max(initial=0) > n_rows:
         warn(
             f"On a wide table, {whose} interval for a mean of many features is far too narrow, "
             "above all for a strong entity. Use the method adaptive, or an assessment."
@@ -129,11 +126,11 @@ class _Posterior(PlainGaussian, HasJoint):
     """Rows that observe the same features share their spread, which is kept only once."""
 
     has_covariance = True
-    is_from_wide = False  # for older pickles
 
     def __init__(self, model: Gaussian, observed: Floats, noise: Floats) -> None:
         self._prior = mean, prior, inflation = model.parts
-        self.is_low_rank, self.is_from_wide = isinstance(prior, tuple), model.is_from_wide
+        if model.is_from_wide or isinstance(prior, tuple):
+            self.narrow_sums_of = "this method's" if model.is_from_wide else "kalman's"
         self._observed, self._noise = observed, noise
         self._threads = model.context.threads if observed.size > _CELLS_WORTH_A_THREAD else 1
         # A profile makes one at every step, and the base classes' conversions would add a third.

@@ -57,6 +57,8 @@ class Prediction:
     has_combined_std: bool = False
     #: The features whose log likelihood is of a probability mass and not a density, if any.
     is_mass: Bools | None = None
+    #: Whose intervals for long means are too narrow on this wide table, for the warning.
+    narrow_sums_of: str | None = None
 
     def __init__(self, mean: ArrayLike) -> None:
         self.mean: Floats = np.asarray(mean, dtype=np.float64)

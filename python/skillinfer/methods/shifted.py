@@ -77,7 +77,7 @@ class Shifted(Fitted):
 class _Moved(GaussianPrediction, HasJoint):
     def __init__(self, mean: Floats, inner: Prediction) -> None:
         super().__init__(mean, inner.std, covariance=inner.covariance)
-        self._inner = inner
+        self._inner, self.narrow_sums_of = inner, inner.narrow_sums_of
 
     def joint(self, row: int) -> Covariance:
         return joint_of(self._inner, row)
