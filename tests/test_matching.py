@@ -357,3 +357,18 @@ def test_a_prior_entity_does_not_hide_that_a_table_is_wide():
     wide = Population.from_dataframe(pd.DataFrame(rng.normal(size=(12, 1100))))
     with pytest.warns(DataWarning, match="far too narrow"):
         wide.profile(prior_entity=3).match_score(np.ones(1100))
+
+
+def test_a_candidate_is_not_far_for_what_was_inferred(onet):
+    jobs = pd.DataFrame({"Skill:Programming": [0.8, None], "Skill:Repairing": [None, 0.9]})
+    profile = onet.profile().observe_many({"Skill:Programming": 0.8, "Knowledge:Design": 0.5})
+    assert profile.nearest(among=jobs).set_index("match")["far"].to_dict() == {0: False, 1: True}
+
+
+def test_a_percentage_without_bounds_is_doubted():
+    a = np.random.default_rng(0).uniform(20, 95, 60)
+    pop = Population.from_dataframe(pd.DataFrame({"a": a, "b": (2 * a).clip(None, 99)}))
+    with pytest.warns(DataWarning, match="passes 100 for 'b'"):
+        pop.profile().observe("a", 90).shortfalls({"b": 100})
+    bounded = pop.replace(bounds=(0, 100)).profile().observe("a", 90)
+    assert bounded.shortfalls({"b": 100})["mean"].item() == 100

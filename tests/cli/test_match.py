@@ -79,3 +79,15 @@ def test_the_plot_names_its_reference(cli, profile, more):
 )
 def test_bad_input_is_named(cli, table, line, message):
     assert message in cli.error(line)
+
+
+@pytest.mark.parametrize("source", ["t.csv", "t.model"])
+def test_an_open_job_is_both_candidate_and_requirement(cli, table, source):
+    cli("fit t.csv --method kalman -o t.model")
+    table[:3][["a", "b"]].assign(salary=[70, 90, 80]).to_csv("jobs.csv")
+    line = f"match {source} --method kalman a=50 c=51 --among jobs.csv"
+    assert ("--exclude" if source == "t.model" else "delete that column") in cli.error(line)
+    if source == "t.model":
+        rows = cli.json(f"{line} --exclude salary --required m1")["shortfalls"]
+        wanted = table.loc["m1", ["a", "b"]].to_dict()
+        assert {row["feature"]: row["required"] for row in rows} == pytest.approx(wanted)

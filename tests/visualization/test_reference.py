@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import skillinfer
@@ -31,3 +32,13 @@ def test_a_reference_may_have_only_some_features(profile):
     assert drawn(profile, reference=reference)[1] == ["Skill:Writing"]
     _, features, marks = drawn(profile, reference=reference, features=both)
     assert (features, marks.tolist()) == (both, [[0.9, 1]])
+
+
+def test_features_of_unlike_size_get_their_own_scales():
+    values = np.random.default_rng(0).normal([50, 60, 1400], [5, 5, 50], (60, 3))
+    pop = skillinfer.Population.from_dataframe(
+        pd.DataFrame(values, columns=["a", "b", "elo"]), "auto"
+    )
+    ax = plot_profile(pop.profile().observe("a", 50), reference={"a": 55, "b": 60, "elo": 1420})
+    assert all(0 <= x <= 1 for line in ax.lines for x in line.get_xdata())
+    assert ax.lines[-1].get_xdata()[0] == 1  # what is required of "a" ends its row

@@ -50,7 +50,7 @@ def nearest(
             order = _ordered(distance, rough, candidates, max(k, leaders))
             matches[row], apart = order[:k], distance.apart(candidates, order[:k])
             numbers[0, row] = np.sqrt(apart + distance.spread)
-            is_far[row] = apart > distance.weights @ usual
+            is_far[row] = _are_far(distance, candidates, order[:k], usual)
             if errors is not None:
                 draws = errors.of(joint_of(prediction, row))
                 numbers[1:3, row] = intervals(distance, draws, candidates, order[:k], batch.level)
@@ -95,6 +95,14 @@ def _distances(batch: Batch, candidates: Candidates) -> Iterator[tuple[_Sized, _
         rough -= (2 * weights * [each.centre for each in block]) @ candidates.values.T
         sized = list(zip(block, rough, strict=True))
         yield from zip(sized[::2], sized[1::2], strict=True)
+
+
+def _are_far(distance: Distance, candidates: Candidates, rows: Ints, usual: Floats) -> Bools:
+    """On a candidate's real cells alone: what was inferred for it is no ground to reject it."""
+    excess = (candidates.values[rows] - distance.centre) ** 2 - usual
+    if candidates.variances is not None:
+        excess[candidates.variances[rows] > 0] = 0.0
+    return np.asarray(excess @ distance.weights + distance.floor > 0)
 
 
 def _chances_of_nearest(

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from skillinfer._matching.batch import Batch
+from skillinfer._present.messages import Option
 from skillinfer._present.words import listed
-from skillinfer._support.arrays import Bools, Floats
+from skillinfer._support.arrays import Bools, Floats, Ints
 from skillinfer._support.checks import fault
 from skillinfer._support.errors import warn
 from skillinfer._table.suspicions import warn_if_other_unit
@@ -36,6 +37,7 @@ def shortfalls(
         data.warn_if_scales_differ()
     is_exact = ~np.isnan(batch.observed) & (batch.noise == 0)
     mean = np.where(is_exact, batch.observed, data.bounds.clip(prediction.mean))
+    _warn_of_percentages(batch, features, mean)
     gaps = signs * (wanted - mean) + 0.0
     order = features[np.argsort(-(gaps / data.scale)[:, features], axis=1, kind="stable")]
     cells = np.repeat(np.arange(len(mean)), len(features)), order.ravel()
@@ -59,6 +61,20 @@ def shortfalls(
             "p_meets": spreads[2],
         }
     )
+
+
+def _warn_of_percentages(batch: Batch, features: Ints, mean: Floats) -> None:
+    """Without a bound, a perfect score would seem within easy reach."""
+    data = batch.data
+    is_like = (data.columns.min >= 0) & (data.columns.max > 50) & (data.columns.max <= 100)
+    is_over = is_like & np.isinf(data.bounds.upper) & (mean > 100).any(axis=0) & ~data.is_given
+    if len(over := features[is_over[features]]):
+        warn(
+            f"The estimate passes 100 for {listed(data.features.at(over))}, though no value in the "
+            "table does. If these are percentages, say so with ",
+            Option("bounds"),
+            ": the chances are too high.",
+        )
 
 
 def _required(batch: Batch, required: Required) -> Floats:

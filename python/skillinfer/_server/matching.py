@@ -94,7 +94,8 @@ def rank(
     """Rank profiles for a task by a weighted mean of their features, the best first.
 
     Each row has the score with its interval, and p_best, the chance of truly being the best. More
-    is always better here; to find what a profile resembles, use match.
+    is always better here, and values are averaged in their own units, even with normalize, so
+    weights must make up for unlike ones; to find what a profile resembles, use match.
     """
     found = {name: held.profile(name, "profiles") for name in profiles}
     if len(tables := list(dict.fromkeys(each.table_name for each in found.values()))) > 1:

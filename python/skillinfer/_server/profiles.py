@@ -107,9 +107,11 @@ def observe(
         if before is None:
             before = _started(held, profile, start | {"method": method or "kalman"})
         elif changed := [key for key, new in start.items() if new not in (None, before.start[key])]:
+            old = before.start[changed[0]]
             raise ValueError(
                 f"{changed[0]}: the profile {profile!r} was started with "
-                f"{before.start[changed[0]]!r}; use another name, or pass restart=true"
+                f"{'the default' if old is None else repr(old)}; use another name, or pass "
+                "restart=true"
             )
         after, features = before.copy(), before.table.features
         counts = dict(before.counts)

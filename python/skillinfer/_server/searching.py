@@ -56,7 +56,10 @@ def search(
     if not found and words:
         places = {title: i for i, title in enumerate(titles)}
         found = [places[t] for t in difflib.get_close_matches(query.casefold(), places, n=5)]
-        note(f"Nothing holds all of {query!r}.", " These are spelt most alike." * bool(found))
+        other = " To look among the entities, pass kind='entities'." * (kind == "features")
+        note(
+            f"Nothing holds all of {query!r}.", " These are spelt most alike." * bool(found), other
+        )
     some = found[offset : offset + limit]
     if kind == "features":
         rows = rows_of(feature_rows(pop, some))
@@ -73,7 +76,7 @@ def feature_rows(pop: Population, positions: Iterable[int]) -> pd.DataFrame:
         "feature": names,
         "support": pop.support.iloc[at].tolist(),
         "mean": cells.mean().tolist() if len(cells) else pop.population_mean[at].tolist(),
-        "std": cells.std().tolist(),
+        "std": (cells.std() if len(cells) else pop.profile().std().iloc[at]).tolist(),
         "min": cells.min().tolist(),
         "max": cells.max().tolist(),
         **pop.bounds.iloc[at].to_dict("list"),

@@ -16,7 +16,7 @@ from skillinfer._present.messages import Message
 from skillinfer._present.words import listed, table_size
 from skillinfer.cli.messages import flag_of
 from skillinfer.cli.notes import note
-from skillinfer.cli.parsing import by_feature, method_of, method_texts, split_names
+from skillinfer.cli.parsing import by_feature, method_of, method_texts, split_names, targets_file
 from skillinfer.cli.reading import cell_options, grid_options, layout_options
 from skillinfer.cli.shared_options import DEFAULT_METHOD, INFORMED, Fitting, Reading, Texts, Using
 from skillinfer.cli.using import columns_to_use, told_to_use
@@ -200,7 +200,9 @@ def _ready_made(name: str) -> Population | None:
 def _narrowed(pop: Population, options: Reading) -> tuple[list[Hashable], list[Hashable]]:
     """The features and the entities that --columns and --exclude leave."""
     typed = vars(options)
-    usable = (*_NARROWING, "task_metric") if typed.get("results") else _NARROWING
+    usable: tuple[str, ...] = (*_NARROWING, "task_metric") if typed.get("results") else _NARROWING
+    if candidates := targets_file(typed.get("among")):
+        usable += ("text",)
     idle = [name for name in layout_options(options) if name not in usable]
     if idle and not typed.get("new"):
         raise ValueError(f"{flag_of(idle[0])} is for reading a file; {options.table} is ready-made")
@@ -210,8 +212,8 @@ def _narrowed(pop: Population, options: Reading) -> tuple[list[Hashable], list[H
     features, entities = pop.feature_names, pop.entity_names
     labels = [*features, *entities]
     excluded = split_names(options.exclude, labels)
-    if excluded and typed.get("new"):
-        present = io.read_column_names(typed["new"], **grid_options(options))
+    for path in filter(None, (typed.get("new"), candidates)) if excluded else ():
+        present = io.read_column_names(path, **grid_options(options))
         only_new = set(present).difference(map(str, labels))
         excluded = [name for name in excluded if name not in only_new]
     unwanted = set(io.find_labels(excluded, labels, kind="column or row"))

@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from skillinfer import OptionError, Population, io
-from skillinfer._present.words import counted, entities
+from skillinfer._present.words import counted, entities, unknown_label
 from skillinfer.cli.intervals import novelty_facts
 from skillinfer.cli.loading import chosen_method, is_ready_made
 from skillinfer.cli.reading import cell_options, layout_options
@@ -83,7 +83,14 @@ def measured(pairs: list[str], pop: Population) -> dict[Hashable, float]:
 
 def read_others(path: Path, options: NewEntities, pop: Population) -> pd.DataFrame:
     """A further file of entities, whose cells are spelt as the table's are."""
-    return io.read_new_entities(path, pop, **(layout_options(options) | cell_options(options)))
+    reading = layout_options(options) | cell_options(options)
+    reading["exclude"] = [*reading.get("exclude", ()), *reading.get("text", ())]
+    values = io.read_new_entities(path, pop, **reading)
+    if unknown := [name for name in values if name not in pop.feature_names]:
+        error = unknown_label("feature", unknown[0], pop.feature_names)
+        remedy = "name it in --exclude" if is_ready_made(options.table) else "delete that column"
+        raise ValueError(f"{path}: {error.args[0]}. If it is no feature, {remedy}")
+    return values
 
 
 def read_new(options: NewEntities, pop: Population, attributes: Iterable[Hashable]) -> io.Table:

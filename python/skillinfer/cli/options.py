@@ -94,6 +94,7 @@ class Match(NewEntities):
     """Find the known entities that a new one is nearest to, or its shortfalls.
 
     With --required, it gives the gap to each required value and the chance of meeting it.
+    Self-ratings are far noisier than the default assumes: state their error with --noise.
     """
 
     k: Annotated[int, option("N", "How many matches to find, or gaps to print.", "-k")] = 10

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import csv
+import inspect
 import pkgutil
 import sys
 from collections.abc import Hashable, Iterable, Mapping
@@ -133,7 +134,8 @@ def method_of(text: str) -> Any:
     try:
         return make(**settings) if bracket or isinstance(make, type) else make
     except TypeError as error:
-        raise ValueError(f"--method {text}: {error}") from None
+        known = ", ".join(inspect.signature(make).parameters) or "none"
+        raise ValueError(f"--method {text}: {error}; its settings are: {known}") from None
 
 
 def _imported(name: str) -> Any:

@@ -12,6 +12,18 @@ from skillinfer.population import Population
 
 __all__ = ["esco", "onet", "piaac_prior"]
 
+_PIAAC_WORDING = {
+    "literacy": "Literacy, as tested",
+    "numeracy": "Numeracy, as tested",
+    "problem_solving": "Adaptive problem solving, as tested",
+    "readwork": "Use of reading at work",
+    "writwork": "Use of writing at work",
+    "numwork": "Use of numeracy at work",
+    "ictwork": "Use of computers at work",
+    "influence": "Use of influencing skills at work",
+    "taskdisc": "Discretion over tasks at work",
+}
+
 
 def onet() -> Population:
     """O*NET 30.2: 894 occupations × 120 importance ratings, scaled to 0–1.
@@ -38,7 +50,8 @@ def piaac_prior() -> Population:
     with (files(__name__) / "piaac_prior.csv").open("rb") as text:
         table = pd.read_csv(text, index_col=0, dtype=str).map(float)
     mean = table.pop("mean")
-    return Population.from_covariance(table, table.columns, mean, bounds=(0, 1))
+    pop = Population.from_covariance(table, table.columns, mean, bounds=(0, 1))
+    return pop.replace(instrument=pd.Series(_PIAAC_WORDING).to_frame("wording"))
 
 
 def _load(name: str) -> Population:

@@ -6,7 +6,8 @@ from skillinfer.visualization.curves import (
     plot_learning_curve,
 )
 from skillinfer.visualization.errors import plot_confusion, plot_predictions
-from skillinfer.visualization.intervals import plot_assessment, plot_gaps, plot_profile, plot_slices
+from skillinfer.visualization.intervals import plot_assessment, plot_gaps, plot_slices
+from skillinfer.visualization.profiles import plot_profile
 from skillinfer.visualization.structure import plot_correlation, plot_scree
 
 __all__ = [

@@ -1,20 +1,19 @@
-"""One row for each estimate, with its interval: gaps, slices, a profile, an assessment."""
+"""One row for each estimate, with its interval: gaps, slices, an assessment."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from skillinfer._present.words import unknown_label
 from skillinfer.visualization import _canvas
+from skillinfer.visualization._rows import draw_estimates, labelled_rows, legend_below
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["plot_assessment", "plot_gaps", "plot_profile", "plot_slices"]
+__all__ = ["plot_assessment", "plot_gaps", "plot_slices"]
 
 
 _VERDICT_STYLES = {
@@ -22,42 +21,6 @@ _VERDICT_STYLES = {
     "worse": {"color": _canvas.RED, "marker": "s"},
     "no result": {"color": _canvas.GREY, "marker": "o", "markerfacecolor": "white"},
 }
-
-
-class Predicts(Protocol):
-    """What the plot needs of a profile."""
-
-    @property
-    def observed(self) -> pd.Series[Any]: ...
-
-    def predict(self, *, level: float) -> pd.DataFrame: ...
-
-    def shortfalls(self, required: Any) -> pd.DataFrame: ...
-
-
-def _rows(ax: Axes | None, labels: Sequence[object], *, lines: int = 1) -> Axes:
-    """Axes with one labelled row for each label, from the top down."""
-    texts = [_canvas.tick_label(label) for label in labels]
-    width = max(6.4, 4.2 + 0.065 * max(map(len, texts)))
-    ax = _canvas.canvas(ax, width=width, height=1.5 + (0.16 + 0.08 * lines) * len(labels))
-    ax.set_yticks(range(len(labels)), texts)
-    ax.set_ylim(len(labels) - 0.5, -0.5)
-    ax.tick_params(axis="y", length=0, labelsize="small")
-    ax.grid(axis="x", alpha=0.25)
-    return ax
-
-
-def _estimates(ax: Axes, y: Any, table: pd.DataFrame, value: str, **style: Any) -> Any:
-    ax.hlines(y, table["ci_lower"], table["ci_upper"], color=style["color"], linewidth=1.5)
-    return ax.plot(table[value].to_numpy(), y, linestyle="none", markersize=5, **style)[0]
-
-
-def _legend_below(ax: Axes, handles: dict[Any, Any]) -> None:
-    from matplotlib.transforms import offset_copy
-
-    below = offset_copy(ax.transAxes, ax.figure.figure, y=-34, units="points")
-    place = {"loc": "upper right", "bbox_to_anchor": (1, 0), "bbox_transform": below}
-    _canvas.legend(ax, list(handles.values()), handles, ncols=3, fontsize="small", **place)
 
 
 def plot_gaps(verdicts: pd.DataFrame, *, metric: str = "score", ax: Axes | None = None) -> Axes:
@@ -76,16 +39,16 @@ def plot_gaps(verdicts: pd.DataFrame, *, metric: str = "score", ax: Axes | None 
         labels = [f"{text} at {100 * f:g}%" for text, f in zip(labels, fractions, strict=True)]
     if "step" in verdicts.columns:
         labels = [f"{text} at step {s}" for text, s in zip(labels, verdicts["step"], strict=True)]
-    ax = _rows(ax, labels)
+    ax = labelled_rows(ax, labels)
     ax.axvline(0, color="black", linewidth=1)
     handles = {}
     for verdict, style in _VERDICT_STYLES.items():
         if len(y := np.flatnonzero(verdicts["verdict"] == verdict)):
-            handles[verdict] = _estimates(ax, y, verdicts.iloc[y], "gap", **style)
+            handles[verdict] = draw_estimates(ax, y, verdicts.iloc[y], "gap", **style)
     if one_subject:
         _canvas.caption(ax, f"{verdicts['a'].iloc[0]} minus each")
     ax.set_xlabel(_canvas.plain(f"gap in {metric}"))
-    _legend_below(ax, handles)
+    legend_below(ax, handles)
     return ax
 
 
@@ -110,11 +73,11 @@ def plot_assessment(
     known = table.assign(kind=kinds).dropna(subset="estimate")
     table = known.sort_values("estimate", ascending=is_gap, kind="stable").iloc[:most]
     _canvas.need(table, "estimate")
-    ax = _rows(ax, table.index.tolist())
+    ax = labelled_rows(ax, table.index.tolist())
     handles = {}
     for kind, style in styles.items():
         if len(y := np.flatnonzero(table["kind"] == kind)):
-            handles[kind] = _estimates(ax, y, table.iloc[y], "estimate", **style)
+            handles[kind] = draw_estimates(ax, y, table.iloc[y], "estimate", **style)
     if is_gap:
         ax.axvline(0, color="black", linewidth=1)
     if margin:
@@ -122,7 +85,7 @@ def plot_assessment(
     if len(table) < len(known):
         _canvas.caption(ax, f"{len(table)} of {len(known)} entities")
     ax.set_xlabel("gap to the baseline" if is_gap else "score")
-    _legend_below(ax, handles)
+    legend_below(ax, handles)
     return ax
 
 
@@ -161,7 +124,7 @@ def plot_slices(slices: pd.DataFrame, *, most: int = 30, ax: Axes | None = None)
     labels = [
         name if len(series) > 1 else f"{name}  (n = {counts[name]:,})" for name in shown.index
     ]
-    ax = _rows(ax, labels, lines=len(series))
+    ax = labelled_rows(ax, labels, lines=len(series))
     handles = {}
     for position, (name, rows) in enumerate(series):
         offset = 0.7 * ((position + 0.5) / len(series) - 0.5)
@@ -170,10 +133,10 @@ def plot_slices(slices: pd.DataFrame, *, most: int = 30, ax: Axes | None = None)
             _canvas.style(position),
         )
         small = rows["small"].to_numpy(bool)
-        handles[name] = _estimates(ax, y[~small], rows[~small], value, **style)
-        _estimates(ax, y[small], rows[small], value, markerfacecolor="white", **style)
+        handles[name] = draw_estimates(ax, y[~small], rows[~small], value, **style)
+        draw_estimates(ax, y[small], rows[small], value, markerfacecolor="white", **style)
     if len(series) > 1:
-        _legend_below(ax, handles)
+        legend_below(ax, handles)
     _canvas.caption(ax, heading + ("; small slices are hollow" if table["small"].any() else ""))
     ax.set_xlabel(_canvas.plain(title))
     if is_gap:
@@ -181,76 +144,3 @@ def plot_slices(slices: pd.DataFrame, *, most: int = 30, ax: Axes | None = None)
     elif not own:
         ax.set_xlim(left=-0.02 * ax.get_xlim()[1])
     return ax
-
-
-def plot_profile(
-    profile: Predicts,
-    *,
-    features: Iterable[Hashable] | None = None,
-    reference: Hashable | Mapping[Any, float] | pd.Series[Any] = None,
-    level: float = 0.95,
-    most: int = 40,
-    ax: Axes | None = None,
-) -> Axes:
-    """A profile's means with their intervals, and the values that were observed.
-
-    It shows `features` in their order, or else `most` features spread evenly from the highest
-    mean to the lowest, with the observed ones first in line.
-
-    A `reference` is a known entity's label, or values by feature. It is drawn beside the means,
-    for its own features: from the furthest below it to the furthest above, without the middle if
-    there are over `most`.
-    """
-    table = profile.predict(level=level).reset_index(drop=True)
-    position = {feature: i for i, feature in enumerate(table["feature"])}
-    observed = profile.observed
-    gaps = None if reference is None else profile.shortfalls(reference)
-    if features is not None:
-        features = list(features)
-        if unknown := [feature for feature in features if feature not in position]:
-            raise unknown_label("feature", unknown[0], position)
-        table = table.iloc[[position[feature] for feature in features]]
-    elif gaps is not None:
-        table = table.iloc[[position[feature] for feature in _extremes(gaps, most)]]
-    else:
-        table = table.sort_values("mean", ascending=False, kind="stable")
-        was_seen = table["feature"].isin(observed.index).to_numpy()
-        seen = _evenly(np.flatnonzero(was_seen), max(most // 2, most - int((~was_seen).sum())))
-        table = table.iloc[np.sort([*seen, *_evenly(np.flatnonzero(~was_seen), most - len(seen))])]
-    _canvas.need(table, "mean", "ci_lower", "ci_upper")
-    ax = _rows(ax, table["feature"].tolist())
-    inferred = _estimates(ax, np.arange(len(table)), table, "mean", **_canvas.style(0))
-    handles = {f"mean and {100 * level:g}% interval": inferred}
-    row = {feature: i for i, feature in enumerate(table["feature"])}
-    if points := [(value, row[feature]) for feature, value in observed.items() if feature in row]:
-        x, y = np.transpose(points)
-        handles["observed"] = ax.plot(x, y, "D", color=_canvas.RED, markersize=5)[0]
-    if gaps is not None:
-        shown = gaps[[feature in row for feature in gaps["feature"]]]
-        x, y = shown["required"].to_numpy(), [row[feature] for feature in shown["feature"]]
-        ax.hlines(y, x, shown["mean"], color=_canvas.GREY, linewidth=1, linestyle=":", zorder=1)
-        is_values = isinstance(reference, (Mapping, pd.Series))
-        name = getattr(reference, "name", None) if is_values else reference
-        label = "reference" if name is None or name in handles else name
-        handles[str(label)] = ax.plot(x, y, "|", color="black", markersize=10, markeredgewidth=2)[0]
-    if gaps is not None and features is None:
-        if len(table) < len(gaps):
-            _canvas.caption(ax, f"The widest gaps: {len(table)} of {len(gaps)} features")
-    elif len(table) < len(position):
-        _canvas.caption(ax, f"{len(table)} of {len(position)} features")
-    ax.set_xlabel("value")
-    _legend_below(ax, handles)
-    return ax
-
-
-def _extremes(gaps: pd.DataFrame, most: int) -> list[Hashable]:
-    """Half from each end, unless fewer than that lie on one side of the reference."""
-    features, below = gaps["feature"].tolist(), int((gaps["gap"] > 0).sum())
-    if len(features) <= most:
-        return features
-    first = min(below, max((most + 1) // 2, most - (len(features) - below)))
-    return features[:first] + features[len(features) - (most - first) :]
-
-
-def _evenly(items: Any, count: int) -> Any:
-    return items[np.linspace(0, len(items) - 1, min(count, len(items))).round().astype(int)]

@@ -30,7 +30,8 @@ def run(options: Match) -> Result:
     _check(options)
     check_destinations(options, options.output)
     source = load(options)
-    among, required = _among(options, source.pop), _required(options, source.pop)
+    among = _among(options, source.pop)
+    required = _required(options, source.pop, among)
     lower = features_of(options.lower_is_better, source.pop)
     new = given_entities(options, source.pop)
     pop, method = fitted(source.pop, options, method=options.method, seed=options.seed)
@@ -54,13 +55,19 @@ def run(options: Match) -> Result:
         blocks.append(f"Wrote {row} to {options.output}.")
     elif not options.json:
         blocks.append(_readable(table[is_shown], options.level))
+        if required is None:
+            unit = "on a scale of 0–1" if pop.normalize else "in the table's units"
+            blocks.append(
+                f"The distance is {unit}, and rests most on the given values. The chance is that "
+                "of being nearest, were every feature measured."
+            )
         if not is_shown.all():
             blocks.append("These are the widest gaps: -k, --output FILE or --json gives more.")
     if options.plot is not None:
         own = None if new.attributes is None else new.attributes.iloc[0]
         profile = pop.profile(noise=options.noise, method=method, name=options.name, attributes=own)
         reference = table["match"].tolist()[0] if required is None else required
-        if isinstance(among, pd.DataFrame):
+        if required is None and isinstance(among, pd.DataFrame):
             reference = among.iloc[among.index.tolist().index(reference)]
         _plot(profile.observe_many(new.values.iloc[0]), reference, options.level, options.plot)
         blocks.append(f"Wrote the plot to {options.plot}.")
@@ -72,8 +79,6 @@ def _check(options: Match) -> None:
     check_one_way(options)
     if options.k < 1:
         raise ValueError(f"-k must be at least 1, not {options.k}")
-    if options.required and options.among:
-        raise ValueError("--among is for the nearest, and --required for shortfalls: give one")
     if options.lower_is_better and not options.required:
         raise ValueError("--lower-is-better is for shortfalls: give --required too")
     if options.plot is not None and options.new is not None:
@@ -90,10 +95,17 @@ def _among(options: Match, pop: Population) -> list[Hashable] | pd.DataFrame | N
     return io.find_labels(names, known, kind="entity")
 
 
-def _required(options: Match, pop: Population) -> Any:
+def _required(options: Match, pop: Population, among: list[Hashable] | pd.DataFrame | None) -> Any:
     """A known entity's label wins over a file's name, and that over a pair."""
     if not (texts := options.required):
         return None
+    if among is not None:
+        if not isinstance(among, pd.DataFrame) or len(texts) > 1:
+            raise ValueError(
+                "beside --among FILE, --required names one of its rows; else give one of the two"
+            )
+        label = io.find_label(texts[0], among.index, kind="candidate")
+        return among.iloc[among.index.tolist().index(label)]
     if len(texts) == 1 and texts[0] not in map(str, pop.entity_names):
         if path := targets_file(texts):
             return _read_required(path, options, pop)
