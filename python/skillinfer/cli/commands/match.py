@@ -59,7 +59,7 @@ def run(options: Match) -> Result:
             unit = "on a scale of 0–1" if pop.normalize else "in the table's units"
             blocks.append(
                 f"The distance is {unit}, and rests most on the given values. The chance is that "
-                "of being nearest, were every feature measured."
+                "of being nearest, were every feature measured; above 20% it tends to be too high."
             )
         if not is_shown.all():
             blocks.append("These are the widest gaps: -k, --output FILE or --json gives more.")
