@@ -43,8 +43,7 @@ def match(
     Without `required` ("which jobs suit this person?"), each row is a known entity, with its
     distance, an interval of that, and p_nearest, its chance of being the nearest were every
     feature measured, which is often small even for a sensible match, and tends to be too high
-    above 0.2. `far`
-    marks one that is no real match.
+    above 0.2. `far` marks one that is no real match.
 
     With `required` ("what do they lack for this job?"), each row is a feature, the widest gap
     first. A positive gap falls short, and p_meets is the chance of meeting the required value.
