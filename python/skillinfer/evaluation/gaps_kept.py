@@ -131,9 +131,8 @@ class _Sides:
     """Each group beside the others. `labels` has a row for each entity, and the group last."""
 
     def __init__(self, labels: pd.Index[Any], *, pair: bool) -> None:
-        self._group, distinct = labels.factorize()
-        index = cast("pd.MultiIndex", distinct).set_names(labels.names)
-        self._whole: Ints = index.droplevel(-1).factorize()[0]
+        index = cast("pd.MultiIndex", labels.unique())
+        self._group, self._whole = _numbered(labels), _numbered(index.droplevel(-1))
         self._n = np.bincount(self._group)
         n_others = self._of_others(self._n)
         self._shown = np.minimum(self._n, n_others) >= FEWEST_ENTITIES
@@ -162,6 +161,11 @@ class _Sides:
     def _of_others(self, totals: ArrayLike) -> Floats:
         own = np.asarray(totals, dtype=np.float64)
         return np.asarray(np.bincount(self._whole, own)[self._whole] - own)
+
+
+def _numbered(labels: pd.Index[Any]) -> Ints:
+    """In order of appearance. pandas 2 cannot factorize an empty MultiIndex."""
+    return labels.factorize()[0] if len(labels) else np.empty(0, np.int64)
 
 
 def gap_sentence(gaps: pd.DataFrame, name: object) -> str:
