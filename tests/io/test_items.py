@@ -79,6 +79,7 @@ def test_keys_as_people_write_them(facts, title, cells):
         ({"scale": ["s"] * 2, "key": [-1, 0]}, "row 3, column 'key' is '0', but must be yes or no"),
         ({"scale": ["s"] * 2, "reversed": ["yes", "maybe"]}, "row 3, column 'reversed'"),
         ({"labels": ["1=nie; 2=oft; 3=immer; 9=keine Angabe"]}, "unevenly spaced"),
+        ({"labels": ["1=a; 2=b; 3=c"], "missing": [2]}, "must lie outside the range"),
         ({"labels": ["1=a; 2=b", "a; b"]}, "must number its labels"),
         ({"labels": ["1=a; 2=b", "1=a; 1=b"]}, "one number twice"),
         ({"labels": ["1=a; 2=b", "0=a; 1=b"], "levels": ["1..2"] * 2}, "labels '0', which"),

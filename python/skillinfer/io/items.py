@@ -157,6 +157,14 @@ def read_labels(
             levels[feature] = answers
         else:
             bounds.setdefault(feature, whole)
+    for feature, listed_codes in missing.items():
+        ends = levels.get(feature) or bounds.get(feature, ())
+        named = listed_codes.intersection(found.get(feature, ()))
+        if ends and (inner := [n for n in named if min(ends) <= n <= max(ends)]):
+            raise ValueError(
+                f"{feature!r} has {min(inner):g} as {listing!r}, but a code must lie outside the "
+                f"range of its answers, {min(ends):g} to {max(ends):g}"
+            )
     if codes:
         warn(f"Took {listed(codes)} for no answer, as it lies outside the levels or bounds.")
     return {feature: labels for feature, labels in found.items() if labels}
