@@ -158,9 +158,9 @@ def read_labels(
         else:
             bounds.setdefault(feature, whole)
     for feature, listed_codes in missing.items():
-        ends = levels.get(feature) or bounds.get(feature, ())
+        ends = levels.get(feature) or bounds.get(feature, _OPEN)
         named = listed_codes.intersection(found.get(feature, ()))
-        if ends and (inner := [n for n in named if min(ends) <= n <= max(ends)]):
+        if inner := [n for n in named if min(ends) <= n <= max(ends)]:
             raise ValueError(
                 f"{feature!r} has {min(inner):g} as {listing!r}, but a code must lie outside the "
                 f"range of its answers, {min(ends):g} to {max(ends):g}"
