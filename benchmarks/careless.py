@@ -85,7 +85,10 @@ def fold_rows(
 
 def gaps(pop: Population, seed: int) -> None:
     rng, rows = np.random.default_rng(seed), []
-    for shown, observe in (("30% at random", None), ("ten items", pop.select(10).features)):
+    # The form is chosen on respondents who are then never tested.
+    choosers, others = np.split(rng.permutation(pop.entity_names), [len(pop.entity_names) // 5])
+    form, pop = pop.replace(entities=choosers).select(10).features, pop.replace(entities=others)
+    for shown, observe in (("30% at random", None), ("ten items", form)):
         cells = validation.held_out_predictions(pop, seed=seed, methods=["kalman"], observe=observe)
         for name in ("gender", "education"):
             real, values = evaluation.group_gaps(cells, name), pop.attributes[name]

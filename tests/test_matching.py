@@ -352,6 +352,15 @@ def test_predictions_of_the_first_release_say_what_they_lack(plain):
             call()
 
 
+def test_adaptives_predictions_of_the_first_release_keep_their_means(plain):
+    batch = plain.predict(pd.DataFrame([GIVEN]), method="adaptive")
+    vars(batch._prediction)["_model"] = {}  # as its model unpickles
+    old = pickle.loads(pickle.dumps(batch))
+    assert old.mean.equals(batch.mean)
+    with pytest.raises(ValueError, match="older version"):
+        _ = old.std
+
+
 def test_a_prior_entity_does_not_hide_that_a_table_is_wide():
     rng = np.random.default_rng(0)
     wide = Population.from_dataframe(pd.DataFrame(rng.normal(size=(12, 1100))))
@@ -372,3 +381,18 @@ def test_a_percentage_without_bounds_is_doubted():
         pop.profile().observe("a", 90).shortfalls({"b": 100})
     bounded = pop.replace(bounds=(0, 100)).profile().observe("a", 90)
     assert bounded.shortfalls({"b": 100})["mean"].item() == 100
+
+
+def test_noisy_answers_do_not_make_a_sparse_candidate_far(onet):
+    answers = onet.matrix.iloc[5, :30] + np.random.default_rng(0).normal(0, 0.2, 30)
+    profile = onet.profile(noise=0.2).observe_many(answers.clip(0, 1))
+    job = profile.mean().iloc[-3:].to_frame().T
+    found = profile.nearest(among=pd.concat([job, onet.matrix[:1]])).set_index("match")
+    assert not found.loc["mean", "far"]
+
+
+def test_a_rivals_holes_never_take_it_below_a_distance_of_zero(plain):
+    table = plain.matrix.mask(np.random.default_rng(0).random(plain.matrix.shape) < 0.3)
+    table.iloc[0] = plain.matrix.iloc[0]
+    found = plain.profile(noise=0).observe_many(table.iloc[0]).nearest(1, among=table)
+    assert found["p_nearest"].item() == 1

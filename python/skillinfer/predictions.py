@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from skillinfer._present.messages import Option
 from skillinfer._support.arrays import Bools, Floats, detached
 from skillinfer._support.checks import check_count
 from skillinfer._support.errors import OptionError
+from skillinfer._support.stale import STALE
 from skillinfer._table.bounds import Bounds
 from skillinfer._table.dataset import Dataset
 from skillinfer.explanation import Explainer, Explanation
@@ -33,20 +34,11 @@ if TYPE_CHECKING:
 __all__ = ["Predictions"]
 
 
-class _Stale:
-    """In the place of what the first release did not pickle. An instance's own value hides it."""
-
-    def __get__(self, instance: object, owner: type) -> Any:
-        if instance is None:
-            return self
-        raise ValueError("these predictions were pickled by an older version: predict again")
-
-
 class Predictions:
     """`mean`, `std`, `ci_lower` and `ci_upper`: frames of entities × features, built when read."""
 
-    _observed: Floats | None = cast("Any", _Stale())
-    _find_novelty: Callable[[], Novelty] | None = cast("Any", _Stale())
+    _observed: Floats | None = STALE
+    _find_novelty: Callable[[], Novelty] | None = STALE
     _explainer: Explainer | None = None
     _scoring: Scoring | None = None
     _noise: Floats | None = None

@@ -91,3 +91,10 @@ def test_an_open_job_is_both_candidate_and_requirement(cli, table, source):
         rows = cli.json(f"{line} --exclude salary --required m1")["shortfalls"]
         wanted = table.loc["m1", ["a", "b"]].to_dict()
         assert {row["feature"]: row["required"] for row in rows} == pytest.approx(wanted)
+
+
+def test_a_requirements_other_numbers_can_be_left_out(cli, table):
+    cli("fit t.csv --method kalman -o t.model")
+    table[:1][["a", "b"]].assign(salary=70).to_csv("job.csv")
+    facts = cli.json("match t.model --method kalman c=51 --required job.csv --exclude salary")
+    assert {row["feature"] for row in facts["shortfalls"]} == {"a", "b"}

@@ -42,3 +42,5 @@ def test_features_of_unlike_size_get_their_own_scales():
     ax = plot_profile(pop.profile().observe("a", 50), reference={"a": 55, "b": 60, "elo": 1420})
     assert all(0 <= x <= 1 for line in ax.lines for x in line.get_xdata())
     assert max(ax.lines[-1].get_xdata()) == 1  # what is required of "a" ends its row
+    ax = plot_profile(pop.profile(), reference={"a": 55, "elo": 1420}, features=["a", "a", "elo"])
+    assert ax.get_xlabel() == "each feature on its own scale"

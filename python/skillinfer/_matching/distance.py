@@ -33,7 +33,7 @@ TIE = 1e-11
 
 @dataclass(frozen=True, eq=False)
 class Distance:
-    """Σ weights (centre − c)² + `floor` + `spread` is the expected d² of a whole candidate c."""
+    """Σ weights (centre − c)² + Σ `floors` + `spread` is the expected d² of a whole candidate c."""
 
     #: a, above.
     each: float
@@ -42,8 +42,8 @@ class Distance:
     mean: Floats
     #: The weighted mean of `mean` and the answers.
     centre: Floats
-    #: What the answers' departure from `mean` adds to every candidate.
-    floor: float
+    #: What each answer's departure from `mean` adds to every candidate.
+    floors: Floats
     #: What the entity's own variance adds.
     spread: float
 
@@ -56,15 +56,15 @@ class Distance:
         total = 1 + shares.sum()
         a, b = 1 / (len(mean) * total), shares / total
         departure = np.where(is_given, answers - mean, 0.0)
-        centre, floor = mean + b / (a + b) * departure, a * b / (a + b) @ departure**2
-        return cls(a, a + b, mean, centre, float(floor), a * float(variance.sum()))
+        centre, floors = mean + b / (a + b) * departure, a * b / (a + b) * departure**2
+        return cls(a, a + b, mean, centre, floors, a * float(variance.sum()))
 
     def apart(self, candidates: Candidates, rows: Ints) -> Floats:
         """The expected d², less `spread`. Equal rows get equal numbers, which BLAS may not give."""
         squares = (candidates.values[rows] - self.centre) ** 2
         if candidates.variances is not None:
             squares += candidates.variances[rows]
-        return np.asarray((squares * self.weights).sum(axis=1) + self.floor)
+        return np.asarray((squares * self.weights).sum(axis=1) + self.floors.sum())
 
 
 class Errors:
@@ -120,11 +120,14 @@ class _Squares:
         squares += distance.apart(candidates, rows)[:, None]
         squares += self.own[draws]
         if candidates.variances is not None:
-            # The variance of Σ w (gap + hole's error)², with the holes taken as independent.
-            holes = candidates.variances[rows] * distance.weights**2
-            terms = 4 * (values - distance.centre) ** 2 + 2 * candidates.variances[rows]
-            spreads = np.sqrt((holes * terms).sum(axis=1))
-            squares += spreads[:, None] * self._rng.standard_normal(squares.shape)
+            # Σ w (gap + hole's error)² over independent holes, as a gamma with its two moments.
+            holes, gaps = candidates.variances[rows], (values - distance.centre) ** 2
+            mean = ((holes > 0) * (gaps + holes)) @ distance.weights
+            variance = (holes * (4 * gaps + 2 * holes)) @ distance.weights**2
+            shape = np.divide(mean**2, variance, out=np.ones(len(mean)), where=variance > 0)[
+                :, None
+            ]
+            squares += mean[:, None] * (self._rng.standard_gamma(shape, squares.shape) / shape - 1)
         return np.asarray(squares)
 
 
@@ -145,7 +148,7 @@ def race(distance: Distance, errors: Floats, candidates: Candidates, order: Ints
     """
     drawn, best = _Squares(distance, errors, candidates), np.full(len(errors), np.inf)
     most, own = drawn.most, drawn.own
-    slack = TIE * (distance.weights @ distance.centre**2 + distance.floor + own)
+    slack = TIE * (distance.weights @ distance.centre**2 + distance.floors.sum() + own)
     winners: list[tuple[Ints, Ints, Floats]] = []
     for start in range(0, k, most):
         squares = drawn(order[start : min(k, start + most)])

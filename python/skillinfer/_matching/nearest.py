@@ -100,9 +100,10 @@ def _distances(batch: Batch, candidates: Candidates) -> Iterator[tuple[_Sized, _
 def _are_far(distance: Distance, candidates: Candidates, rows: Ints, usual: Floats) -> Bools:
     """On a candidate's real cells alone: what was inferred for it is no ground to reject it."""
     excess = (candidates.values[rows] - distance.centre) ** 2 - usual
+    excess = excess * distance.weights + distance.floors
     if candidates.variances is not None:
         excess[candidates.variances[rows] > 0] = 0.0
-    return np.asarray(excess @ distance.weights + distance.floor > 0)
+    return np.asarray(excess.sum(axis=1) > 0)
 
 
 def _chances_of_nearest(

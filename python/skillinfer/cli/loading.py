@@ -201,7 +201,8 @@ def _narrowed(pop: Population, options: Reading) -> tuple[list[Hashable], list[H
     """The features and the entities that --columns and --exclude leave."""
     typed = vars(options)
     usable: tuple[str, ...] = (*_NARROWING, "task_metric") if typed.get("results") else _NARROWING
-    if candidates := targets_file(typed.get("among")):
+    others = [targets_file(typed.get(name)) for name in ("among", "required") if "among" in typed]
+    if any(others):
         usable += ("text",)
     idle = [name for name in layout_options(options) if name not in usable]
     if idle and not typed.get("new"):
@@ -212,7 +213,7 @@ def _narrowed(pop: Population, options: Reading) -> tuple[list[Hashable], list[H
     features, entities = pop.feature_names, pop.entity_names
     labels = [*features, *entities]
     excluded = split_names(options.exclude, labels)
-    for path in filter(None, (typed.get("new"), candidates)) if excluded else ():
+    for path in filter(None, (typed.get("new"), *others)) if excluded else ():
         present = io.read_column_names(path, **grid_options(options))
         only_new = set(present).difference(map(str, labels))
         excluded = [name for name in excluded if name not in only_new]

@@ -12,6 +12,7 @@ import pandas as pd
 
 from skillinfer._native import core
 from skillinfer._support.arrays import Floats, Ints
+from skillinfer._support.stale import STALE
 from skillinfer.methods.covariance import Covariance, HasJoint, LowRank, as_matrix
 from skillinfer.methods.estimator import Estimator, Fitted
 from skillinfer.methods.prediction import CellScores, Prediction
@@ -100,6 +101,7 @@ class Forecast(Prediction, HasJoint):
     """A heavy-tailed density for a continuous cell; masses on the levels for a discrete one."""
 
     has_spread = has_covariance = True
+    _model: Stack = STALE
 
     def __init__(
         self, model: Stack, observed: Floats, noise: Floats, mean: Floats, scale: Floats
@@ -108,6 +110,11 @@ class Forecast(Prediction, HasJoint):
         super().__init__(mean)
         self._cells = [observed, mean, scale]
         self.is_mass = model.is_discrete
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        vars(self).update(attributes)
+        if isinstance(self._model, dict):  # the first release's, whose fit this one cannot read
+            del self._model
 
     @property
     def threads(self) -> int:

@@ -55,7 +55,7 @@ def plot_profile(
     observed = profile.observed
     gaps = None if reference is None else profile.shortfalls(reference)
     if features is not None:
-        features = list(features)
+        features = list(features if gaps is None else dict.fromkeys(features))
         if unknown := [feature for feature in features if feature not in position]:
             raise unknown_label("feature", unknown[0], position)
         table = table.iloc[[position[feature] for feature in features]]
@@ -107,7 +107,10 @@ def _on_one_axis(
         pd.Series(x.to_numpy(), table["feature"]) for x in (points.min(axis=1), points.max(axis=1))
     )
     sizes = np.maximum(low.abs().to_numpy(), high.abs().to_numpy())
-    if not np.nanmax(sizes) > _UNLIKE_SIZES * np.nanmedian(sizes) or np.nanmax(sizes) <= 1:
+    if (
+        not np.nanmax(sizes) > _UNLIKE_SIZES * np.nanquantile(sizes, 0.25, method="lower")
+        or np.nanmax(sizes) <= 1
+    ):
         return table, observed, gaps
     span = (high - low).replace(0, 1.0)
 
