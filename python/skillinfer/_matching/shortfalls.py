@@ -15,7 +15,7 @@ from skillinfer._support.arrays import Bools, Floats, Ints
 from skillinfer._support.checks import fault
 from skillinfer._support.errors import warn
 from skillinfer._table.suspicions import warn_if_other_unit
-from skillinfer.methods.prediction import GaussianPrediction, Prediction
+from skillinfer.methods.prediction import having
 from skillinfer.methods.probabilities import level_probabilities, possible_levels
 
 Required: TypeAlias = "Hashable | Mapping[Any, float] | pd.Series[Any]"
@@ -108,8 +108,7 @@ def _chances(batch: Batch, wanted: Floats, signs: Floats, mean: Floats, is_exact
     prediction, bounds = batch.prediction, batch.data.bounds
     limits = np.nan_to_num(wanted - signs * _ROUNDING * np.abs(wanted))
     limits = np.nextafter(limits, -signs * np.inf)
-    if type(prediction).cdf is Prediction.cdf:  # a user's, which has only a std
-        prediction = GaussianPrediction(prediction.mean, prediction.std)
+    prediction = having(prediction, "cdf")
     with np.errstate(over="ignore"):
         below = prediction.cdf(np.tile(limits, (len(mean), 1)))
     chances = np.where(signs > 0, 1 - below, below)

@@ -49,3 +49,9 @@ def shortened(text: object, most: int = 70) -> str:
     """A description on one line, or nothing. Items of one question differ at their ends."""
     line = " ".join(text.split()) if isinstance(text, str) else ""
     return line if len(line) <= most else f"{line[: most // 3]} ... {line[most // 3 + 5 - most :]}"
+
+
+def scales_in(*cells: str) -> list[str]:
+    """The distinct names in cells of an instrument's column `scale`, such as "Calm; Total"."""
+    names = (part.strip() for cell in cells for part in cell.split(";"))
+    return list(dict.fromkeys(filter(None, names)))

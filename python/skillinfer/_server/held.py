@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 from skillinfer import DataWarning, Population, Profile
 from skillinfer._present.messages import Message
 from skillinfer._present.watching import current_watcher
-from skillinfer._present.words import listed
+from skillinfer._present.words import listed, scales_in
 from skillinfer._server.answers import Texts
 from skillinfer._server.folders import Folders
 from skillinfer._server.labels import Labels, shown
@@ -54,8 +54,7 @@ class HeldTable:
 
     @cached_property
     def scales(self) -> list[str]:
-        cells = () if (items := self.pop.instrument) is None else items["scale"].dropna()
-        return list(dict.fromkeys(name.strip() for cell in cells for name in cell.split(";")))
+        return [] if (items := self.pop.instrument) is None else scales_in(*items["scale"].dropna())
 
     @cached_property
     def answer_labels(self) -> dict[Hashable, tuple[dict[float, str], float, float]]:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skillinfer._present.words import listed
+from skillinfer._present.words import listed, scales_in
 from skillinfer._support.arrays import Floats, Ints, frozen
 from skillinfer._support.errors import warn
 from skillinfer._table.bounds import Bounds
@@ -47,7 +47,7 @@ class Instrument:
 
     @cached_property
     def scale_names(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(name for cell in self.scales for name in scales_in(cell)))
+        return tuple(scales_in(*self.scales))
 
     @cached_property
     def keys(self) -> Floats:
@@ -109,10 +109,6 @@ class Instrument:
         )
         if short := list(compress(self.scale_names, (left > 0) & (left < whole))):
             warn(f"Some items of {listed(short)} are left out, so scores are of the others alone.")
-
-
-def scales_in(cell: str) -> list[str]:
-    return [name for part in cell.split(";") if (name := part.strip())]
 
 
 def _unless_empty(items: Instrument) -> Instrument | None:

@@ -34,7 +34,7 @@ def check_scale(data: Dataset, items: Ints, keys: Floats, scale: str) -> None:
             "them reversed already."
         )
     else:
-        _warn_of_stray_end(np.where(known, cells, np.nan), rest * keys, scale)
+        _warn_of_stray_end(cells, rest * keys, scale)
     _warn_of_unlike_ranges(data, items, scale)
 
 

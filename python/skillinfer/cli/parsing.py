@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from skillinfer import Population, Scales, methods
+from skillinfer._present.words import scales_in
 from skillinfer.cli.shared_options import Choosing, Texts
 from skillinfer.io import find_labels, read_targets
 
@@ -70,8 +71,7 @@ def targets_of(
 def _scales_named(given: Texts, pop: Population) -> list[str] | None:
     """Empty for all of them, and None if it is features that are named."""
     items = pop.instrument if given else None
-    cells = [] if items is None else items["scale"].dropna().tolist()
-    scales = list(dict.fromkeys(name.strip() for cell in cells for name in cell.split(";")))
+    scales = [] if items is None else scales_in(*items["scale"].dropna())
     names = split_names(given, [*pop.feature_names, *scales])
     if set(names) <= set(map(str, pop.feature_names)):
         return None

@@ -13,12 +13,11 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from skillinfer._present.words import listed
+from skillinfer._present.words import listed, scales_in
 from skillinfer._support.checks import fault
 from skillinfer._support.errors import warn
 from skillinfer._table.cells import as_text, to_number
 from skillinfer._table.feature_facts import FeatureFacts, described_by, only_of
-from skillinfer._table.instrument import scales_in
 from skillinfer.io import items
 from skillinfer.io.declared import Labelled, Recode
 from skillinfer.io.grid import Grid

@@ -10,10 +10,9 @@ from itertools import pairwise
 from typing import TypeVar
 
 from skillinfer._present.messages import Option
-from skillinfer._present.words import listed
+from skillinfer._present.words import listed, scales_in
 from skillinfer._support.errors import warn
 from skillinfer._table.cells import MISSING, to_number
-from skillinfer._table.instrument import scales_in
 from skillinfer.io.answers import means_no_answer
 from skillinfer.io.grid import Grid
 from skillinfer.io.side_files import near_spellings
@@ -83,7 +82,7 @@ def read_scales(grid: Grid, features: list[str]) -> dict[str, str]:
     found = read_texts(grid, titled(grid, SCALE), features)
     # `NA` may well be negative affect.
     scales = {item: name for item, name in found.items() if name == "NA" or not _is_blank(name)}
-    for first, other in near_spellings(n for cell in scales.values() for n in scales_in(cell)):
+    for first, other in near_spellings(scales_in(*scales.values())):
         warn(f"The scales {first!r} and {other!r} are read as two.")
     return scales
 

@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skillinfer._present.words import listed
+from skillinfer._present.words import listed, scales_in
 from skillinfer._support.arrays import Floats, Ints, frozen
-from skillinfer._table.instrument import scales_in
 from skillinfer._table.labels import category_of
 from skillinfer._table.limits import MAX_FEATURES
 from skillinfer.methods.covariance import Covariance, LowRank, as_matrix

@@ -18,7 +18,7 @@ from skillinfer.methods.fit import Fit
 from skillinfer.methods.gaussian_imputation import rows_for_variation
 from skillinfer.methods.kalman import Kalman
 from skillinfer.methods.ordinal import on_levels
-from skillinfer.methods.prediction import GaussianPrediction, Prediction
+from skillinfer.methods.prediction import Prediction, having
 from skillinfer.methods.probabilities import possible_levels
 from skillinfer.methods.reading import own_entities
 
@@ -70,8 +70,7 @@ class CopulaImputer:
     def _cells(
         self, prediction: Prediction, shares: Floats, holes: Bools, rng: np.random.Generator
     ) -> Floats:
-        if type(prediction).quantile is Prediction.quantile:  # a user's, which has only a std
-            prediction = GaussianPrediction(prediction.mean, prediction.std)
+        prediction = having(prediction, "quantile")
         cells = np.array(prediction.quantile(shares), dtype=np.float64)
         for j in np.flatnonzero((holes & ~np.isfinite(cells)).any(axis=0))[:1].tolist():
             feature = self._data.features.names[j]

@@ -163,6 +163,13 @@ class PlainGaussian(GaussianPrediction):
         return core.mean_gaussian_scores(truth, self.mean, self.std, scale, threads)
 
 
+def having(prediction: Prediction, member: str) -> Prediction:
+    """Itself if it defines `cdf` or `quantile`. A user's with only a std is taken as Gaussian."""
+    if getattr(type(prediction), member) is getattr(Prediction, member):
+        return GaussianPrediction(prediction.mean, prediction.std)
+    return prediction
+
+
 def normal_quantile(p: float | Floats) -> float | Floats:
     if isinstance(p, float):  # SciPy takes longer to import than most calls take
         return _NORMAL.inv_cdf(p)

@@ -14,7 +14,7 @@ from skillinfer._support.errors import OptionError
 from skillinfer._table.dataset import Dataset
 from skillinfer._table.limits import check_cells
 from skillinfer.methods.adaptive import Forecast
-from skillinfer.methods.prediction import GaussianPrediction, Prediction
+from skillinfer.methods.prediction import Prediction, having
 
 __all__: list[str] = []
 
@@ -118,8 +118,7 @@ def _own_masses(prediction: Prediction, wanted: Bools, grid: Floats) -> Floats:
 
 def _between_midpoints(prediction: Prediction, wanted: Bools, grid: Floats) -> Floats:
     """The tails go to the ends."""
-    if type(prediction).cdf is Prediction.cdf:  # a user's, which has only a std
-        prediction = GaussianPrediction(prediction.mean, prediction.std)
+    prediction = having(prediction, "cdf")
     columns = np.nonzero(wanted)[1]
     below = np.ones((len(columns), grid.shape[1]))
     for place, midpoints in enumerate((grid[:, :-1] + grid[:, 1:]).T / 2):

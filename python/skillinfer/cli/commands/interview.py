@@ -83,7 +83,8 @@ def _run(options: Options) -> Result:
         print(file=screen)
 
     question = interview.next_question()
-    ending = interview.reason_to_stop or "Paused: the same command resumes."
+    reason = None if question else interview.reason_to_stop
+    ending = reason or "Paused: the same command resumes."
     ending = with_flags(ending, vars(options))
     facts: dict[str, Any] = {
         "observed": interview.answers,
@@ -92,10 +93,13 @@ def _run(options: Options) -> Result:
         "ending": ending,
         "state": state,
     }
-    blocks, findings = _findings(interview, options, pop, ending)
+    blocks: list[Block]
     if options.respondent:
+        if options.output is not None:  # nothing else of the findings is wanted
+            _findings(interview, options, pop, ending)
         blocks = [ending if question else "That was the last question. Thank you."]
     else:
+        blocks, findings = _findings(interview, options, pop, ending)
         facts = source.facts | {"method": options.method, "level": options.level} | facts | findings
     if options.step and question:
         blocks = [wording_of(question)]
