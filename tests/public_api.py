@@ -5,6 +5,7 @@
 records those of the installed release in api/VERSION.json.
 """
 
+import ast
 import importlib
 import inspect
 import json
@@ -80,6 +81,19 @@ def flags():
         for p in command.params
         for flag in (*p.opts, *p.secondary_opts)
     }
+
+
+def unlisted_imports(package, *, also=()):
+    """What a subpackage imports from the rest of the library that no `__all__` lists."""
+    return [
+        f"{node.module}.{alias.name}"
+        for path in Path(skillinfer.__path__[0], package).rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("skillinfer")
+        if not node.module.startswith((f"skillinfer.{package}", "skillinfer._present"))
+        for alias in node.names
+        if alias.name not in (*importlib.import_module(node.module).__all__, *also)
+    ]
 
 
 if __name__ == "__main__":

@@ -6,7 +6,6 @@ import json
 import pkgutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -92,16 +91,7 @@ def test_a_public_module_lists_its_names(name):
 
 
 def test_the_command_imports_only_listed_names():
-    unlisted = [
-        f"{node.module}.{alias.name}"
-        for path in Path(skillinfer.__path__[0], "cli").rglob("*.py")
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
-        if isinstance(node, ast.ImportFrom) and node.module.startswith("skillinfer")
-        if not node.module.startswith(("skillinfer.cli", "skillinfer._present"))
-        for alias in node.names
-        if alias.name not in (*importlib.import_module(node.module).__all__, *dir(skillinfer))
-    ]
-    assert unlisted == []
+    assert public_api.unlisted_imports("cli", also=dir(skillinfer)) == []
 
 
 def test_parts_load_on_first_use_and_a_star_hides_no_standard_module():

@@ -1,7 +1,5 @@
 """The layer against NumPy, scikit-learn and that release's saved outputs."""
 
-import ast
-import importlib
 import json
 import pickle
 import subprocess
@@ -18,6 +16,7 @@ from scipy.stats import norm
 from sklearn.covariance import ledoit_wolf
 from sklearn.decomposition import PCA
 
+import public_api
 import skillinfer
 from skillinfer import DataWarning, compat
 from skillinfer.compat import Population, Profile, Skill, Task, validation, visualization
@@ -221,16 +220,7 @@ def test_a_plot_draws_labels_as_text_and_returns_the_figure(name):
 
 
 def test_it_imports_only_listed_names():
-    unlisted = [
-        f"{node.module}.{alias.name}"
-        for path in Path(compat.__path__[0]).glob("*.py")
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
-        if isinstance(node, ast.ImportFrom) and node.module.startswith("skillinfer")
-        if not node.module.startswith(("skillinfer.compat", "skillinfer._present"))
-        for alias in node.names
-        if alias.name not in importlib.import_module(node.module).__all__
-    ]
-    assert unlisted == []
+    assert public_api.unlisted_imports("compat") == []
     assert not hasattr(skillinfer, "Skill")
 
 

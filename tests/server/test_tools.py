@@ -1,7 +1,5 @@
 """Each tool gives what the library gives."""
 
-import ast
-import importlib
 import json
 import re
 import warnings
@@ -11,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import public_api
 import reference
 import skillinfer
 from skillinfer import Population, datasets, validation
@@ -49,16 +48,7 @@ def test_the_tools_are_described_and_documented(served):
 
 
 def test_the_server_imports_only_listed_names():
-    unlisted = [
-        f"{node.module}.{alias.name}"
-        for path in Path(skillinfer.__path__[0], "_server").glob("*.py")
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
-        if isinstance(node, ast.ImportFrom) and node.module.startswith("skillinfer")
-        if not node.module.startswith(("skillinfer._server", "skillinfer._present"))
-        for alias in node.names
-        if alias.name not in (*importlib.import_module(node.module).__all__, *dir(skillinfer))
-    ]
-    assert unlisted == []
+    assert public_api.unlisted_imports("_server", also=dir(skillinfer)) == []
 
 
 @pytest.mark.parametrize("name", datasets.__all__)
