@@ -160,7 +160,7 @@ s.Profile.from_dict({})
 s.Profile.from_dict({"feature_names": ["a"], "mean": [0.5], "std": [0.1]}).to_dict()
 """
 
-#: These must differ, as docs/switching.md says.
+#: These must differ, as docs/guides/switching.md says.
 DELIBERATE = """
 P(table).profile().observe(a, np.nan).mu
 P(table).profile().predict(level=2)

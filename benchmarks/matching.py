@@ -59,7 +59,7 @@ def rivals(pop, table, answers, told):
 
 
 def true_distances(pop, truth, answers, told):
-    """Entities × fitted rows, by the formula in docs/matching.md."""
+    """Entities × fitted rows, by the formula in docs/how-it-works/matching.md."""
     rows, variance = pop.matrix.to_numpy(), pop.matrix.var().to_numpy()
     noise = 0.05**2 * pop.covariance.diagonal() if told is None else told**2
     squares = []

@@ -1,6 +1,6 @@
 """Time and peak memory of one split as a table grows. Each point runs in a process of its own.
 
-python benchmarks/scale.py [--plot docs/scale.png]
+python benchmarks/scale.py [--plot docs/how-it-works/scale.png]
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Speed on Linux, as ratios within one run. docs/speed.md describes the method.
+"""Speed on Linux, as ratios within one run. docs/how-it-works/speed.md describes the method.
 
 python benchmarks/speed.py [DATA] [--release OLD/bin/python] [--peer PEER/bin/python] [--only ROW …]
 

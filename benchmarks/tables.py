@@ -1,4 +1,7 @@
-"""The public tables that the benchmarks read from a folder. docs/accuracy.md names the sources."""
+"""The public tables that the benchmarks read from a folder.
+
+docs/how-it-works/accuracy.md names the sources.
+"""
 
 from __future__ import annotations
 

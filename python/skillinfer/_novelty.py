@@ -1,4 +1,7 @@
-"""How far an entity's given values lie outside what the table knows. See docs/trust.md."""
+"""How far an entity's given values lie outside what the table knows.
+
+See docs/how-it-works/trust.md.
+"""
 
 from __future__ import annotations
 

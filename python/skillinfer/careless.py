@@ -1,4 +1,7 @@
-"""Respondents who answered at random, or with one answer throughout. See docs/trust.md."""
+"""Respondents who answered at random, or with one answer throughout.
+
+See docs/how-it-works/trust.md.
+"""
 
 from __future__ import annotations
 

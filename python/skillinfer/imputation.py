@@ -1,4 +1,4 @@
-"""Multiple imputation: whole tables whose holes are drawn. See docs/imputation.md."""
+"""Multiple imputation: whole tables whose holes are drawn. See docs/how-it-works/imputation.md."""
 
 from __future__ import annotations
 

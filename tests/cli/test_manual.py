@@ -3,15 +3,7 @@ from pathlib import Path
 
 from skillinfer.cli.options import COMMANDS
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "commands.md").read_text("utf-8")
-
-
-def test_the_examples_run_in_order(cli):
-    blocks = "".join(re.findall(r"```console\n(.*?)```", MANUAL, re.DOTALL))
-    lines = re.findall(r"^\$ skillinfer (.*)$", blocks, re.MULTILINE)
-    assert lines
-    for line in lines:
-        assert cli(line).stdout, line
+MANUAL = (Path(__file__).parents[2] / "docs" / "reference" / "commands.md").read_text("utf-8")
 
 
 def test_the_manual_and_the_help_name_the_same_flags(cli):

@@ -12,7 +12,7 @@ from skillinfer import DataWarning, Population
 from skillinfer._native import core
 from skillinfer.methods import Knn
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "methods.md").read_text("utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs" / "how-it-works" / "methods.md").read_text("utf-8")
 COMMANDS = {
     "evaluate": "evaluate holes.csv --n-splits 2 --by feature",
     "predict": "predict holes.csv a=60 --targets scales.csv",

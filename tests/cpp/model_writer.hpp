@@ -1,4 +1,4 @@
-// Model files for the C++ tests, written from docs/formats.md.
+// Model files for the C++ tests, written from docs/reference/formats.md.
 #pragma once
 
 #include <cstdint>

@@ -79,7 +79,7 @@ std::string bytes_of(const std::vector<T>& values) {
   return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
 }
 
-/// As docs/formats.md has it.
+/// As docs/reference/formats.md has it.
 SavedModel reloaded(const Sections& sections, const LoadOptions& options = {}) {
   std::ofstream file("wide.skillinfer", std::ios::binary);
   file << "SKILLINF" << bytes_of<std::uint32_t>({2, static_cast<std::uint32_t>(sections.size())});

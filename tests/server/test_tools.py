@@ -33,7 +33,7 @@ def ann(served, onet):
 
 def test_the_tools_are_described_and_documented(served):
     tools = served.portal.call(served.client.list_tools).tools
-    manual = (Path(__file__).parents[2] / "docs" / "mcp.md").read_text("utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "guides" / "assistants.md").read_text("utf-8")
     assert [tool.name for tool in tools] == re.findall(r"^\| `(\w+)` \|", manual, re.M)
     for tool in tools:
         assert tool.name in served.client.instructions or tool.name == "read_more"

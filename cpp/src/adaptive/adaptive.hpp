@@ -1,5 +1,5 @@
 // The adaptive method: several predictors, stacked and calibrated on inner held-out rows.
-// docs/methods.md describes it.
+// docs/how-it-works/methods.md describes it.
 #pragma once
 
 #include <cstdint>

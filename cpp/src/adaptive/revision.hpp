@@ -1,4 +1,4 @@
-// What a stored fit records of the method that made it. See docs/formats.md.
+// What a stored fit records of the method that made it. See docs/reference/formats.md.
 #pragma once
 
 namespace skillinfer::adaptive {

@@ -1,5 +1,6 @@
 // Spending one budget on several entities, in rounds. A procedure holds no results: its plan and
-// its estimates are functions of the history that it is handed. docs/assessment.md has the method.
+// its estimates are functions of the history that it is handed. docs/how-it-works/assessment.md has
+// the method.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,6 @@
-// How far an entity's given values lie outside what the table knows. docs/trust.md describes the
-// tests. This is _novelty.py for one entity, without allocation; test_consumer.py keeps them equal.
+// How far an entity's given values lie outside what the table knows. docs/how-it-works/trust.md
+// describes the tests. This is _novelty.py for one entity, without allocation; test_consumer.py
+// keeps them equal.
 #pragma once
 
 #include <array>

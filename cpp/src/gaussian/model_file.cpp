@@ -1,4 +1,4 @@
-// The format is described in docs/formats.md.
+// The format is described in docs/reference/formats.md.
 #include "skillinfer/model_file.hpp"
 
 #include <algorithm>

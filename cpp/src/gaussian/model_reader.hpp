@@ -1,4 +1,5 @@
-// The named, checksummed sections of a model file. The format is described in docs/formats.md.
+// The named, checksummed sections of a model file. The format is described in
+// docs/reference/formats.md.
 #pragma once
 
 #include <cstdint>

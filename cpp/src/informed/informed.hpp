@@ -1,5 +1,5 @@
 // The informed method: the adaptive one, revised by the entities that resemble a new one in name,
-// attributes or holes. docs/informed.md describes it.
+// attributes or holes. docs/how-it-works/informed.md describes it.
 #pragma once
 
 #include <string>

@@ -1,1 +1,4 @@
-"""Inferred profiles held against other entities and against requirements. See docs/matching.md."""
+"""Inferred profiles held against other entities and against requirements.
+
+See docs/how-it-works/matching.md.
+"""

@@ -1,1 +1,1 @@
-"""Finding careless respondents. See docs/trust.md."""
+"""Finding careless respondents. See docs/how-it-works/trust.md."""

@@ -1,4 +1,4 @@
-"""Spend one budget of measurements on several new entities. See docs/assessment.md."""
+"""Spend one budget of measurements on several new entities. See docs/how-it-works/assessment.md."""
 
 from skillinfer.assessment.assessment import Assessment
 

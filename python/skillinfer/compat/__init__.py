@@ -1,6 +1,6 @@
 """The API of version 0.1.1 of the unrelated pure-Python package that shares this one's name.
 
-Write `import skillinfer.compat as skillinfer`. docs/switching.md lists what differs on purpose.
+Write `import skillinfer.compat as skillinfer`. docs/guides/switching.md lists what differs.
 """
 
 from skillinfer.compat import datasets, validation, visualization

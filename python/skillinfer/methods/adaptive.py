@@ -1,4 +1,7 @@
-"""Global and local predictors, stacked and calibrated on the training rows. See docs/methods.md."""
+"""Global and local predictors, stacked and calibrated on the training rows.
+
+See docs/how-it-works/methods.md.
+"""
 
 from __future__ import annotations
 

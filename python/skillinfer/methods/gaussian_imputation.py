@@ -1,6 +1,6 @@
 """An imputed table from a Gaussian that is fitted to a Bayesian bootstrap of the rows.
 
-See docs/imputation.md.
+See docs/how-it-works/imputation.md.
 """
 
 from __future__ import annotations

@@ -1,4 +1,7 @@
-"""The adaptive method, told the entities' names and attributes too. See docs/informed.md."""
+"""The adaptive method, told the entities' names and attributes too.
+
+See docs/how-it-works/informed.md.
+"""
 
 from __future__ import annotations
 

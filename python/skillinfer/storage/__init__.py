@@ -1,3 +1,3 @@
-"""Plain state to bytes and back. docs/formats.md describes the formats."""
+"""Plain state to bytes and back. docs/reference/formats.md describes the formats."""
 
 __all__: list[str] = []

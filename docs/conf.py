@@ -1,0 +1,19 @@
+"""Settings of the manual's site: sphinx-build --fail-on-warning docs build/site"""
+
+import skillinfer
+
+project = "skillinfer"
+release = skillinfer.__version__
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx_external_toc"]
+
+# The order of the pages is kept apart from them, so that each still reads well as a plain file.
+external_toc_path = "toc.yml"
+myst_heading_anchors = 3
+
+default_role = "code"
+autodoc_default_options = {"members": True, "member-order": "bysource"}
+autodoc_typehints = "none"
+autodoc_preserve_defaults = True
+
+html_theme = "furo"
+html_show_copyright = False
