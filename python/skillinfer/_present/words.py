@@ -55,3 +55,8 @@ def scales_in(*cells: str) -> list[str]:
     """The distinct names in cells of an instrument's column `scale`, such as "Calm; Total"."""
     names = (part.strip() for cell in cells for part in cell.split(";"))
     return list(dict.fromkeys(filter(None, names)))
+
+
+def no_answer_codes(labels: Iterable[float], lower: float, upper: float) -> list[float]:
+    """An item's labelled numbers that lie outside its bounds, such as 9 for "Refused"."""
+    return [number for number in labels if not lower <= number <= upper]

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from skillinfer import OptionError, Profile, io, methods
 from skillinfer._present.messages import cause_of
-from skillinfer._present.words import listed
+from skillinfer._present.words import listed, no_answer_codes
 from skillinfer._server.answers import Answer, Limit, Offset, Page, Row, page
 from skillinfer._server.held import Held, HeldProfile, HeldTable, note
 from skillinfer._server.labels import Labels, argument
@@ -166,7 +166,7 @@ def _numbers(table: HeldTable, given: Mapping[Hashable, float | str]) -> dict[Ha
         labels, lower, upper = table.answer_labels.get(feature, ({}, 0, 0))
         if isinstance(value, str):
             value = io.parse_number(value, name=f"the value of {feature!r}", labels=labels)
-        if value in labels and not lower <= value <= upper:
+        if value in no_answer_codes(labels, lower, upper):
             codes.append(feature)
         else:
             numbers[feature] = value

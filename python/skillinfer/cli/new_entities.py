@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from skillinfer import OptionError, Population, io
-from skillinfer._present.words import counted, entities, unknown_label
+from skillinfer._present.words import counted, entities, no_answer_codes, unknown_label
 from skillinfer.cli.intervals import novelty_facts
 from skillinfer.cli.loading import chosen_method, is_ready_made
 from skillinfer.cli.reading import cell_options, layout_options
@@ -73,11 +73,11 @@ def measured(pairs: list[str], pop: Population) -> dict[Hashable, float]:
     for feature, (name, _, value) in zip(features, parts, strict=True):
         if feature in found:
             raise ValueError(f"{name!r} is given twice")
-        item = None if items is None else items.iloc[pop.feature_names.index(feature)]
-        labels = None if item is None else item["labels"]
+        item = {} if items is None else items.iloc[pop.feature_names.index(feature)].to_dict()
+        labels = item.get("labels")
         number = io.parse_number(value, name=f"the value of {name!r}", labels=labels)
-        is_code = item is not None and labels and not item["lower"] <= number <= item["upper"]
-        found[feature] = math.nan if is_code and number in (labels or ()) else number
+        is_code = labels and number in no_answer_codes(labels, item["lower"], item["upper"])
+        found[feature] = math.nan if is_code else number
     return {feature: number for feature, number in found.items() if not math.isnan(number)}
 
 
