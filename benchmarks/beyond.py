@@ -37,6 +37,11 @@ def table_of(folder: Path, name: str) -> pd.DataFrame:
     return load(folder, name).matrix.dropna(thresh=2)
 
 
+def level_of(table: pd.DataFrame) -> pd.Series:
+    """Each row's mean z-score."""
+    return ((table - table.mean()) / table.std()).mean(axis=1)
+
+
 def reveal(test: pd.DataFrame, rng: np.random.Generator, share: float = 0.3) -> pd.DataFrame:
     """True at a random share of each row's real cells, and at one at least."""
     ranks = (test * 0 + rng.random(test.shape)).rank(axis=1)
@@ -97,8 +102,8 @@ def last_fifth(table: pd.DataFrame, order: pd.Series, rng: np.random.Generator) 
 def extremes(folder: Path, seed: int, sign: int) -> Iterator[Row]:
     for name in LEADERBOARDS:
         table = table_of(folder, name)
-        level = ((table - table.mean()) / table.std()).mean(axis=1)
-        yield {"table": name} | last_fifth(table, sign * level, np.random.default_rng(seed))
+        order = sign * level_of(table)
+        yield {"table": name} | last_fifth(table, order, np.random.default_rng(seed))
 
 
 def newest(folder: Path, seed: int) -> Iterator[Row]:
@@ -127,7 +132,7 @@ def flagged(folder: Path, seed: int) -> Iterator[Row]:
     rng = np.random.default_rng(seed)
     for name in LEADERBOARDS:
         table = table_of(folder, name)
-        by_level = ((table - table.mean()) / table.std()).mean(axis=1).sort_values().index
+        by_level = level_of(table).sort_values().index
         size, folds = len(table) - len(table) * 4 // 5, rng.permutation(len(table)) % 5
         shares = []
         for test in (by_level[-size:], by_level[:size], *table.groupby(folds).groups.values()):

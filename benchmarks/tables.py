@@ -26,10 +26,11 @@ TABLES = {
 }
 
 
-def arguments(description: str | None) -> argparse.ArgumentParser:
+def arguments(description: str | None, *, data: bool = True) -> argparse.ArgumentParser:
     warnings.simplefilter("ignore", skillinfer.DataWarning)
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("data", type=Path, help="the folder that holds the tables")
+    if data:
+        parser.add_argument("data", type=Path, help="the folder that holds the tables")
     parser.add_argument("--seed", type=int, default=2026, help="0 to 9 were used in development")
     return parser
 
