@@ -75,6 +75,18 @@ def held_out(table: pd.DataFrame, seed: int) -> dict[str, object]:
     }
 
 
+def strongest_fifth(table: pd.DataFrame, seed: int) -> dict[str, object]:
+    """Only an entity without holes has a true average."""
+    level = level_of(table)
+    figures = last_fifth(table, level, np.random.default_rng(seed))
+    tested = table.loc[level.sort_values(kind="stable").index[len(table) * 4 // 5 :]]
+    return {
+        "cells": figures["coverage"],
+        "average": figures["average's coverage"],
+        "averages tested": len(tested.dropna()),
+    }
+
+
 def main() -> None:
     seed = arguments(__doc__, data=False).parse_args().seed
     ordinary, strongest = [], []
@@ -83,10 +95,7 @@ def main() -> None:
         shape = "{} × {}".format(*table.shape)
         about = {"table": name, "shape": shape, "holes": table.isna().mean(axis=None)}
         ordinary.append(about | held_out(table, seed))
-        figures = last_fifth(table, level_of(table), np.random.default_rng(seed))
-        strongest.append(
-            {"table": name, "cells": figures["coverage"], "average": figures["average's coverage"]}
-        )
+        strongest.append({"table": name} | strongest_fifth(table, seed))
     found = show("adaptive's RMSE over others', and coverage at 90%; 30% observed", ordinary)
     for column in ("over it", "over prior"):
         print(f"Geometric mean, {column}: {gmean(found[column]):.3f}")
