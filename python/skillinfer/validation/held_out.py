@@ -16,14 +16,12 @@ from skillinfer._support.errors import warn
 from skillinfer._table.dataset import Dataset
 from skillinfer._table.groups import Groups
 from skillinfer._table.labels import PerFeature, category_of
-from skillinfer._table.suspicions import warn_if_noise_drowns
 from skillinfer.evaluation.entity_attributes import EntityAttributes
-from skillinfer.methods.reading import attribute_notes
 from skillinfer.methods.registry import MethodLike
 from skillinfer.metrics import NEGATIVE_GAINS
 from skillinfer.population import Population
 from skillinfer.validation.held_out_job import HeldOutJob
-from skillinfer.validation.pieces import Piece, joined, report_facts
+from skillinfer.validation.pieces import Piece, joined, report_facts, warn_of_settings
 from skillinfer.validation.runner import Folder, run
 from skillinfer.validation.splits import Splits
 
@@ -167,10 +165,7 @@ def _job(
         raise fault("observe", "must name at least one feature, and leave at least one hidden")
     noise = data.features.align_noise(obs_noise, "obs_noise")
     job = HeldOutJob(data, splits, fits.resolve_all(methods), fractions, fixed, noise, wants_cells)
-    for note in attribute_notes(job.estimators, data):
-        warn(note)
-    data.warn_if_scales_differ()
-    warn_if_noise_drowns(data, noise)
+    warn_of_settings(job, noise)
     return job
 
 

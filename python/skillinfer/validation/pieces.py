@@ -12,14 +12,16 @@ from numpy.typing import NDArray
 from skillinfer._native import core
 from skillinfer._present.checklist import TWO_FOLDS
 from skillinfer._present.words import listed
-from skillinfer._support.arrays import Ints
+from skillinfer._support.arrays import Floats, Ints
 from skillinfer._support.errors import warn
 from skillinfer._support.progress import Tick
 from skillinfer._table.columns import Columns
 from skillinfer._table.dataset import Dataset
+from skillinfer._table.suspicions import warn_if_noise_drowns
 from skillinfer._table.twins import KEEP_TWINS_TOGETHER
 from skillinfer.methods.estimator import Estimator
 from skillinfer.methods.kalman import EM_REVISION, Kalman
+from skillinfer.methods.reading import attribute_notes
 from skillinfer.validation.splits import Splits
 
 __all__: list[str] = []
@@ -119,6 +121,14 @@ def split_facts(data: Dataset, train: Ints, test: Ints, training: Columns) -> di
         "n_twins": n_twins,
         "unscored": training.unvarying,
     }
+
+
+def warn_of_settings(job: Job, noise: Floats) -> None:
+    """Warn of what can be seen before any split runs."""
+    for note in attribute_notes(job.estimators, job.data):
+        warn(note)
+    job.data.warn_if_scales_differ()
+    warn_if_noise_drowns(job.data, noise)
 
 
 def report_facts(job: Job, pieces: Sequence[Piece]) -> dict[str, Any]:

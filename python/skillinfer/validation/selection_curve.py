@@ -13,18 +13,15 @@ import pandas as pd
 from skillinfer._fits import fits_of
 from skillinfer._present.words import listed
 from skillinfer._support.checks import check_count
-from skillinfer._support.errors import warn
 from skillinfer._table.dataset import Dataset
 from skillinfer._table.groups import Groups
 from skillinfer._table.labels import STDERR, PerFeature, is_stderr
-from skillinfer._table.suspicions import warn_if_noise_drowns
-from skillinfer.methods.reading import attribute_notes
 from skillinfer.methods.registry import MethodLike
 from skillinfer.population import Population
 from skillinfer.selection import SelectionProblem
 from skillinfer.targets import TargetsLike
 from skillinfer.validation.options import CurveOptions
-from skillinfer.validation.pieces import Piece, joined, report_facts
+from skillinfer.validation.pieces import Piece, joined, report_facts, warn_of_settings
 from skillinfer.validation.runner import Folder, run
 from skillinfer.validation.selection_job import TARGET_SCORES, Extras, SelectionJob
 from skillinfer.validation.splits import Splits
@@ -167,10 +164,7 @@ def run_curve(
         extras,
         uses_errors,
     )
-    for note in attribute_notes(job.estimators, data):
-        warn(note)
-    data.warn_if_scales_differ()
-    warn_if_noise_drowns(data, noise)
+    warn_of_settings(job, noise)
 
     pieces = run(
         job, n_threads=n_threads, progress=progress, executor=executor, checkpoint=checkpoint
