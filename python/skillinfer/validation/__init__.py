@@ -1,4 +1,15 @@
-"""Measure how well profile inference works, on entities that the model has not seen."""
+"""Measure how well skillinfer's methods work on your table, using entities they have not seen.
+
+The evaluations here take a `Population` and do the predicting themselves. They split its entities,
+refit on the training rows, reveal a few features of each held-out entity, and score the predictions
+of the others. `skillinfer.evaluation` is the other half: it knows nothing of a `Population`, and
+judges the predictions and scores of any model, such as a scikit-learn classifier.
+
+Start with `evaluate`, which compares methods and states a conclusion, or with `evaluate_selection`,
+which does so for a choice of features. The functions that they are built from return plain frames:
+`held_out_evaluation`, `held_out_predictions` and `selection_curve` give the rows, and `summarize`,
+`compare` and `conclude` read them. `replay_assessment` tests an `Assessment` in the same way.
+"""
 
 from skillinfer.validation.conclusions import Conclusion, conclude
 from skillinfer.validation.diagnostics import transfer_delta, twins, uncertainty_shrinkage

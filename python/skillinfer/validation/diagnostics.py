@@ -19,7 +19,11 @@ __all__ = ["transfer_delta", "twins", "uncertainty_shrinkage"]
 
 
 def transfer_delta(results: pd.DataFrame, metric: str = "cosine_similarity") -> pd.DataFrame:
-    """The columns frac_observed, kalman, baseline (knn) and delta = kalman − baseline."""
+    """Give the plain difference between `kalman` and `knn` in a frame from `held_out_evaluation`.
+
+    There is a row for each `frac_observed`, with the metric's means `kalman` and `baseline` (which
+    is knn's), and `delta`, the first minus the second. `compare` says whether it is noise.
+    """
     metric = check_metric(metric, [*METRICS, *{MAPE}.intersection(results.columns)])
     if not {"frac_observed", "method", metric} <= set(results.columns):
         raise ValueError("results must come from held_out_evaluation")
@@ -33,9 +37,10 @@ def transfer_delta(results: pd.DataFrame, metric: str = "cosine_similarity") -> 
 def uncertainty_shrinkage(
     state_or_Sigma: Profile | ArrayLike, Sigma_0: Profile | ArrayLike
 ) -> float:
-    """The share of variance left, tr Σ / tr Σ₀, for profiles or covariance matrices.
+    """Give the share of the total variance that is left after some observations: tr Σ / tr Σ₀.
 
-    Between two profiles no matrix is built, so that works for any number of features.
+    Each argument is a `Profile` or a covariance matrix: first the present one, and then the one at
+    the start. Between two profiles no matrix is built, so that works for any number of features.
     """
     if isinstance(state_or_Sigma, Profile) and isinstance(Sigma_0, Profile):
         left, first = state_or_Sigma.std() ** 2, Sigma_0.std() ** 2
@@ -59,9 +64,10 @@ def twins(pop: Population, *, tolerance: float = TOLERANCE) -> pd.DataFrame:
     entities, with every feature scaled to 0–1. The search is quadratic in the rows.
 
     Returns:
-        For each entity: nearest (the closest other entity), distance (as a share of the usual one),
-        exact and near (whether it has such a twin), and group, a number that chains of twins share.
-        Pass that column as `groups=` to keep twins on one side of every split.
+        A frame with a row for each entity. `nearest` is the closest other entity, and `distance` is
+        how far that is, as a share of the usual distance. `exact` and `near` say whether the entity
+        has such a twin. `group` is a number that a chain of twins shares: pass that column as
+        `groups=` to keep twins on one side of every split.
     """
     data = fits_of(pop).data
     data.require_rows("twins")

@@ -52,29 +52,43 @@ def held_out_evaluation(
 ) -> pd.DataFrame:
     """Score methods on the hidden features of held-out entities.
 
+    Each split refits every method on its training rows. Each held-out entity then reveals some of
+    its real cells (those that are not missing), and is scored on the others.
+
     Args:
-        pop: The population. Each split refits everything on its training rows.
-        frac_observed: The share, or several, of an entity's real cells that it reveals.
-        n_splits: How many random 80/20 splits.
-        obs_noise: The standard deviation of the noise on revealed values: a number, or one for
-            each feature. On the 0–1 scale if the population has `normalize`.
-        seed: Fixes splits, masks and noise, which are the same for every method.
-        methods: Names, or a mapping from names to methods or scikit-learn imputers.
-        groups: An attribute's name or a Series; a group stays on one side of every split.
+        pop: The population whose entities are split.
+        frac_observed: The share of its real cells that an entity reveals, or several shares.
+        n_splits: How many random splits to make. Each holds out a fifth of the entities.
+        obs_noise: The standard deviation of the noise that is added to revealed values: a number,
+            or one for each feature. It is on the 0–1 scale if the population has `normalize`.
+        seed: Fixes the splits, the revealed cells and the noise, which all methods share.
+        methods: Names of built-in methods, or a mapping from names of your choice to methods or
+            scikit-learn imputers.
+        groups: An attribute's name, or a Series by entity. A group stays on one side of every
+            split.
         folds: Test every entity exactly once in this many folds, in place of `n_splits`.
-        order_by: An attribute such as a date, a Series, or "level" for the mean z-score. Each of
-            `n_splits` splits trains on what comes before a cut, and tests the next block.
-        test: Test these entities, in one split.
+        order_by: An attribute such as a date, a Series by entity, or "level" for the mean z-score.
+            Each of `n_splits` splits trains on what comes before a cut, and tests the next block.
+        test: Test just these entities, in one split.
         observe: Reveal these features, in place of a random share.
-        mape: Add that column: the mean of |error| / |truth|, over the cells whose truth is not 0.
-        n_threads: By default every CPU, or one in each task of an executor.
+        mape: Add the column `mape`: the mean of `|error| / |truth|` where the truth is not 0.
+        n_threads: How many threads to use. By default, every CPU that the process may use, or one
+            in each task of an executor.
         progress: Show a progress bar.
         executor: Run the splits on a `concurrent.futures.Executor` or a Dask client.
-        checkpoint: A folder that keeps finished splits, and resumes from them.
+        checkpoint: A folder that keeps the finished splits, from which a later call resumes.
 
     Returns:
-        A row for each split, entity, frac_observed and method, then the metrics. `attrs` hold the
-        settings, and each split's n_train, n_test, n_skipped and n_twins.
+        A frame with a row for each `split`, `entity`, `frac_observed` and `method`, and then a
+        column for each of `skillinfer.metrics.METRICS`, such as `rmse`. Its `attrs` hold the
+        settings and, for each split, `n_train`, `n_test`, `n_skipped` (entities with nothing to
+        reveal or to score) and `n_twins` (those with an identical training row).
+
+    Examples:
+        >>> from skillinfer import datasets
+        >>> results = held_out_evaluation(datasets.onet(), frac_observed=0.3, n_splits=5)
+        >>> results.groupby("method")["rmse"].mean().round(3).to_dict()
+        {'kalman': 0.094, 'knn': 0.1, 'prior': 0.184}
     """
     fits = fits_of(pop)
     splits = Splits.of(
@@ -115,13 +129,31 @@ def held_out_predictions(
     executor: Executor | None = None,
     checkpoint: Folder = None,
 ) -> pd.DataFrame:
-    """The cells behind `held_out_evaluation`, from the same arguments and draws.
+    """Give the single predictions behind `held_out_evaluation`, to see where the errors are.
 
-    After split, entity, frac_observed, method and feature come truth, observed (NaN where hidden),
-    prediction, std, ci_lower and ci_upper (90%), log_likelihood, crps, pit (the predictive CDF at
-    the truth) and category (what precedes a colon in the feature's name), in the table's units.
-    With `normalize`, offset and scale give the split's scaling: (value − offset) / scale.
-    `attrs["attributes"]` names the entities' attributes, which `slice_errors` takes by name.
+    It takes that function's arguments, except `mape`, and makes the same draws from them.
+
+    Returns:
+        A frame with a row for each `split`, `entity`, `frac_observed`, `method` and `feature`. The
+        other columns are in the table's units:
+
+        - `truth` is the table's value, and `observed` the revealed one, or NaN for a hidden cell.
+        - `prediction` is the method's estimate. For a revealed cell it repeats `observed`.
+        - `std`, `ci_lower` and `ci_upper` (a 90% interval), `log_likelihood`, `crps` and `pit` (the
+          predictive CDF at the truth) are NaN for a revealed cell or a method without intervals.
+        - `offset` and `scale` are there if the population has `normalize`. The split's 0–1 scale is
+          `(value - offset) / scale`.
+        - `category` is what precedes a colon in the feature's name, or else "other".
+
+        The entities' attributes travel in `attrs`, so `evaluation.slice_errors` takes their names.
+
+    Examples:
+        >>> from skillinfer import datasets
+        >>> cells = held_out_predictions(datasets.onet(), n_splits=1, methods=["kalman"])
+        >>> hidden = cells[cells["observed"].isna()]
+        >>> errors = (hidden["prediction"] - hidden["truth"]).abs()
+        >>> errors.groupby(hidden["category"]).mean().round(2).to_dict()
+        {'Ability': 0.06, 'Knowledge': 0.09, 'Skill': 0.07}
     """
     fits = fits_of(pop)
     splits = Splits.of(

@@ -32,15 +32,35 @@ def active_learning_curve(
     *,
     method: MethodLike = "kalman",
 ) -> pd.DataFrame:
-    """Observe noisy values of `true_vector` one by one, starting cold in each trial.
+    """Follow how fast one known profile is recovered, as its features are observed one by one.
 
-    Strategies are "uncertainty" (the highest posterior std), "variance_reduction" (what
-    `Profile.suggest` gives), "random", or a function (profile, candidates) → feature. The
-    population is not refitted: to judge strategies on unseen entities, use `selection_curve`.
+    The population is not refitted, so one of its own rows is recovered too well. To judge
+    strategies on unseen entities, use `selection_curve`.
+
+    Args:
+        pop: The population that the predictions come from.
+        true_vector: The profile to recover: a value for each feature, or NaN where it is unknown.
+        n_steps: How many features to observe, at most.
+        strategies: The ways to choose the next feature: "uncertainty" (the least certain one),
+            "variance_reduction" (what `Profile.suggest` gives), "random", or a function
+            `(profile, candidates)` that returns a feature.
+        obs_noise: The standard deviation of the noise that is added to each observed value, as in
+            `held_out_evaluation`.
+        n_trials: How often to start again from nothing, with fresh noise.
+        seed: Fixes the noise and the random choices.
+        method: The method that predicts.
 
     Returns:
-        trial, strategy, step, and over all known features mae, rmse and
-        recovery = 1 − ‖μ − true‖² / ‖prior − true‖².
+        A frame with a row for each `trial`, `strategy` and `step`. `mae` and `rmse` are the errors
+        over all known features, the observed ones too. `recovery` is the share of the squared error
+        of the population's mean that is gone: 1 − ‖μ − true‖² / ‖prior − true‖².
+
+    Examples:
+        >>> from skillinfer import datasets
+        >>> pop = datasets.onet()
+        >>> curve = active_learning_curve(pop, pop.matrix.iloc[0], n_steps=10)
+        >>> curve.query("step == 10").groupby("strategy")["recovery"].mean().round(2).to_dict()
+        {'random': 0.71, 'uncertainty': 0.59}
     """
     fits, named = fits_of(pop), check_strategies(strategies)
     data = fits.data

@@ -32,12 +32,14 @@ class SplitOptions(TypedDict, total=False):
 
 
 class HeldOutOptions(SplitOptions, total=False):
+    """The keyword options that `evaluate` passes on to `held_out_evaluation`."""
+
     frac_observed: float | Iterable[float]
     observe: Iterable[Any] | None
 
 
 class CurveOptions(SplitOptions, total=False):
-    """With those of `Population.select`."""
+    """The keyword options of `selection_curve`, which explains them."""
 
     method: MethodLike
     budget: float | None

@@ -59,20 +59,37 @@ def replay_assessment(
     n_threads: int | None = None,
     progress: bool = False,
 ) -> Replay:
-    """Run an `Assessment` on held-out entities, beside the plain mean of random features.
+    """Test an `Assessment` on entities of the table, whose full scores are known.
+
+    Each split runs the assessment on its held-out entities, and answers from their rows. Its rival
+    is the plain mean of random features that cost as much. `goal`, `target`, `costs`, `level`,
+    `width` and `margin` are as in `Assessment`. `n_splits`, `folds`, `groups`, `order_by` and
+    `test` are as in `held_out_evaluation`.
 
     Args:
-        pop: The table. Each split's assessments see only its training rows.
-        budget: For `n_entities` together, as `Assessment` takes it; so are `goal`, `target`,
-            `costs`, `level`, `width` and `margin`.
-        n_entities: How many are assessed at a time. By default 1, or 10 to find the best of.
-        baseline: For a gap, a row of the table. By default each entity's is the one before it,
-            within its group: in the order of `order_by`, or else in the table's.
+        pop: The table. A split's assessments see only its training rows.
+        budget: The most to ask for, over `n_entities` entities together.
+        n_entities: How many entities are assessed at a time. By default it is 1, or 10 for the goal
+            "best", or 2 with `run_baseline`.
+        baseline: For the goal "gap", the row to compare with. By default each entity is compared
+            with the one before it in its group, in the order of `order_by` or else of the table.
         run_baseline: Whether the baseline is one of the `n_entities`, and not known beforehand.
-        n_splits: As in `held_out_evaluation`, as are `folds`, `groups`, `order_by` and `test`.
         seed: Fixes the splits and the draws.
-        n_threads: By default the population's.
+        n_threads: How many threads to use. By default, as many as the population does.
         progress: Show a progress bar.
+
+    Returns:
+        A `Replay`, which prints as a short report. Its `results` have a row for each `split`,
+        `case` (one assessment), `method` and `entity`, with `truth`, `estimate`, `ci_lower`,
+        `ci_upper` and `cost`. The goal "score" adds `outside` (whether the entity seems to lie
+        outside the table), "best" that and `picked`, and "gap" adds `baseline` and `verdict`.
+
+    Examples:
+        >>> from skillinfer import datasets
+        >>> pop = datasets.onet()
+        >>> replay = replay_assessment(pop, budget=20, test=pop.entity_names[::30])
+        >>> replay.summary["mae"].round(2).to_dict()
+        {'assessment': 0.01, 'plain mean': 0.04}
     """
     data, target = fits_of(pop).data, reusable(target)
     if run_baseline and goal != "gap":

@@ -45,29 +45,49 @@ def selection_curve(
     targets: TargetsLike | None = None,
     **options: Unpack[CurveOptions],
 ) -> pd.DataFrame:
-    """Select on each split's training rows, ask the held-out entities, and score the rest.
+    """Measure how the error falls as more features are asked, for several ways to choose them.
+
+    Each split chooses features on its training rows, asks the held-out entities for them, and
+    scores the predictions of the rest.
 
     Args:
-        pop: The population.
-        n_steps: Score every size up to this one; or a list of the sizes to score. With
-            min_per_scale, a number starts at the least size that can meet it.
-        strategies: "variance_reduction" (`Population.select`'s set of each size), "stepwise"
-            (`Profile.suggest`, after each answer), "uncertainty", "random", or functions
-            (profile, candidates) → feature.
-        targets: What to select for. The result then has the mean of `target_agreement`'s columns
-            over the targets, each with the prefix target_, and target_r_worst.
-        options: n_splits, obs_noise, seed, groups, folds, order_by, test, n_threads, progress,
-            executor and checkpoint as in `held_out_evaluation`; budget, costs, candidates,
-            required, min_support and min_per_scale as in `Population.select`, for every strategy;
-            and the method that predicts. With obs_noise="stderr", the choice is that of
-            `Population.select` with noise="stderr", and profile_ and target errors are against a
-            simulated rerun, so as not to reward noise.
+        pop: The population whose entities are split.
+        n_steps: Score every number of features up to this one, or just those in a list. With
+            `min_per_scale`, the curve starts at the least number that can meet it.
+        strategies: The ways to choose. "variance_reduction" asks everyone for `Population.select`'s
+            set of each size, "stepwise" follows `Profile.suggest` after each answer, "uncertainty"
+            asks for the least certain feature, and "random" for any. A function
+            `(profile, candidates)` that returns a feature is a strategy too.
+        targets: Features, or named weighted means, to select for and to score.
+        **options: `method` is the one that predicts, by default "kalman". `budget`, `costs`,
+            `candidates`, `required`, `min_support` and `min_per_scale` are as in
+            `Population.select`, and bind every strategy. `n_splits`, `obs_noise`, `seed`, `groups`,
+            `folds`, `order_by`, `test`, `n_threads`, `progress`, `executor` and `checkpoint` are as
+            in `held_out_evaluation`. With `obs_noise="stderr"`, the noise is the table's standard
+            errors, and the errors of profiles and targets are taken against a simulated rerun, so
+            that measuring noise earns nothing.
 
     Returns:
-        A row for each split, strategy and step: rmse and mae on the unasked features; prior_rmse
-        and prior_mae on the same cells; profile_rmse and profile_mae on all features; n_entities
-        behind the point; features, the set asked most; n_with_set, the entities that have all of
-        it; cost; and stability, its mean Jaccard overlap with the other splits' sets.
+        A frame with a row for each `split`, `strategy` and `step`, and these columns:
+
+        - `rmse` and `mae` are the errors on the unasked features, and `prior_rmse` and `prior_mae`
+          those of the training rows' mean on the same cells.
+        - `profile_rmse` and `profile_mae` are the errors on all features, asked or not.
+        - `n_entities` counts the entities behind the row, and `cost` is their mean cost.
+        - `features` is the set that was asked most, `n_with_set` counts the entities that have all
+          of it, and `stability` is its mean Jaccard overlap with the other splits' sets.
+        - With `targets`, each column of `target_agreement` is averaged over them under a name such
+          as `target_r`, and `target_r_worst` is the lowest of their correlations.
+
+    Examples:
+        >>> from skillinfer import datasets
+        >>> strategies = ["variance_reduction", "random"]
+        >>> curve = selection_curve(datasets.onet(), [5, 10], strategies, n_splits=3)
+        >>> print(curve.pivot_table("profile_rmse", "step", "strategy").round(3))
+        strategy  random  variance_reduction
+        step
+        5          0.131               0.114
+        10         0.114               0.100
     """
     job, pieces, frame = run_curve(pop, n_steps, strategies, targets, **options)
     attrs = frame.attrs
@@ -93,14 +113,22 @@ def target_agreement(
     strategies: Strategies = STRATEGIES,
     **options: Unpack[CurveOptions],
 ) -> pd.DataFrame:
-    """`selection_curve` for each target: how well a short form agrees with the full scale.
+    """Measure, for each target, how well a short form's score agrees with the full scale's.
+
+    It runs `selection_curve` with the same arguments, and keeps the targets apart.
 
     Returns:
-        A row for each split, strategy, step and target, over the n_entities that have all of the
-        target's items: n_asked of those items; rmse, prior_rmse, the coverage of 90% intervals, and
-        the correlation r with the full scale; r_asked_mean, the same for the plain mean of the
-        asked items; and r_unasked and r_unasked_asked_mean, which compare both with the mean of the
-        unasked items alone, so that no item is correlated with itself.
+        A frame with a row for each `split`, `strategy`, `step` and `target`, and these columns:
+
+        - `n_entities` counts the held-out entities that have all of the target's items. The other
+          columns are about them.
+        - `n_asked` is how many of those items were asked, on average.
+        - `rmse` is the inferred score's error, `prior_rmse` that of the training rows' mean, and
+          `coverage` the share of 90% intervals that hold the full score.
+        - `r` is the inferred score's correlation with the full one, and `r_asked_mean` the same for
+          the plain mean of the asked items.
+        - `r_unasked` and `r_unasked_asked_mean` are those two correlations with the mean of the
+          unasked items alone, so that no item is correlated with itself.
     """
     job, _, frame = run_curve(pop, n_steps, strategies, targets, **options)
     return agreement_of(job, frame)

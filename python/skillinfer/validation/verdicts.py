@@ -69,10 +69,27 @@ def check_metric(metric: str, known: Collection[str]) -> str:
 
 
 def summarize(results: pd.DataFrame) -> pd.DataFrame:
-    """Each metric's spread over splits, for each method and fraction (or strategy and step).
+    """Give each metric's mean and spread over the splits of an evaluation.
 
-    The columns after those and `metric` are mean, std, min, max, n_splits, and text: mean ± std,
-    rounded to what the spread supports. A metric that a method lacks has no row.
+    A split's entities are averaged first, so the spread is that between splits.
+
+    Args:
+        results: A frame from `held_out_evaluation`, `selection_curve` or `target_agreement`.
+
+    Returns:
+        A frame with a row for each `frac_observed`, `method` and `metric`; for a curve, each
+        `step`, `target` (if it has that column), `strategy` and `metric`. The other columns are
+        `mean`, `std`, `min`, `max`, `n_splits` and `text`, which is mean ± std, rounded to what the
+        spread supports. A metric that a method lacks has no row.
+
+    Examples:
+        >>> from skillinfer import datasets, validation
+        >>> summary = summarize(validation.held_out_evaluation(datasets.onet()))
+        >>> print(summary.query("metric == 'rmse'")[["method", "text"]].to_string(index=False))
+        method            text
+        kalman 0.0937 ± 0.0013
+           knn 0.0987 ± 0.0015
+         prior 0.1836 ± 0.0023
     """
     layout = _layout(results)
     keys, metrics = [*layout.conditions, layout.rival], list(layout.higher_is_better)
@@ -89,21 +106,36 @@ def summarize(results: pd.DataFrame) -> pd.DataFrame:
 def compare(
     results: pd.DataFrame, metric: str = "rmse", *, test_fraction: float | None = None
 ) -> pd.DataFrame:
-    """A verdict for each pair of methods at each fraction (or of strategies at each step).
+    """Say for each pair of methods, or of strategies, whether their gap is larger than the noise.
 
-    Nadeau and Bengio's corrected t-test on the splits' means, with Holm's correction over the
-    pairs. Strategies leave different features unasked, so their rmse and mae are compared on the
-    whole profile. Coverage is compared by its distance from 90%; on discrete features, whose
-    intervals cannot be exact, over-coverage does not count. Ordered blocks are allowed to drift.
+    The test is Nadeau and Bengio's corrected t-test on the splits' means, with Holm's correction
+    over the pairs at one fraction or step. With `order_by`, it also allows for neighbouring blocks
+    being alike.
+
+    Strategies leave different features unasked, so their `rmse` and `mae` are compared on the whole
+    profile. Coverage is compared by its distance from 90%. Intervals on discrete features cannot be
+    exact, so covering too much is forgiven there.
 
     Args:
-        results: From `held_out_evaluation`, `selection_curve` or `target_agreement`.
-        metric: A column of `results`.
-        test_fraction: The share of entities that a split holds out, if `results.attrs` is lost.
+        results: A frame from `held_out_evaluation`, `selection_curve` or `target_agreement`.
+        metric: The column of `results` to compare.
+        test_fraction: The share of the entities that a split holds out. It is needed only if
+            `results.attrs` is lost, as it is in a CSV file.
 
     Returns:
-        The columns a, b, metric, gap (a − b), ci_lower, ci_upper, p_value, p_holm, the verdict on
-        a ("better", "worse" or "no result"), and a sentence that says it.
+        A frame with a row for each `frac_observed` (or `step` and `target`) and each pair `a`, `b`.
+        The other columns are `metric`, `gap` (a − b) with its 95% interval `ci_lower` and
+        `ci_upper`, `p_value`, `p_holm` (after Holm's correction), the `verdict` on a ("better",
+        "worse" or "no result"), and a `sentence` that says it.
+
+    Examples:
+        >>> from skillinfer import datasets, validation
+        >>> verdicts = compare(validation.held_out_evaluation(datasets.onet()))
+        >>> print(verdicts[["a", "b", "gap", "verdict"]].round(3).to_string(index=False))
+             a     b    gap verdict
+        kalman   knn -0.005  better
+        kalman prior -0.090  better
+           knn prior -0.085  better
     """
     layout, attrs = _layout(results), results.attrs
     metric = check_metric(metric, layout.higher_is_better)
