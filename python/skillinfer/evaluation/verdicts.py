@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from skillinfer._present.blocks import Block, Displayed
+from skillinfer._present.gaps import why_no_result
 from skillinfer._present.rounding import with_interval
 from skillinfer._present.words import listed
 from skillinfer._support.arrays import Floats
@@ -68,8 +69,8 @@ class Gap(Displayed):
         if not math.isnan(p):
             corrected = "" if p == self.p_value else " after Holm's correction"
             facts.append(("p < 0.001" if p < 0.001 else f"p = {p:.3f}") + corrected)
-        if self.doubt:
-            facts.append(f"but {self.doubt}" if facts else self.doubt)
+        if why := why_no_result(vars(self) | {"verdict": self.verdict}):
+            facts.append(f"but {why}" if facts else why)
         return [f"{claim}; {', '.join(facts)}."]
 
 

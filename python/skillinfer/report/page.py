@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import io
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from importlib import resources
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -13,6 +14,7 @@ import pandas as pd
 
 from skillinfer._present.blocks import cell_text, has_row_labels
 from skillinfer._present.checklist import Checklist
+from skillinfer._present.columns import in_words, with_even_numbers
 from skillinfer._present.extras import require
 from skillinfer._support.atomic import atomic_write
 from skillinfer.visualization._canvas import OWN_FIGURE
@@ -26,6 +28,7 @@ __all__ = ["Item", "draw", "write_report"]
 Item: TypeAlias = "str | list[str] | pd.DataFrame | Figure"
 
 _MOST_ROWS, _MOST_COLUMNS = 200, 30
+_NUMBER = re.compile(r"n/a|(?:[<≈] )?[-+−]?[\d.,]+(?:e[-+]\d+)?%?(?: (?:±|to) \S+| \(.*\))?|")
 
 
 def draw(plot: Callable[..., object], *arguments: Any, **options: Any) -> Figure:
@@ -85,7 +88,7 @@ def _content(item: Item, heading: str) -> dict[str, Any]:
 
 
 def _table(whole: pd.DataFrame) -> dict[str, Any]:
-    table = whole.iloc[:_MOST_ROWS, :_MOST_COLUMNS]
+    table = in_words(with_even_numbers(whole.iloc[:_MOST_ROWS, :_MOST_COLUMNS]))
     labels = table.index.names if has_row_labels(whole) else []
     columns = [(name, table.index.get_level_values(i)) for i, name in enumerate(labels)]
     cells = [[str(label) for label in values] for _, values in columns]
@@ -102,7 +105,10 @@ def _table(whole: pd.DataFrame) -> dict[str, Any]:
             " ".join(map(str, name)) if isinstance(name, tuple) else "" if name is None else name
             for name in names
         ],
-        "numeric": [False] * len(labels) + [dtype.kind in "iuf" for dtype in table.dtypes],
+        "numeric": [
+            at >= len(labels) and all(map(_NUMBER.fullmatch, texts))
+            for at, texts in enumerate(cells)
+        ],
         "labels": len(labels),
         "rows": list(zip(*cells, strict=True)),
         "cut": " and ".join(cut),
