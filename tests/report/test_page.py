@@ -58,7 +58,7 @@ def test_a_study_page_opens_with_the_verdict_and_changes_nothing(tmp_path):
     page = Page(tmp_path / "a.html")
     assert page.texts[:4] == ["Study", results.verdict, "The test set is unspent.", "Checklist"]
     assert "Also tried: round 1" in page.texts
-    assert page.tags.count("img") == 4
+    assert page.tags.count("img") == 5
     assert (study.checklist(), study.spent) == (before, False)
 
 

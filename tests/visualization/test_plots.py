@@ -77,12 +77,45 @@ def test_slices_keep_methods_apart(ax, cells):
     assert np.concatenate([line.get_xdata() for line in ax.lines]).tolist() == table["mae"].tolist()
 
 
-def test_gaps(ax):
-    columns = ["a", "b", "gap", "ci_lower", "ci_upper", "verdict"]
+GAP_COLUMNS = ["a", "b", "gap", "ci_lower", "ci_upper", "verdict"]
+
+
+def test_a_gap_is_labelled_so_that_its_verdict_is_not_taken_for_the_rivals(ax):
     rows = [("x", MONEY, -2, -3, -1, "better"), ("x", "y", 1, -1, 3, "no result")]
-    assert ticks(drawn(plots.plot_gaps(pd.DataFrame(rows, columns=columns), ax=ax))) == [MONEY, "y"]
+    drawn(plots.plot_gaps(pd.DataFrame(rows, columns=GAP_COLUMNS), ax=ax))
+    assert ticks(ax) == [f"better than {MONEY}", "no result against y"]
+    assert (ax.get_title("left"), ax.get_legend()) == ("How x compares with each", None)
     spans = [bars.get_segments()[0][:, 0].tolist() for bars in ax.collections]
     assert spans == [[-3, -1], [-1, 3]]
+
+
+def test_no_result_has_its_reason_where_the_interval_misses_zero(ax):
+    rows = [("x", "y", 1, -1, 3, "no result"), *[("y", "z", 2, 1, 3, "no result")] * 2]
+    gaps = pd.DataFrame(rows, columns=GAP_COLUMNS).assign(p_holm=0.1, doubt=["", "", "a seed"])
+    drawn(plots.plot_gaps(gaps, ax=ax))
+    assert ticks(ax)[:2] == ["x: no result against y", "y: no result against z"]
+    reasons = {text.xy[1]: text.get_text() for text in ax.texts}
+    assert reasons == {1: "it may be chance among several comparisons", 2: "a seed"}
+
+
+def test_the_spread_of_methods_has_a_dot_for_each_split(ax):
+    means = {MONEY: 0, "knn": 1}
+    rows = [(s, m, 0.3, s + means[m] + row) for m in means for s in (0, 2) for row in (-5, 5)]
+    results = pd.DataFrame(rows, columns=["split", "method", "frac_observed", "mae"])
+    assert ticks(drawn(plots.plot_spread(results, metric="mae", ax=ax))) == [MONEY, "knn"]
+    assert [line.get_xydata().tolist() for line in ax.lines] == [[[0, 0], [2, 0]], [[1, 1], [3, 1]]]
+    assert [bars.get_segments()[0][0, 0] for bars in ax.collections] == [1, 2]
+    with pytest.raises(KeyError, match="unknown column 'rmse'"):
+        plots.plot_spread(results, ax=ax)
+
+
+def test_the_spread_of_a_study_has_a_line_for_each_seed(ax):
+    rows = [("b", seed, fold, 10 * seed + fold) for seed in (1, 2) for fold in (0, 1)]
+    scores = pd.DataFrame([*rows, ("a", 1, 0, 5)], columns=["model", "seed", "fold", "score"])
+    drawn(plots.plot_spread(scores, metric="mae", ax=ax))
+    assert (ticks(ax), ax.get_xlabel()) == (["b", "a"], "mae")
+    expected = [[10, -0.15], [11, -0.15], [20, 0.15], [21, 0.15]]
+    np.testing.assert_allclose(ax.lines[0].get_xydata(), expected)
 
 
 @pytest.mark.parametrize("is_gap", [False, True])

@@ -14,7 +14,8 @@ def profile():
 
 def drawn(profile, **options):
     ax = draw(plot_profile, profile, **options).axes[0]
-    return ax, [label.get_text() for label in ax.get_yticklabels()], ax.lines[-1].get_xydata()
+    labels = [label.get_text().replace("\n", " ") for label in ax.get_yticklabels()]
+    return ax, labels, ax.lines[-1].get_xydata()
 
 
 def test_the_widest_gaps_either_way_are_drawn(profile):

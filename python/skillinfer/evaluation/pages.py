@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from skillinfer import visualization as plots
+from skillinfer._present.gaps import HOW_TO_READ, shown_gaps
 from skillinfer.evaluation.results import Results, SearchResults
 from skillinfer.report import Item, draw
 
@@ -20,12 +21,11 @@ def sections_of(results: Results, *, model: str, by: Sequence[Any]) -> dict[str,
     verdicts, scores = results.verdicts, Results.blocks(results)
     drawn = verdicts[verdicts["a"] == results.winner].head(_MOST_DRAWN_GAPS)
     sections: dict[str, list[Item]] = {
-        "Scores": [*scores[1:]],
+        "Scores": [*scores[1:], draw(plots.plot_spread, results.scores, metric=results.metric)],
         "Gaps against noise": [
             draw(plots.plot_gaps, drawn, metric=results.metric),
-            "Each gap is a − b with its own 95% interval. A verdict also allows for the number of "
-            "comparisons (Holm) and for seeds, so an interval can miss zero and give no result.",
-            verdicts if verdicts["doubt"].any() else verdicts.drop(columns="doubt"),
+            HOW_TO_READ,
+            shown_gaps(verdicts),
         ],
     }
     if isinstance(results, SearchResults) and (effects := results.blocks()[len(scores) :]):

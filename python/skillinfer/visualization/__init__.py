@@ -8,6 +8,7 @@ from skillinfer.visualization.curves import (
 from skillinfer.visualization.errors import plot_confusion, plot_predictions
 from skillinfer.visualization.intervals import plot_assessment, plot_gaps, plot_slices
 from skillinfer.visualization.profiles import plot_profile
+from skillinfer.visualization.spread import plot_spread
 from skillinfer.visualization.structure import plot_correlation, plot_scree
 
 __all__ = [
@@ -22,4 +23,5 @@ __all__ = [
     "plot_profile",
     "plot_scree",
     "plot_slices",
+    "plot_spread",
 ]

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import textwrap
+import zlib
 from collections.abc import Hashable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
@@ -14,19 +15,48 @@ from skillinfer._present.words import unknown_label
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# Okabe and Ito's colours, which stay apart for colour-blind readers.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-BLUE, RED, GREEN = COLOURS[:3]
+# Okabe and Ito's colours, and then Paul Tol's, which stay apart for colour-blind readers.
+BLUE, RED, GREEN, PINK, ORANGE, SKY = (
+    "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9",
+)  # fmt: skip
 GREY = "#767676"
+#: Methods and strategies are never in one plot, so they may share colours.
+_COLOUR_OF = {
+    **dict.fromkeys(["adaptive", "chosen", "variance_reduction", ""], BLUE),
+    **dict.fromkeys(["kalman", "uncertainty"], RED),
+    **dict.fromkeys(["prior", "baseline", "random"], GREY),
+    "knn": GREEN,
+    "informed": PINK,
+    "diagonal": ORANGE,
+    "gmm-kalman": SKY,
+    "block-diagonal": "#663300",
+    "pmf": "#000000",
+}
+_OTHER_COLOURS = ("#332288", "#44AA99", "#117733", "#999933", "#CC6677", "#882255", "#AA4499")
+_MARKERS, _DASHES = "osD^vP", ("-", "--", ":", "-.")
 OWN_FIGURE = "skillinfer"
+#: In inches. A wider figure's text cannot be read once a phone has shrunk it.
+PAGE_WIDTH = 5.4
 _LONGEST_LABEL = 72
 
 
-def canvas(ax: Axes | None, *, width: float = 6.4, height: float = 4.0) -> Axes:
+class Series(NamedTuple):
+    """The rows that one line or one set of dots is drawn from."""
+
+    name: str
+    rows: pd.DataFrame
+    style: dict[str, Any]
+
+
+def is_for_page(ax: Axes | None) -> bool:
+    return ax is not None and ax.figure.get_label() == OWN_FIGURE
+
+
+def canvas(ax: Axes | None, *, width: float = PAGE_WIDTH, height: float = 3.8) -> Axes:
     """The axes to draw on. A user's own figure keeps its size and style."""
     if ax is None:
         ax = require("matplotlib.pyplot", "plot").subplots(layout="constrained")[1]
-    elif ax.figure.get_label() != OWN_FIGURE:
+    elif not is_for_page(ax):
         return ax
     ax.figure.figure.set_size_inches(width, height)
     ax.spines[["top", "right"]].set_visible(False)
@@ -38,22 +68,28 @@ def plain(label: object) -> str:
     return str(label).replace("$", r"\$")
 
 
-def tick_label(label: object) -> str:
+def tick_label(label: object, *, wrap: int = 0) -> str:
     """A label that is plain, and short enough to leave room for the plot."""
     text = str(label)
     if len(text) > _LONGEST_LABEL:
         text = f"{text[: _LONGEST_LABEL // 2]}…{text[1 - _LONGEST_LABEL // 2 :]}"
-    return plain(text)
+    return plain(textwrap.fill(text, wrap) if wrap else text)
 
 
 def caption(ax: Axes, text: str) -> None:
-    """A line above the plot."""
-    ax.set_title(plain(textwrap.fill(text, 56)), loc="left", fontsize="medium")
+    """A line above the plot. On a page it starts at the figure's edge, for want of room."""
+    title = ax.set_title(plain(textwrap.fill(text, 60)), loc="left", fontsize="medium")
+    if is_for_page(ax):
+        from matplotlib.transforms import blended_transform_factory
+
+        edge = blended_transform_factory(ax.figure.transSubfigure, title.get_transform())
+        title.set(transform=edge, x=0.01)
 
 
-def style(position: int) -> dict[str, Any]:
-    """The colour and marker of one of several series."""
-    return {"color": COLOURS[position % len(COLOURS)], "marker": "osD^v"[position % 5]}
+def colour_of(name: object) -> str:
+    """It depends on the name alone, so no other series, order or plot can change it."""
+    own = _OTHER_COLOURS[zlib.crc32(str(name).encode(errors="replace")) % len(_OTHER_COLOURS)]
+    return _COLOUR_OF.get(str(name), own)
 
 
 def legend(ax: Axes, handles: Sequence[Any], labels: Iterable[object], **options: Any) -> None:
@@ -61,7 +97,7 @@ def legend(ax: Axes, handles: Sequence[Any], labels: Iterable[object], **options
     labels = list(labels)
     box = ax.legend(handles, ["-"] * len(labels), **{"frameon": False, **options})
     for text, label in zip(box.get_texts(), labels, strict=True):
-        text.set_text(tick_label(label))
+        text.set_text(tick_label(label, wrap=40))
 
 
 def need(frame: pd.DataFrame, *columns: Hashable) -> None:
@@ -79,17 +115,26 @@ def hidden_cells(frame: pd.DataFrame) -> pd.DataFrame:
     return frame[frame["observed"].isna()] if is_cells else frame
 
 
-def series_of(frame: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
-    """The rows of each method and fraction, which are never pooled, under a name."""
-    keys = [key for key in ("method", "frac_observed") if key in frame.columns]
-    if "frac_observed" in keys and frame["frac_observed"].nunique() == 1:
-        keys.remove("frac_observed")
-    if not keys:
-        return [("", frame)]
-    return [
-        (", ".join(_part(key, rows[key].iloc[0]) for key in keys), rows)
-        for _, rows in frame.groupby(keys, observed=True)
-    ]
+def series_of(frame: pd.DataFrame, key: str = "method", *, sort: bool = True) -> list[Series]:
+    """The rows of each method and fraction, which are never pooled.
+
+    Series of one colour, such as one method's fractions, differ in their markers and dashes.
+    """
+    keys = [key] if key in frame.columns else []
+    if "frac_observed" in frame.columns and frame["frac_observed"].nunique() > 1:
+        keys.append("frac_observed")
+    parts = [rows for _, rows in frame.groupby(keys, observed=True, sort=sort)] if keys else [frame]
+    found: list[Series] = []
+    for position, rows in enumerate(parts):
+        colour = colour_of(rows[key].iloc[0] if key in keys else "")
+        alike = sum(each.style["color"] == colour for each in found)
+        style = {
+            "color": colour,
+            "marker": _MARKERS[position % len(_MARKERS)],
+            "linestyle": _DASHES[alike % len(_DASHES)],
+        }
+        found.append(Series(", ".join(_part(k, rows[k].iloc[0]) for k in keys), rows, style))
+    return found
 
 
 def _part(key: str, value: Any) -> str:

@@ -49,11 +49,12 @@ def _banded_lines(
         raise ValueError(f"{metric} is undefined in every row")
     ax = _canvas.canvas(ax)
     handles = {}
-    for position, (name, rows) in enumerate(frame.groupby(line, observed=True)):
+    for name, rows, style in _canvas.series_of(
+        frame[[line, repeat, metric]].assign(x=frame[x]), line
+    ):
         # Rows of one split share a fitted model, so the band is over splits and not over rows.
-        by_repeat = rows.groupby([x, repeat], observed=True)[metric].mean().groupby(level=0)
+        by_repeat = rows.groupby(["x", repeat], observed=True)[metric].mean().groupby(level=0)
         mean, std = by_repeat.mean(), by_repeat.std(ddof=0)
-        style = _canvas.style(position)
         size = 4 if len(mean) <= _MOST_MARKERS else 0
         handles[name] = ax.plot(mean.index, mean.to_numpy(), markersize=size, **style)[0]
         if len(mean) > 1:
@@ -72,7 +73,7 @@ def _banded_lines(
 def plot_calibration(cells: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """How often each central interval holds the truth, from `held_out_predictions`.
 
-    A curve under the diagonal is overconfident. Methods without intervals are left out.
+    Methods without intervals are left out.
     """
     _canvas.need(cells, "pit")
     cells = _canvas.hidden_cells(cells)
@@ -83,15 +84,16 @@ def plot_calibration(cells: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     levels = np.linspace(0, 1, 51)
     ax.plot([0, 1], [0, 1], color=_canvas.GREY, linestyle="--", linewidth=1)
     handles = {}
-    for position, (name, rows) in enumerate(_canvas.series_of(cells)):
+    for name, rows, style in _canvas.series_of(cells):
         # The truth lies in the central interval of level q where |2·pit − 1| ≤ q.
         needed = np.sort(np.abs(2 * rows["pit"].to_numpy(float) - 1))
         covered = np.searchsorted(needed, levels, side="right") / len(needed)
-        style = _canvas.style(position)
         handles[name] = ax.plot(levels, covered, markevery=5, markersize=4, **style)[0]
     if any(handles):
-        _canvas.legend(ax, list(handles.values()), handles, loc="upper left", fontsize="small")
-    ax.text(0.97, 0.04, "overconfident", ha="right", color=_canvas.GREY, transform=ax.transAxes)
+        _canvas.legend(ax, list(handles.values()), handles, loc="upper left", fontsize=9)
+    _canvas.caption(
+        ax, "Intervals that hold follow the dashed diagonal. A curve below it means too narrow."
+    )
     ax.set(xlabel="stated level of the interval", ylabel="share of true values inside")
     ax.set(xlim=(0, 1), ylim=(0, 1), aspect="equal")
     return ax

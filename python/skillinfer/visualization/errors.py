@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -41,20 +41,34 @@ def plot_predictions(
         _canvas.caption(ax, f"A random {most:,} of {len(frame):,} predictions")
         frame = frame.iloc[np.sort(np.random.default_rng(0).permutation(len(frame))[:most])]
     dense = len(frame) > _MOST_VECTOR_POINTS
-    look = {"markersize": 2 if dense else 4, "alpha": 0.3 if dense else 0.7, "rasterized": dense}
+    look: dict[str, Any] = {
+        "markersize": 2 if dense else 4,
+        "alpha": 0.3 if dense else 0.7,
+        "rasterized": dense,
+    }
     handles = {}
-    for position, (name, rows) in enumerate(_canvas.series_of(frame)):
+    series = _canvas.series_of(frame)
+    for position, (name, rows, style) in enumerate(series):
         x, y = rows[truth].to_numpy(float), rows[prediction].to_numpy(float)
-        style = {**_canvas.style(position), **look}
-        ax.plot(x, y, linestyle="none", markeredgewidth=0, **style)
-        handles[name] = ax.plot([], [], linestyle="none", **_canvas.style(position))[0]
+        # Dots have no dashes to tell one colour's series apart, so the earlier ones are paler.
+        later = sum(each.style["color"] == style["color"] for each in series[position + 1 :])
+        dots: dict[str, Any] = style | {"linestyle": "none", "color": _paler(style["color"], later)}
+        ax.plot(x, y, markeredgewidth=0, **dots | look)
+        handles[name] = ax.plot([], [], **dots)[0]
     low, high = min(*ax.get_xlim(), *ax.get_ylim()), max(*ax.get_xlim(), *ax.get_ylim())
     ax.plot([low, high], [low, high], color=_canvas.GREY, linestyle="--", linewidth=1)
     ax.set(xlim=(low, high), ylim=(low, high), aspect="equal")
     ax.set(xlabel=_canvas.plain(truth), ylabel=_canvas.plain(prediction))
     if any(handles):
-        _canvas.legend(ax, list(handles.values()), handles, loc="upper left", fontsize="small")
+        _canvas.legend(ax, list(handles.values()), handles, loc="upper left", fontsize=9)
     return ax
+
+
+def _paler(colour: str, steps: int) -> str:
+    from matplotlib.colors import to_hex, to_rgb
+
+    red, green, blue = 1 - 0.55**steps * (1 - np.array(to_rgb(colour)))
+    return to_hex((red, green, blue))
 
 
 def plot_confusion(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:

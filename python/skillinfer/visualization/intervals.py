@@ -4,11 +4,19 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
+from skillinfer._present.gaps import why_no_result
+from skillinfer._present.words import shortened
 from skillinfer.visualization import _canvas
-from skillinfer.visualization._rows import draw_estimates, labelled_rows, legend_below
+from skillinfer.visualization._rows import (
+    OUTSIDE,
+    USUAL,
+    draw_estimates,
+    draw_kinds,
+    labelled_rows,
+    legend_below,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,6 +29,7 @@ _VERDICT_STYLES = {
     "worse": {"color": _canvas.RED, "marker": "s"},
     "no result": {"color": _canvas.GREY, "marker": "o", "markerfacecolor": "white"},
 }
+_RELATIONS = {"better": "better than", "worse": "worse than", "no result": "no result against"}
 
 
 def plot_gaps(verdicts: pd.DataFrame, *, metric: str = "score", ax: Axes | None = None) -> Axes:
@@ -29,27 +38,41 @@ def plot_gaps(verdicts: pd.DataFrame, *, metric: str = "score", ax: Axes | None 
     `verdicts` has the columns a, b, gap, ci_lower, ci_upper and verdict.
     """
     _canvas.need(verdicts, "a", "b", "gap", "ci_lower", "ci_upper", "verdict")
-    one_subject = verdicts["a"].nunique() == 1
-    labels = [
-        str(b) if one_subject else f"{a} − {b}"
-        for a, b in zip(verdicts["a"], verdicts["b"], strict=True)
-    ]
-    if "frac_observed" in verdicts.columns:
-        fractions = verdicts["frac_observed"]
-        labels = [f"{text} at {100 * f:g}%" for text, f in zip(labels, fractions, strict=True)]
-    if "step" in verdicts.columns:
-        labels = [f"{text} at step {s}" for text, s in zip(labels, verdicts["step"], strict=True)]
-    ax = labelled_rows(ax, labels)
+    one_subject, rows = verdicts["a"].nunique() == 1, verdicts.to_dict("records")
+    labels = []
+    for row in rows:
+        subject = "" if one_subject else f"{shortened(str(row['a']), 30)}: "
+        other = shortened(str(row["b"]), 44 if one_subject else 20)
+        label = f"{subject}{_RELATIONS[row['verdict']]} {other}"
+        label += f" at {100 * row['frac_observed']:g}%" if "frac_observed" in row else ""
+        labels.append(label + (f" at step {row['step']}" if "step" in row else ""))
+    reasons = [why_no_result(row) for row in rows]
+    ax = labelled_rows(ax, labels, lines=4 if any(reasons) else 1)
     ax.axvline(0, color="black", linewidth=1)
-    handles = {}
-    for verdict, style in _VERDICT_STYLES.items():
-        if len(y := np.flatnonzero(verdicts["verdict"] == verdict)):
-            handles[verdict] = draw_estimates(ax, y, verdicts.iloc[y], "gap", **style)
+    draw_kinds(ax, verdicts, "gap", verdicts["verdict"], _VERDICT_STYLES)
+    _write_reasons(ax, reasons)
     if one_subject:
-        _canvas.caption(ax, f"{verdicts['a'].iloc[0]} minus each")
-    ax.set_xlabel(_canvas.plain(f"gap in {metric}"))
-    legend_below(ax, handles)
+        _canvas.caption(ax, f"How {rows[0]['a']} compares with each")
+    whose = "its score minus the other's" if one_subject else "the first minus the second"
+    ax.set_xlabel(_canvas.plain(f"gap in {metric}\n({whose})"))
     return ax
+
+
+def _write_reasons(ax: Axes, reasons: list[str]) -> None:
+    """Each stands under its row's interval."""
+    for y, reason in enumerate(reasons):
+        if reason:
+            ax.annotate(
+                reason,
+                (0.01, y),
+                xycoords=ax.get_yaxis_transform(),
+                xytext=(0, -5),
+                textcoords="offset points",
+                va="top",
+                fontsize=9,
+                color="#4d555e",
+                bbox={"facecolor": "white", "linewidth": 0, "pad": 0.5},
+            )
 
 
 def plot_assessment(
@@ -66,18 +89,17 @@ def plot_assessment(
             estimate=results["gap"], ci_lower=results["gap_lower"], ci_upper=results["gap_upper"]
         )
         kinds = table["verdict"]
-        styles = _VERDICT_STYLES | {"within margin": _canvas.style(0), "open": _canvas.style(4)}
+        styles = _VERDICT_STYLES | {"within margin": USUAL, "open": OUTSIDE}
     else:
-        table, styles = results, {"like the table": _canvas.style(0), "outside": _canvas.style(4)}
+        table, styles = results, {"like the table": USUAL, "outside the table": OUTSIDE}
         kinds = results["outside"].map(dict(zip((False, True), styles, strict=True)))
     known = table.assign(kind=kinds).dropna(subset="estimate")
     table = known.sort_values("estimate", ascending=is_gap, kind="stable").iloc[:most]
     _canvas.need(table, "estimate")
-    ax = labelled_rows(ax, table.index.tolist())
-    handles = {}
-    for kind, style in styles.items():
-        if len(y := np.flatnonzero(table["kind"] == kind)):
-            handles[kind] = draw_estimates(ax, y, table.iloc[y], "estimate", **style)
+    reasons = [why_no_result(row) for row in table.to_dict("records")] if is_gap else []
+    ax = labelled_rows(ax, table.index.tolist(), lines=4 if any(reasons) else 1)
+    handles = draw_kinds(ax, table, "estimate", table["kind"], styles)
+    _write_reasons(ax, reasons)
     if is_gap:
         ax.axvline(0, color="black", linewidth=1)
     if margin:
@@ -126,12 +148,9 @@ def plot_slices(slices: pd.DataFrame, *, most: int = 30, ax: Axes | None = None)
     ]
     ax = labelled_rows(ax, labels, lines=len(series))
     handles = {}
-    for position, (name, rows) in enumerate(series):
+    for position, (name, rows, style) in enumerate(series):
         offset = 0.7 * ((position + 0.5) / len(series) - 0.5)
-        y, style = (
-            shown.index.get_indexer(pd.Index(rows["slice"])) + offset,
-            _canvas.style(position),
-        )
+        y = shown.index.get_indexer(pd.Index(rows["slice"])) + offset
         small = rows["small"].to_numpy(bool)
         handles[name] = draw_estimates(ax, y[~small], rows[~small], value, **style)
         draw_estimates(ax, y[small], rows[small], value, markerfacecolor="white", **style)

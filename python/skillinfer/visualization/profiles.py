@@ -10,7 +10,13 @@ import pandas as pd
 
 from skillinfer._present.words import unknown_label
 from skillinfer.visualization import _canvas
-from skillinfer.visualization._rows import draw_estimates, labelled_rows, legend_below
+from skillinfer.visualization._rows import (
+    USUAL,
+    draw_estimates,
+    evenly,
+    labelled_rows,
+    legend_below,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -64,14 +70,14 @@ def plot_profile(
     else:
         table = table.sort_values("mean", ascending=False, kind="stable")
         was_seen = table["feature"].isin(observed.index).to_numpy()
-        seen = _evenly(np.flatnonzero(was_seen), max(most // 2, most - int((~was_seen).sum())))
-        table = table.iloc[np.sort([*seen, *_evenly(np.flatnonzero(~was_seen), most - len(seen))])]
+        seen = evenly(np.flatnonzero(was_seen), max(most // 2, most - int((~was_seen).sum())))
+        table = table.iloc[np.sort([*seen, *evenly(np.flatnonzero(~was_seen), most - len(seen))])]
     _canvas.need(table, "mean", "ci_lower", "ci_upper")
     ax = labelled_rows(ax, table["feature"].tolist())
     ax.set_xlabel("value")
     if gaps is not None:
         table, observed, gaps = _on_one_axis(ax, table, observed, gaps)
-    inferred = draw_estimates(ax, np.arange(len(table)), table, "mean", **_canvas.style(0))
+    inferred = draw_estimates(ax, np.arange(len(table)), table, "mean", **USUAL)
     handles = {f"mean and {100 * level:g}% interval": inferred}
     row = {feature: i for i, feature in enumerate(table["feature"])}
     if points := [(value, row[feature]) for feature, value in observed.items() if feature in row]:
@@ -139,7 +145,3 @@ def _extremes(gaps: pd.DataFrame, most: int) -> list[Hashable]:
         return features
     first = min(below, max((most + 1) // 2, most - (len(features) - below)))
     return features[:first] + features[len(features) - (most - first) :]
-
-
-def _evenly(items: Any, count: int) -> Any:
-    return items[np.linspace(0, len(items) - 1, min(count, len(items))).round().astype(int)]
