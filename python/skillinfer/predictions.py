@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+import os
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -41,6 +42,7 @@ class Predictions:
     _find_novelty: Callable[[], Novelty] | None = STALE
     _explainer: Explainer | None = None
     _scoring: Scoring | None = None
+    _given: Floats | None = None
     _noise: Floats | None = None
     _fill: Callable[[Floats], Prediction] | None = None
 
@@ -59,7 +61,7 @@ class Predictions:
     ) -> None:
         self._find_novelty, self._noise, self._fill = novelty, noise, fill
         self.level, self._data = level, data
-        self._entities = entities
+        self._entities, self._given = entities, observed
         self._observed = observed if targets is None else None
         self._originals: list[pd.DataFrame] = []
         self._prediction, self._columns, self._bounds = prediction, data.features.index, data.bounds
@@ -176,6 +178,28 @@ class Predictions:
                 "outside": self._novelty.is_outside[rows],
             }
         )
+
+    def report(
+        self, path: str | os.PathLike[str], *, title: str = "Predictions", notes: Sequence[str] = ()
+    ) -> None:
+        """Write one self-contained HTML page, with the answer, a picture and the table.
+
+        Args:
+            path: The file to write.
+            title: The page's heading.
+            notes: Caveats for the page to carry, such as the population's `notes`.
+        """
+        from skillinfer.report._predictions import PredictionsPage
+
+        features = self._data.features.index if self._observed is None else self._columns
+        given = self._observed if self._given is None else self._given
+        PredictionsPage(
+            rows=self.to_frame(),
+            positions=np.nonzero(self._inferred)[0],
+            given=None if given is None else pd.DataFrame(given, self._entities, features),
+            outside=self.outside_reason,
+            level=self.level if self.has_intervals else None,
+        ).write(path, title, notes)
 
     def probabilities(self) -> pd.DataFrame:
         """The chance of each level, for each discrete feature that was not given.

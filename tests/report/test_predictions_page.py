@@ -1,0 +1,69 @@
+import html
+import pickle
+import re
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import skillinfer
+
+
+@pytest.fixture
+def page(tmp_path):
+    """The page's opening as one text, and the cells of its first table."""
+
+    def read(predictions, **options):
+        predictions.report(tmp_path / "a.html", **options)
+        text = (tmp_path / "a.html").read_text(encoding="utf-8")
+        opening = text.partition("</h1>")[2].partition("<h2>")[0]
+        rows = re.findall(r"<tr>(.*?)</tr>", text.partition("</table>")[0], re.DOTALL)
+        cells = [re.findall(r">([^<>\n]+)</t[dh]>", re.sub("<wbr>", "", row)) for row in rows]
+        return html.unescape(" ".join(re.findall(r"<p>(.*?)</p>", opening))), cells, text
+
+    return read
+
+
+def test_one_entity(pop, page):
+    shown = pop.predict(pop.matrix[["f0", "f1"]].head(1).set_axis(["new"]), 0.9)
+    opening, cells, text = page(shown, notes=["A caveat."])
+    rows = shown.to_frame()
+    assert opening.startswith(
+        f"{len(rows)} features are inferred for new, from 2 given values (f0 and f1)."
+    )
+    width = float(re.search(r"A typical 90% interval is (\S+) wide", opening)[1])
+    assert width == pytest.approx((rows["ci_upper"] - rows["ci_lower"]).median(), rel=0.05)
+    assert "the model's claim" in opening
+    assert cells[0] == ["feature", "estimate", "interval from", "to"]
+    numbers = np.array([row[1:] for row in cells[1:]], dtype=float)
+    np.testing.assert_allclose(numbers, rows[["mean", "ci_lower", "ci_upper"]], atol=0.05)
+    assert (text.count("<img"), "A caveat." in text) == (1, True)
+
+
+def test_thousands_of_entities_with_one_outside(pop, page):
+    given = pd.DataFrame({"f0": np.full(3000, pop.matrix["f0"].median())})
+    given.loc[7, "f0"] = 1e3
+    with pytest.warns(skillinfer.DataWarning, match="outside"):
+        shown = pop.predict(given)
+    opening, cells, text = page(shown)
+    assert "for 3,000 entities, from 1 given value each (f0)." in opening
+    assert re.search(r"1 of 3,000 entities lies outside .* \(1 too \w+\): 7\.", opening)
+    assert (len(cells), text.count("<img")) == (201, 4)
+
+
+def test_targets_without_intervals_after_pickling(pop, page):
+    shown = pop.predict(pop.matrix[["f0"]].head(1), method="knn", targets={"both": ["f1", "f2"]})
+    opening, cells, _ = page(pickle.loads(pickle.dumps(shown)))
+    assert opening.startswith("1 target is inferred for ")
+    assert f"both is estimated at {shown.mean.iloc[0, 0]:.4g} (no interval)." in opening
+    assert "gives no intervals" in opening
+    assert cells[0] == ["target", "estimate"]
+
+
+def test_holes_and_nothing_to_infer(holey, pop, page):
+    with warnings.catch_warnings(action="ignore"):
+        filled, whole = holey.complete(), pop.predict(pop.matrix.head(2))
+    holes = holey.matrix.isna().to_numpy().sum()
+    assert page(filled)[0].startswith(f"{holes} missing values of 12 features are inferred for 120")
+    assert page(whole)[0].startswith("Nothing was left to infer for 2 entities.")
