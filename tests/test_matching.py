@@ -10,7 +10,6 @@ import pytest
 from scipy.spatial.distance import cdist
 from scipy.stats import norm
 
-import skillinfer
 from skillinfer import DataWarning, Population, Profile
 
 pytestmark = pytest.mark.filterwarnings(
@@ -30,11 +29,6 @@ def generated(n=120, names="abcdefgh", seed=0):
 @pytest.fixture(scope="module")
 def plain():
     return Population.from_dataframe(generated())
-
-
-@pytest.fixture(scope="module")
-def jobs():
-    return skillinfer.datasets.onet()
 
 
 def squared_distances(pop, truths, given, noise, rows):
@@ -95,23 +89,23 @@ def test_an_answer_that_is_all_noise_moves_nothing(plain):
     pd.testing.assert_frame_equal(profile.nearest(), expected, atol=1e-4)
 
 
-def test_a_software_developer_is_near_programmers_and_the_like(jobs):
-    others = jobs.replace(entities=[e for e in jobs.entity_names if e != "Software Developers"])
-    answers = jobs.entity("Software Developers")[others.select(12, noise=0.05).features]
+def test_a_software_developer_is_near_programmers_and_the_like(onet):
+    others = onet.replace(entities=[e for e in onet.entity_names if e != "Software Developers"])
+    answers = onet.entity("Software Developers")[others.select(12, noise=0.05).features]
     profile = others.profile(noise=0.05).observe_many(answers)
-    whole = others.profile().observe_many(jobs.entity("Software Developers"))
+    whole = others.profile().observe_many(onet.entity("Software Developers"))
     for each, least in ((profile, 6), (whole, 10)):
         kin = each.nearest()["match"]
         assert "Computer Programmers" in kin.tolist()
         assert kin.str.contains("Computer|Software|Data|Web|Information").sum() >= least
-    assert profile.nearest(1, among=jobs.matrix)["match"].item() == "Software Developers"
+    assert profile.nearest(1, among=onet.matrix)["match"].item() == "Software Developers"
 
 
 @pytest.mark.filterwarnings("ignore:.*(mixed units|outside):skillinfer.DataWarning")
-def test_held_out_occupations_find_themselves(jobs):
-    rng, table = np.random.default_rng(0), jobs.matrix
+def test_held_out_occupations_find_themselves(onet):
+    rng, table = np.random.default_rng(0), onet.matrix
     truth = table.sample(60, random_state=0)
-    pop = jobs.replace(entities=table.index.drop(truth.index))
+    pop = onet.replace(entities=table.index.drop(truth.index))
     answers = (truth + rng.normal(0, 0.05, truth.shape)).clip(0, 1)
     answers = answers.where(rng.random(truth.shape).argsort(axis=1) < 12)
     found = pop.predict(answers, noise=0.05).nearest(among=table)
@@ -180,12 +174,12 @@ def test_constant_and_empty_features_take_no_part(plain, method):
     assert profile.shortfalls({"same": 3.1})["p_meets"].item() == 0
 
 
-def test_it_says_when_nothing_is_near_and_when_answers_are_too_few(jobs):
-    developer = jobs.profile().observe_many(jobs.entity("Software Developers")[::2])
+def test_it_says_when_nothing_is_near_and_when_answers_are_too_few(onet):
+    developer = onet.profile().observe_many(onet.entity("Software Developers")[::2])
     with pytest.warns(DataWarning, match="No candidate is near"):
         assert developer.nearest(among=["Roofers", "Dancers"])["far"].all()
     with pytest.warns(DataWarning, match="too few to tell"):
-        jobs.profile().observe("Skill:Writing", 0.5).nearest(1)
+        onet.profile().observe("Skill:Writing", 0.5).nearest(1)
     with warnings.catch_warnings(action="error"):
         assert not developer.nearest()["far"].any()
 

@@ -9,59 +9,37 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from skillinfer._batches import labelled
 from skillinfer._fits import Fits
-from skillinfer._novelty import Novelty
 from skillinfer._support.arrays import Bools, Floats, frozen
 from skillinfer._support.checks import reusable
-from skillinfer._table.dataset import Dataset
 from skillinfer.explanation import Explanation
-from skillinfer.methods.estimator import Fitted
-from skillinfer.methods.prediction import Prediction
+from skillinfer.methods.reading import own_entities
+from skillinfer.methods.registry import MethodLike
 from skillinfer.predictions import Predictions
 
 if TYPE_CHECKING:
     from skillinfer._matching.shortfalls import Required
 
 
-def holes_of(fits: Fits, rows: Floats) -> Prediction:
-    """Kalman's prediction of any entities' empty cells, whichever method is asking."""
-    return fits.gaussian.predict(rows, fits.noise(None))
-
-
 class Completion(Predictions):
-    """Of a table's own rows. Those without a hole are predicted only once they are read.
+    """Of a table's own rows. Those without a hole are predicted only once they are read."""
 
-    `described` is what the model is told of every entity, and `novelty` takes cells and noise.
-    """
+    def __init__(self, fits: Fits, method: MethodLike, noise: Floats, level: float) -> None:
+        data, everyone = fits.data, np.arange(len(fits.data.entities))
+        described = own_entities(fits.resolve(method), data, data.described, everyone)
+        model = fits.model(method)
 
-    def __init__(
-        self,
-        data: Dataset,
-        model: Fitted,
-        noise: Floats,
-        *,
-        described: pd.DataFrame | None,
-        level: float,
-        novelty: Callable[[Floats, Floats], Novelty],
-        fill: Callable[[Floats], Prediction],
-    ) -> None:
         def predict(rows: Bools) -> Predictions:
             observed = data.values if rows.all() else frozen(data.values[rows])
             told = None if described is None else described.loc[rows]
-            return Predictions(
-                data,
-                observed,
-                model.predict(observed, noise, told),
-                entities=data.entities.index[rows],
-                level=level,
-                novelty=partial(novelty, observed, noise),
-                noise=noise,
-                fill=fill,
-            )
+            found = model.predict(observed, noise, told)
+            return labelled(fits, found, observed, noise, data.entities.index[rows], level=level)
 
         self.level, self._originals = level, []
         self._entities, self._columns = data.entities.index, data.features.index
-        self._observed, self._find_novelty = data.values, partial(novelty, data.values, noise)
+        self._observed = data.values
+        self._find_novelty = partial(fits.novelty.of, data.values, noise)
         self._is_first: Bools = data.real_counts < len(data.features)
         self._is_first[0] |= not self._is_first.any()  # only a prediction tells what it offers
         self._first = predict(self._is_first)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from skillinfer._fits import Fits
 from skillinfer._present.words import listed
+from skillinfer._support.arrays import check_frame
 from skillinfer._support.errors import warn
 from skillinfer._table.dataset import Dataset
 from skillinfer._table.labels import Labels
@@ -52,7 +53,7 @@ def new_entities(
 ) -> pd.DataFrame | None:
     """What `Fitted.predict` takes for a batch with this index."""
     if attributes is not None:
-        attributes = _aligned(attributes, index)
+        attributes = _aligned(check_frame(attributes, "attributes"), index)
         data.described.names(Labels(attributes.columns, "attribute").names)
     if not method.reads_labels or (attributes is None and not are_names(index)):
         return None
@@ -62,9 +63,7 @@ def new_entities(
     return data.described.of_new(given, method.attributes_read, strict=True)
 
 
-def _aligned(attributes: object, index: pd.Index[Any]) -> pd.DataFrame:
-    if not isinstance(attributes, pd.DataFrame):
-        raise ValueError(f"attributes must be a DataFrame, not {type(attributes).__name__}")
+def _aligned(attributes: pd.DataFrame, index: pd.Index[Any]) -> pd.DataFrame:
     if attributes.index.equals(index):  # row by row, so labels may repeat
         return attributes
     labels, wanted = attributes.index.to_flat_index(), index.to_flat_index()

@@ -15,14 +15,16 @@ from skillinfer._novelty import NoveltyModel
 from skillinfer._present.words import listed
 from skillinfer._support.arrays import Floats, Ints, frozen
 from skillinfer._support.errors import warn
+from skillinfer._support.threads import count_threads
 from skillinfer._table.dataset import Dataset
 from skillinfer._table.labels import PerFeature
 from skillinfer._table.wild import wild_cells, without_cells
 from skillinfer.methods.estimator import Estimator, Fitted
 from skillinfer.methods.fit import Fit
 from skillinfer.methods.from_kalman import FromKalman
-from skillinfer.methods.kalman import Gaussian
+from skillinfer.methods.kalman import Gaussian, Kalman
 from skillinfer.methods.prediction import Prediction
+from skillinfer.methods.protocol import context_for
 from skillinfer.methods.reading import attributes_seen, scales_of
 from skillinfer.methods.registry import BUILT_IN, MethodLike, by_name, resolve
 from skillinfer.storage.state import GAUSSIAN, StoredFit, StoredPopulation
@@ -54,6 +56,13 @@ class Fits:
         self._novelty_limits = novelty_limits
         self._passing: dict[Hashable, Fit] = {}
         self._lock = threading.Lock()
+
+    @classmethod
+    def given(cls, data: Dataset, covariance: Floats) -> Fits:
+        """For a dataset without rows, whose columns hold the mean."""
+        context, exact = context_for(data, count_threads()), np.ones(len(covariance))
+        gaussian = Gaussian(data.columns.mean, covariance, exact, 0.0, 0, True, context)
+        return cls(data, {GAUSSIAN: Fit(Kalman(), data, fitted=gaussian)})
 
     @classmethod
     def restored(cls, stored: StoredPopulation, own: Iterable[Fit] = ()) -> Fits:

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skillinfer._native import core
-from skillinfer._support.arrays import Bools, Floats
+from skillinfer._support.arrays import Bools, Floats, reciprocal
 from skillinfer._support.threads import count_threads
 from skillinfer._table.dataset import Dataset
 from skillinfer._table.limits import MAX_FEATURES
@@ -87,8 +87,7 @@ class NoveltyModel:
         self.loadings = loadings
         # The limits come from rows that the Gaussian has seen. A new row strays further from a
         # feature's n values: in its own right, and against the other features.
-        count = data.columns.count
-        thinness = np.divide(1, count, out=np.zeros(len(count)), where=count > 0)
+        thinness = reciprocal(data.columns.count)
         self._shrinkage, self._slack = (1 + 6 * thinness) ** -0.5, 3 * thinness
         self._least_variance = (_LEAST_NOISE**2 + self._slack) * np.nan_to_num(self.std) ** 2
 

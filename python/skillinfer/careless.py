@@ -10,10 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skillinfer._fits import Fits
 from skillinfer._screening.screen import FALSE_ALARMS, screen_of, unasked_screen
 from skillinfer._screening.words import flagged_text
-from skillinfer._support.arrays import Floats
 from skillinfer._support.progress import progress_bar
 from skillinfer._table.dataset import Dataset
 
@@ -23,12 +21,11 @@ __all__: list[str] = []
 _MOST_ROWS_INSPECTED = 20_000
 
 
-def screen(
-    fits: Fits, observed: Floats | None, entities: pd.Index[Any], *, progress: bool = False
-) -> pd.DataFrame:
-    """For a batch with NaN where nothing is given, or for the table's own rows."""
-    judge = screen_of(fits.data)
-    answers = judge.items.answers(fits.data.values if observed is None else observed)
+def screen(data: Dataset, frame: pd.DataFrame | None, *, progress: bool) -> pd.DataFrame:
+    """See `Population.careless`."""
+    observed = data.values if frame is None else data.batch_of(frame)[0]
+    judge = screen_of(data)
+    answers = judge.items.answers(observed)
     with progress_bar("Screening", len(answers), show=progress) as tick:
         found = judge.evidence(answers, tick)
         reasons = judge.reasons(found)
@@ -40,7 +37,7 @@ def screen(
         "careless": np.asarray(reasons != ""),
         "reason": reasons,
     }
-    return pd.DataFrame(columns, entities)
+    return pd.DataFrame(columns, data.entities.index if frame is None else frame.index)
 
 
 def is_questionnaire(data: Dataset) -> bool:

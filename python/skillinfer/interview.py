@@ -282,7 +282,7 @@ class Interview:
         data = self._data
         if self._is_respondent or self._labels(position):
             return tuple(possible_levels(data.among(np.array([position])))[0].tolist())
-        return tuple(data.bounds.levels[position].tolist()) if data.bounds.levels else ()
+        return tuple(data.bounds.every_levels[position].tolist())
 
     def _possible(self, position: int, value: float | str) -> float | None:
         """None for a code that stands for no answer."""

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import os
 from collections.abc import Hashable, Iterable
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from skillinfer._completion import Completion, holes_of
-from skillinfer._entities import OwnAttributes, new_entities, warn_of_batch, warn_of_own_attributes
+from skillinfer._batches import predict
+from skillinfer._completion import Completion
+from skillinfer._entities import OwnAttributes, warn_of_own_attributes
 from skillinfer._fits import Fits, HasFits
-from skillinfer._outside import batch_notes
 from skillinfer._present.words import listed
 from skillinfer._support.arrays import Floats, detached, frozen
 from skillinfer._support.checks import check_seed, check_share
@@ -27,25 +27,20 @@ from skillinfer._table.extras import Descriptions
 from skillinfer._table.given_gaussian import given_gaussian
 from skillinfer._table.groups import Groups, group_codes
 from skillinfer._table.labels import PerFeature
-from skillinfer._table.lay_out import lay_out
-from skillinfer._table.limits import check_cells
-from skillinfer._table.suspicions import table_notes, warn_if_other_unit
+from skillinfer._table.suspicions import table_notes
 from skillinfer.careless import is_questionnaire, screen
 from skillinfer.methods.covariance import as_matrix
-from skillinfer.methods.fit import Fit
-from skillinfer.methods.kalman import Gaussian, Kalman
+from skillinfer.methods.kalman import Kalman
 from skillinfer.methods.prediction import correlation_of
-from skillinfer.methods.prior_mean import from_row, from_values
-from skillinfer.methods.protocol import context_for
-from skillinfer.methods.reading import own_entities
+from skillinfer.methods.prior_mean import starting_mean
 from skillinfer.methods.registry import MethodLike
 from skillinfer.predictions import Predictions
 from skillinfer.profile import Profile
-from skillinfer.scales import Scales, warn_of_no_answers
+from skillinfer.scales import Scales
 from skillinfer.selection import Plan
 from skillinfer.storage import model_file
 from skillinfer.storage.pickles import unpickled
-from skillinfer.targets import Targets, TargetsLike
+from skillinfer.targets import TargetsLike
 
 if TYPE_CHECKING:
     from skillinfer.io import FeatureFacts, ReadOptions, Table
@@ -190,9 +185,7 @@ class Population(HasFits):
         data, sigma = given_gaussian(
             covariance, feature_names, population_mean, bounds, levels, normalize
         )
-        context = context_for(data, count_threads())
-        gaussian = Gaussian(data.columns.mean, sigma, np.ones(len(sigma)), 0.0, 0, True, context)
-        return cls(Fits(data, {Kalman.name: Fit(Kalman(), data, fitted=gaussian)}))
+        return cls(Fits.given(data, sigma))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Population:
@@ -260,8 +253,7 @@ class Population(HasFits):
         changed.
         """
         threads, facts = _threads(n_threads), _facts(instrument, self._data.features.names)
-        described = self._data.with_items(facts)
-        data, rows = described.narrowed(features, entities, bounds, levels, covariance, facts)
+        data, rows = self._data.narrowed(features, entities, bounds, levels, covariance, facts)
         if attributes is not None:
             data = data.with_attributes(attributes)
         if normalize is not None:
@@ -349,7 +341,7 @@ class Population(HasFits):
     @property
     def levels(self) -> dict[Hashable, list[float]]:
         """The possible values of the features for which they were declared."""
-        every = zip(self._data.features.names, self._data.bounds.levels, strict=False)
+        every = zip(self._data.features.names, self._data.bounds.every_levels, strict=True)
         return {name: values.tolist() for name, values in every if len(values)}
 
     @property
@@ -398,19 +390,14 @@ class Population(HasFits):
             name: The entity's label, for a method that reads labels, such as "informed".
             attributes: Its values of any of the table's attributes, likewise.
         """
-        data, start = self._data, None
-        if prior_entity is not None and prior_mean is not None:
-            raise ValueError("give prior_entity or prior_mean, not both")
-        if prior_entity is not None:
-            row = data.values[data.entities.position(prior_entity)]
-            start = from_row(row, self._fits.gaussian, self._fits.noise(None))
-        elif prior_mean is not None:
-            start = from_values(prior_mean, data, self.population_mean)
+        start = starting_mean(
+            self._data, self._fits.gaussian, self._fits.noise(None), prior_entity, prior_mean
+        )
         profile = Profile(
             self,
             method=method,
             noise=self._fits.noise(noise, method),
-            noise_within=data.noise_within(noise),
+            noise_within=self._data.noise_within(noise),
             prior_mean=start,
             name=name,
             attributes=attributes,
@@ -435,47 +422,23 @@ class Population(HasFits):
         column for each of those in place of the features. A method that reads labels takes the
         names from the frame's index, and the rows of `attributes` that have those labels.
         """
-        _check_frame(frame)
-        data, level = self._data, check_share(level, "level")
-        check_cells(len(frame), len(data.features))
-        goals = None if targets is None else Targets.of(targets, data.features)
-        observed, extremes = lay_out(
-            frame, data.features, data.bounds, "frame", data.no_answer_codes
-        )
-        warn_if_other_unit(data, *extremes)
-        noises, estimator = self._fits.noise(noise, method), self._fits.resolve(method)
-        new = new_entities(data, estimator, frame.index, attributes)
-        shown = Predictions(
-            data,
-            frozen(observed),
-            self._fits.model(method).predict(observed, noises, new),
-            entities=frame.index,
+        return predict(
+            self._fits,
+            frame,
             level=level,
-            targets=goals,
-            novelty=partial(self._fits.novelty.of, observed, noises),
-            noise=noises,
-            fill=partial(holes_of, self._fits),
+            noise=noise,
+            method=method,
+            targets=targets,
+            attributes=attributes,
         )
-        warn_of_batch(self._fits, method, attributes, new, len(frame))
-        for note in batch_notes(self._fits.novelty, observed, noises, frame.index, extremes):
-            warn(note)
-        if goals is not None and goals.are_scales:
-            warn_of_no_answers(observed, frame.index)
-        return shown
 
     def complete(
         self, level: float = 0.95, noise: PerFeature | None = None, method: MethodLike = "kalman"
     ) -> Predictions:
         """Predict the table's own empty cells from its real ones. See `Predictions.filled`."""
         self._data.require_rows("complete")
-        data, estimator = self._data, self._fits.resolve(method)
-        level, noises = check_share(level, "level"), self._fits.noise(noise, method)
-        own = own_entities(estimator, data, data.described, np.arange(len(data.entities)))
-        model, novelty = self._fits.model(method), self._fits.novelty.of
-        fill = partial(holes_of, self._fits)
-        return Completion(
-            data, model, noises, described=own, level=level, novelty=novelty, fill=fill
-        )
+        level = check_share(level, "level")
+        return Completion(self._fits, method, self._fits.noise(noise, method), level)
 
     def impute(
         self,
@@ -507,13 +470,7 @@ class Population(HasFits):
         careless, a flag that about 1% of attentive respondents get; and its reason. With fewer
         than five answers the scores are NaN.
         """
-        data = self._data
-        if frame is None:
-            return screen(self._fits, None, data.entities.index, progress=progress)
-        _check_frame(frame)
-        check_cells(len(frame), len(data.features))
-        observed, _ = lay_out(frame, data.features, data.bounds, "frame", data.no_answer_codes)
-        return screen(self._fits, observed, frame.index, progress=progress)
+        return screen(self._data, frame, progress=progress)
 
     def select(
         self,
@@ -577,11 +534,6 @@ class Population(HasFits):
         self._fits = Fits.restored(stored, attributes.get("own", ()))
         self._data, self.notes = stored.data, stored.notes
         self._fits.warn_of_unknown()
-
-
-def _check_frame(frame: object) -> None:
-    if not isinstance(frame, pd.DataFrame):
-        raise ValueError(f"frame must be a DataFrame, not {type(frame).__name__}")
 
 
 def _threads(n_threads: int | None) -> int | None:

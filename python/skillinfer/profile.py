@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Self, overload
 import numpy as np
 import pandas as pd
 
-from skillinfer._completion import holes_of
+from skillinfer._batches import labelled
 from skillinfer._entities import OwnAttributes, new_entities, one_row, values_of
 from skillinfer._entity_novelty import EntityNovelty
 from skillinfer._fits import Fits, HasFits, fits_of
@@ -434,17 +434,10 @@ class Profile:
         return self._cached
 
     def _as_batch(self, targets: TargetsLike | None, level: float = 0.95) -> Predictions:
-        return Predictions(
-            self._data,
-            self._row,
-            self._prediction,
-            entities=pd.Index([0 if self._name is None else self._name], tupleize_cols=False),
-            level=level,
-            targets=None if targets is None else Targets.of(targets, self._data.features),
-            novelty=partial(self._fits.novelty.of, self._row, self._row_noise),
-            noise=self._row_noise,
-            fill=partial(holes_of, self._fits),
-        )
+        entities = pd.Index([0 if self._name is None else self._name], tupleize_cols=False)
+        goals = None if targets is None else Targets.of(targets, self._data.features)
+        given = (self._row, self._row_noise, entities)
+        return labelled(self._fits, self._prediction, *given, level=level, targets=goals)
 
     def _where_known(self, spreads: Floats) -> Floats:
         unknown = self._data.unknown_spread(self._row)

@@ -11,7 +11,7 @@ import pandas as pd
 
 from skillinfer._present.messages import Option
 from skillinfer._present.words import entities, joined, listed
-from skillinfer._support.arrays import Bools, Floats, Ints
+from skillinfer._support.arrays import Bools, Floats, Ints, check_frame
 from skillinfer._support.checks import fault
 from skillinfer._support.errors import OptionError, warn
 from skillinfer._table.dataset import Dataset
@@ -101,8 +101,7 @@ class Scales(Mapping[str, Scale]):
 
         Columns that are no feature are passed over.
         """
-        if not isinstance(table, pd.DataFrame):
-            raise fault("table", f"must be a DataFrame, not {type(table).__name__}")
+        check_frame(table, "table")
         answers = table.loc[:, table.columns.isin(self._features.index)]
         if answers.columns.empty:
             raise fault("table", f"has no item, such as {listed(self._features.names, 3)}")

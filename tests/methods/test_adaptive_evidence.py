@@ -77,7 +77,6 @@ def test_one_wild_cell_leaves_the_fit_as_it_was(value, column):
     assert_allclose(wild.std.mean(), clean.std.mean(), rtol=0.1)
 
 
-@pytest.mark.filterwarnings("ignore::skillinfer.DataWarning")
 @pytest.mark.parametrize("noise", [3.0, 1e3, 1e140])
 @pytest.mark.parametrize("holes", [0, 0.4])
 def test_intervals_cover_under_more_noise_than_the_trials_had(noise, holes):

@@ -12,6 +12,7 @@ from scipy import integrate, stats
 from sklearn.decomposition import PCA
 from sklearn.mixture import GaussianMixture
 
+import reference
 from skillinfer import DataWarning, Population, Profile, datasets, validation
 from skillinfer._fits import fits_of
 from skillinfer.cli.parsing import methods_of
@@ -38,9 +39,8 @@ def clusters(n=150, holes=0.0, seed=0, apart=3.0):
 def conditioned(mean, sigma, row, noise):
     seen = ~np.isnan(row)
     measured = sigma[np.ix_(seen, seen)] + noise**2 * np.eye(seen.sum())
-    gain = np.linalg.solve(measured, sigma[seen]).T
     density = stats.multivariate_normal(mean[seen], measured).logpdf(row[seen])
-    return mean + gain @ (row - mean)[seen], sigma - gain @ sigma[seen], density
+    return *reference.condition(mean, sigma, row, noise), density
 
 
 def assert_conditions_on(pop, method, sigma):
@@ -177,14 +177,14 @@ def test_the_mixture_is_scikit_learns_but_for_its_prior(prior_rows, tolerance, m
     theirs = GaussianMixture(3, tol=1e-10, reg_covar=0, n_init=2, random_state=0).fit(table)
     order = np.argsort(theirs.weights_)
     expected = theirs.weights_, theirs.means_, theirs.covariances_
-    for ours, reference in zip(components(table), expected, strict=True):
-        np.testing.assert_allclose(ours, reference[order], atol=tolerance)
+    for ours, wanted in zip(components(table), expected, strict=True):
+        np.testing.assert_allclose(ours, wanted[order], atol=tolerance)
 
 
 def test_holes_leave_the_components_where_they_were():
     whole, holed = components(clusters(3000)), components(clusters(3000, holes=0.25))
-    for ours, reference, tolerance in zip(holed, whole, (0.01, 0.1, 0.25), strict=True):
-        np.testing.assert_allclose(ours, reference, atol=tolerance)
+    for ours, wanted, tolerance in zip(holed, whole, (0.01, 0.1, 0.25), strict=True):
+        np.testing.assert_allclose(ours, wanted, atol=tolerance)
 
 
 def test_the_prediction_is_the_reweighted_mixture():

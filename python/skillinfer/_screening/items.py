@@ -104,7 +104,11 @@ def questionnaire_items(data: Dataset) -> Items | None:
 
 
 def _point_both_ways(data: Dataset, positions: Ints) -> bool:
-    """Whether two features are clearly opposed, as an item and a reversed one are."""
+    """Whether two features are clearly opposed, as an item and a reversed one are.
+
+    Unlike `pairwise_correlation`, this r is about each column's mean and not the pair's own. Two
+    electives that only strong students take together then do not seem opposed.
+    """
     rows = data.values[:: 1 + len(data.values) // _ROWS_TO_TELL, positions]
     own = np.nan_to_num(rows - data.columns.mean[positions])
     has = (~np.isnan(rows)).astype(np.float64)
@@ -116,7 +120,7 @@ def _point_both_ways(data: Dataset, positions: Ints) -> bool:
 
 def _levels(data: Dataset, j: int) -> Levels:
     """Empty for a feature that is not discrete."""
-    if _is_declared(data, j):
+    if data.bounds.has_levels[j]:
         return tuple(data.bounds.levels[j].tolist())
     values = data.values[:, j]
     values = values[~np.isnan(values)]
@@ -127,17 +131,13 @@ def _levels(data: Dataset, j: int) -> Levels:
     return tuple(np.unique(values).tolist()) if data.discrete[j] else ()
 
 
-def _is_declared(data: Dataset, j: int) -> bool:
-    return bool(data.bounds.levels and len(data.bounds.levels[j]))
-
-
 def _widened(data: Dataset, found: dict[int, Levels]) -> dict[int, Levels]:
     """An item takes the levels of other items, if those that it lacks may just not have come up."""
     sharing = Counter(found.values())
     shared = sorted((each for each, count in sharing.items() if count > 1), key=len, reverse=True)
 
     def widened(j: int, own: Levels) -> Levels:
-        for wider in () if _is_declared(data, j) else shared:
+        for wider in () if data.bounds.has_levels[j] else shared:
             if set(own) < set(wider):
                 ends = [own[side] for side in (0, -1) if own[side] != wider[side]]
                 at_end = max(((data.values[:, j] == end).sum() for end in ends), default=0)

@@ -30,6 +30,17 @@ def frozen(array: _Array) -> _Array:
     return array
 
 
+def reciprocal(values: Floats) -> Floats:
+    """1 / values, and 0 where a value is not positive."""
+    return np.asarray(np.divide(1, values, out=np.zeros(len(values)), where=values > 0))
+
+
+def check_frame(given: object, name: str) -> pd.DataFrame:
+    if not isinstance(given, pd.DataFrame):
+        raise fault(name, f"must be a DataFrame, not {type(given).__name__}")
+    return given
+
+
 def detached(frame: pd.DataFrame) -> pd.DataFrame:
     """A frame that a user may edit without touching `frame`, which the caller must keep alive.
 

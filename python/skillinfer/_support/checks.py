@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
 from numbers import Integral, Real
 from typing import TypeVar, cast
 
@@ -49,6 +50,10 @@ def check_share(value: object, name: str) -> float:
         hint = f"; for {share:g}% pass {share / 100:g}" if 1 < share < 100 else ""
         raise fault(name, f"must lie strictly between 0 and 1, not {share:g}{hint}")
     return share
+
+
+def repeated_in(names: Iterable[Hashable]) -> list[Hashable]:
+    return [name for name, count in Counter(names).items() if count > 1]
 
 
 def reusable(given: _Given) -> _Given:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import json
 import re
-from collections import Counter
 from itertools import accumulate
 from typing import Any
 
 from skillinfer._present.words import listed
+from skillinfer._support.checks import repeated_in
 
 #: Parsed, JSON takes up to about 25 times its size in memory.
 MAX_JSON_BYTES = 256 * 2**20
@@ -43,7 +43,8 @@ def load_json_values(
     content: str | bytes, source: object, *, max_bytes: int = MAX_JSON_BYTES
 ) -> list[Any]:
     """The values that follow one another in `content`, as in JSON Lines or the output of jq."""
-    check_json_size(len(content), source, max_bytes=max_bytes)
+    if len(content) > max_bytes:
+        raise ValueError(f"{source} is above the limit of {max_bytes:,} bytes for JSON")
     decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
     values, end = [], 0
     try:
@@ -62,12 +63,6 @@ def load_json_values(
     return values
 
 
-def check_json_size(n_bytes: int, source: object, *, max_bytes: int = MAX_JSON_BYTES) -> None:
-    """Refuse JSON of this size, if need be before it is read."""
-    if n_bytes > max_bytes:
-        raise ValueError(f"{source} is above the limit of {max_bytes:,} bytes for JSON")
-
-
 class _RefusalError(Exception):
     pass
 
@@ -76,7 +71,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """The parser itself would keep the last of a repeated key, without a word."""
     mapping = dict(pairs)
     if len(mapping) < len(pairs):
-        repeated = [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]
+        repeated = repeated_in(key for key, _ in pairs)
         raise _RefusalError(f"lists {listed(repeated)} more than once")
     return mapping
 

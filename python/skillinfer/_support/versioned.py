@@ -51,9 +51,11 @@ class JsonFormat:
         document = {**head, "version": self.version, "writer": package_version(), **body}
         return json.dumps(document, indent=indent, allow_nan=False)
 
-    def write(self, path: str | os.PathLike[str], body: Mapping[str, Any]) -> None:
+    def write(
+        self, path: str | os.PathLike[str], body: Mapping[str, Any], *, indent: int | None = 2
+    ) -> None:
         with atomic_write(path) as temporary:
-            temporary.write_text(self.dumps(body, indent=2) + "\n", encoding="utf-8")
+            temporary.write_text(self.dumps(body, indent=indent) + "\n", encoding="utf-8")
 
     @contextmanager
     def reading(self, content: str | bytes, source: object) -> Iterator[dict[str, Any]]:

@@ -38,7 +38,7 @@ class Bounds:
     def updated(self, bounds: BoundsLike, features: Labels, levels: LevelsLike) -> Bounds:
         """Features that are not named keep what they have."""
         pairs = np.transpose([self.lower, self.upper])
-        values = list(self.levels or [NOTHING] * len(features))
+        values = list(self.every_levels)
         if isinstance(levels, Mapping):
             for feature, given in levels.items():
                 position = features.position(feature)
@@ -80,6 +80,17 @@ class Bounds:
     def pairs(self) -> list[tuple[float, float]]:
         """Each feature's bounds as plain floats, which one value is quicker to hold against."""
         return list(zip(self.lower.tolist(), self.upper.tolist(), strict=True))
+
+    @cached_property
+    def every_levels(self) -> tuple[Floats, ...]:
+        """`levels`, with an entry for each feature even if none has any."""
+        return self.levels or (NOTHING,) * len(self.lower)
+
+    @cached_property
+    def has_levels(self) -> Bools:
+        if not self.levels:
+            return np.zeros(len(self.lower), dtype=bool)
+        return np.array([len(each) > 0 for each in self.levels])
 
     def frame(self, features: Labels) -> pd.DataFrame:
         return pd.DataFrame({"lower": self.lower, "upper": self.upper}, features.index)

@@ -28,8 +28,7 @@ def coded_cells(data: Dataset) -> tuple[Ints, Ints]:
     rows, columns = [np.empty(0, np.int64)], [np.empty(0, np.int64)]
     if not (((ends <= -1) | (ends >= _DIGITS[0])) & (ends == ends.round(1))).any():
         return rows[0], columns[0]
-    is_open = data.columns.varies.copy()
-    is_open[[j for j, levels in enumerate(data.bounds.levels) if len(levels)]] = False
+    is_open = data.columns.varies & ~data.bounds.has_levels
     step = 1 + len(data.values) // _ROWS_SCREENED
     for rule, suspects in (
         (_long_codes, np.isin(ends, _LONG).any(axis=0)),

@@ -13,7 +13,7 @@ import pandas as pd
 from skillinfer._native import core
 from skillinfer._present.messages import Option
 from skillinfer._present.words import listed, table_size
-from skillinfer._support.arrays import Bools, Floats, Ints, frozen
+from skillinfer._support.arrays import Bools, Floats, Ints, check_frame, frozen
 from skillinfer._support.checks import fault
 from skillinfer._support.errors import warn
 from skillinfer._support.threads import count_threads
@@ -31,7 +31,7 @@ from skillinfer._table.feature_facts import FeatureFacts, by_label
 from skillinfer._table.instrument import Instrument
 from skillinfer._table.labels import Labels, PerFeature, is_stderr
 from skillinfer._table.lay_out import lay_out
-from skillinfer._table.limits import check_size
+from skillinfer._table.limits import check_cells, check_size
 
 Normalize: TypeAlias = bool | Literal["auto"]
 
@@ -72,8 +72,7 @@ class Dataset:
         standard_errors: pd.DataFrame | None = None,
         facts: FeatureFacts | None = None,
     ) -> Dataset:
-        if not isinstance(frame, pd.DataFrame):
-            raise ValueError(f"the table must be a DataFrame, not {type(frame).__name__}")
+        check_frame(frame, "the table")
         if estimator not in ESTIMATORS:
             raise fault("covariance", f"must be one of {listed(ESTIMATORS)}, not {estimator!r}")
         check_size(*frame.shape)
@@ -83,7 +82,7 @@ class Dataset:
             )
         features, entities = Labels(frame.columns, "feature"), Labels(frame.index, "entity")
         limits = _declared(Bounds.of(None, features), features, facts, bounds, levels)
-        items = facts and Instrument.of(facts, features, None)
+        items = None if facts is None else Instrument.of(facts, features, None)
         codes = items.no_answer_codes(limits) if items else None
         values, _ = lay_out(frame, features, limits, "the table", codes)
         limits = items.with_levels(limits, values, features) if items else limits
@@ -99,10 +98,11 @@ class Dataset:
             _aligned_attributes(attributes, entities),
             False,
             estimator,
-            aligned_descriptions(descriptions, features),
+            _worded(aligned_descriptions(descriptions, features), features, facts),
             aligned_errors(standard_errors, values, entities, features),
+            items,
         )
-        return data.with_items(facts).with_normalize(normalize)
+        return data.with_normalize(normalize)
 
     def take(self, rows: Ints, threads: int) -> Dataset:
         """Some of the entities, such as a split's training rows."""
@@ -124,7 +124,7 @@ class Dataset:
             values=frozen(self.values.take(features, axis=1)),
             columns=Columns(frozen(self.columns.summary[:, features])),
             bounds=self.bounds.take(features),
-            descriptions=self._descriptions_of(features),
+            descriptions=_some_of(self.descriptions, features),
             errors=None if self.errors is None else some_errors(self.errors[:, features]),
             instrument=self.instrument and self.instrument.take(features),
         )
@@ -144,7 +144,8 @@ class Dataset:
         estimator: str | None,
         facts: FeatureFacts | None = None,
     ) -> tuple[Dataset, Ints | None]:
-        """The table as asked for, and which rows it keeps; or itself and None, if that is it."""
+        """The table as asked for, and which rows it keeps: None if its cells are as they were."""
+        whole = self.with_items(facts)
         rows, columns = (
             np.arange(len(labels)) if wanted is None else labels.positions(wanted, name)
             for labels, wanted, name in (
@@ -153,8 +154,8 @@ class Dataset:
             )
         )
         limits = _declared(self.bounds, self.features, facts, bounds, levels)
-        if facts is not None and self.instrument is not None:
-            limits = self.instrument.with_levels(limits, self.values, self.features)
+        if facts is not None and whole.instrument is not None:
+            limits = whole.instrument.with_levels(limits, self.values, self.features)
         limits = limits.take(columns)
         estimator = estimator or self.estimator
         if (
@@ -163,7 +164,7 @@ class Dataset:
             and limits.equals(self.bounds)
             and estimator == self.estimator
         ):
-            return self, None
+            return whole, None
         self.require_rows("a change of features, entities, bounds, levels or covariance")
         data = Dataset.of(
             self.frame.iloc[rows, columns],
@@ -174,29 +175,20 @@ class Dataset:
         )
         lay_out(data.frame, data.features, limits, "the table")  # for its checks
         errors = None if self.errors is None else some_errors(self.errors[np.ix_(rows, columns)])
-        wording = self._descriptions_of(columns)
+        wording = _some_of(whole.descriptions, columns)
         data = replace(data, bounds=limits, descriptions=wording, errors=errors)
-        if self.instrument is not None:
-            self.instrument.warn_of_shortened_scales(columns)
-            data = replace(data, instrument=self.instrument.take(columns))
+        if whole.instrument is not None:
+            whole.instrument.warn_of_shortened_scales(columns)
+            data = replace(data, instrument=whole.instrument.take(columns))
         return data, rows
-
-    def _descriptions_of(self, features: Ints) -> tuple[str, ...] | None:
-        return self.descriptions and some_descriptions([self.descriptions[j] for j in features])
 
     def with_items(self, facts: FeatureFacts | None) -> Dataset:
         """With their wording, answer labels, scales and keys; none of which a fit rests on."""
         if facts is None:
             return self
-        olds = self.descriptions or [""] * len(self.features)
-        # The harness's description names a task's metric, by which later results are read.
-        wording = [
-            old if old.startswith("lm-eval ") else facts.descriptions.get(str(name), old)
-            for name, old in zip(self.features.names, olds, strict=True)
-        ]
         return replace(
             self,
-            descriptions=some_descriptions(wording),
+            descriptions=_worded(self.descriptions, self.features, facts),
             instrument=Instrument.of(facts, self.features, self.instrument),
         )
 
@@ -227,6 +219,11 @@ class Dataset:
             attributes=pd.DataFrame(),
             errors=None,
         )
+
+    def batch_of(self, frame: pd.DataFrame) -> tuple[Floats, Floats]:
+        """New entities' cells, checked and in the features' order; and each feature's extremes."""
+        check_cells(len(check_frame(frame, "frame")), len(self.features))
+        return lay_out(frame, self.features, self.bounds, "frame", self.no_answer_codes)
 
     def require_rows(self, purpose: str) -> None:
         if not len(self.entities):
@@ -328,7 +325,7 @@ class Dataset:
         """
         low = np.maximum(self.columns.min, self.bounds.lower)
         high = np.minimum(self.columns.max, self.bounds.upper)
-        low[[j for j, levels in enumerate(self.bounds.levels) if len(levels)]] = np.nan
+        low[self.bounds.has_levels] = np.nan
         ranges = zip(range(len(low)), low.tolist(), high.tolist(), strict=True)
         return dict(zip(self.features.names, ranges, strict=True))
 
@@ -353,10 +350,7 @@ class Dataset:
 
     @cached_property
     def discrete(self) -> Bools:
-        found = core.discrete_columns(self.values)
-        return (
-            found | [len(each) > 0 for each in self.bounds.levels] if self.bounds.levels else found
-        )
+        return core.discrete_columns(self.values) | self.bounds.has_levels
 
     @cached_property
     def twin_codes(self) -> Ints:
@@ -407,14 +401,28 @@ def _declared(
     return old.updated(bounds, features, levels)
 
 
+def _worded(
+    wording: tuple[str, ...] | None, features: Labels, facts: FeatureFacts | None
+) -> tuple[str, ...] | None:
+    """The facts' wording wins, but for the harness's: that names the metric of later results."""
+    if facts is None:
+        return wording
+    return some_descriptions(
+        [
+            old if old.startswith("lm-eval ") else facts.descriptions.get(str(name), old)
+            for name, old in zip(features.names, wording or [""] * len(features), strict=True)
+        ]
+    )
+
+
+def _some_of(wording: tuple[str, ...] | None, features: Ints) -> tuple[str, ...] | None:
+    return wording and some_descriptions([wording[j] for j in features])
+
+
 def _aligned_attributes(attributes: pd.DataFrame | None, entities: Labels) -> pd.DataFrame:
     if attributes is None:
         return pd.DataFrame(index=entities.index)
-    if not isinstance(attributes, pd.DataFrame):
-        raise fault("attributes", f"must be a DataFrame, not {type(attributes).__name__}")
-    Labels(attributes.columns, "attribute")
-    if not attributes.index.equals(entities.index):
-        missing = entities.index[~entities.index.isin(Labels(attributes.index, "entity").index)]
-        if len(missing):
-            raise ValueError(f"attributes has no row for {listed(missing.tolist())}")
+    Labels(check_frame(attributes, "attributes").columns, "attribute")
+    if missing := entities.lacking_in(attributes.index):
+        raise ValueError(f"attributes has no row for {listed(missing)}")
     return attributes.reindex(entities.index).copy()

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from skillinfer._present.words import listed
-from skillinfer._support.arrays import Floats, as_floats, frozen
+from skillinfer._support.arrays import Floats, as_floats, check_frame, frozen
 from skillinfer._support.checks import fault
 from skillinfer._table.labels import Labels
 
@@ -42,8 +42,7 @@ def aligned_errors(
     name = "standard_errors"
     if given is None:
         return None
-    if not isinstance(given, pd.DataFrame):
-        raise fault(name, f"must be a DataFrame, not {type(given).__name__}")
+    check_frame(given, name)
     for labels, known in ((given.index, entities), (given.columns, features)):
         if not labels.equals(known.index):
             _check_some_known(Labels(labels, known.kind).names, known, name)

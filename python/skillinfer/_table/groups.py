@@ -8,12 +8,11 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from skillinfer._present.words import counted, listed, unknown_label
+from skillinfer._present.words import entities, listed, unknown_label
 from skillinfer._support.arrays import Ints
 from skillinfer._support.checks import fault
 from skillinfer._support.errors import warn
 from skillinfer._table.dataset import Dataset
-from skillinfer._table.labels import Labels
 
 Groups: TypeAlias = "Hashable | pd.Series[Any] | None"
 
@@ -26,12 +25,11 @@ def number_groups(labels: pd.Series[Any]) -> Ints:
     return codes
 
 
-def warn_of_missing_groups(labels: pd.Series[Any], kind: str, kinds: str) -> None:
-    """`kind` is what a row is called."""
+def _warn_of_missing_groups(labels: pd.Series[Any]) -> None:
     if n_missing := int(labels.isna().sum()):
         name = "group" if labels.name is None else repr(labels.name)
         warn(
-            f"No {name} is given for {n_missing:,} of {counted(len(labels), kind, kinds)}, such as "
+            f"No {name} is given for {n_missing:,} of {entities(len(labels))}, such as "
             f"{listed(labels.index[labels.isna()][:3].tolist())}. Each counts as a group of its "
             "own, so its relatives can be on the other side of a split and flatter the scores.",
         )
@@ -42,7 +40,7 @@ def group_codes(data: Dataset, groups: Groups) -> Ints | None:
     if groups is None:
         return None
     labels = per_entity(data, groups, "groups")
-    warn_of_missing_groups(labels, "entity", "entities")
+    _warn_of_missing_groups(labels)
     codes = number_groups(labels)
     if not codes.any():
         raise fault("groups", "puts every entity in one group, which cannot be split")
@@ -52,12 +50,9 @@ def group_codes(data: Dataset, groups: Groups) -> Ints | None:
 def per_entity(data: Dataset, given: Groups, name: str) -> pd.Series[Any]:
     """A value for each entity, from an attribute's name or a Series."""
     if isinstance(given, pd.Series):
-        index = data.entities.index
-        if not given.index.equals(index):
-            missing = index[~index.isin(Labels(given.index, "entity").index)]
-            if len(missing):
-                raise fault(name, f"has no entry for {listed(missing.tolist())}")
-        return given.reindex(index)
+        if missing := data.entities.lacking_in(given.index):
+            raise fault(name, f"has no entry for {listed(missing)}")
+        return given.reindex(data.entities.index)
     if not isinstance(given, Hashable):
         raise fault(name, "must be an attribute's name, or a Series indexed by entity")
     if given not in data.attributes.columns:

@@ -63,12 +63,11 @@ class Instrument:
         self, features: Labels, bounds: Bounds, wording: tuple[str, ...] | None
     ) -> pd.DataFrame:
         """With the columns of a features file."""
-        levels = bounds.levels or [np.empty(0)] * len(features)
         columns = {
             "wording": [text or None for text in wording or [""] * len(features)],
             "lower": bounds.lower,
             "upper": bounds.upper,
-            "levels": [each.tolist() or None for each in levels],
+            "levels": [each.tolist() or None for each in bounds.every_levels],
             "labels": [dict(each) or None for each in self.labels],
             "scale": [name or None for name in self.scales],
             "reversed": self.is_reversed,
@@ -79,7 +78,7 @@ class Instrument:
         """Labels for only some numbers may be all the answers, or anchors: the table tells."""
         levels = {}
         for j, labels in enumerate(self.labels):
-            if not labels or (bounds.levels and len(bounds.levels[j])):
+            if not labels or bounds.has_levels[j]:
                 continue
             (lower, upper), cells = bounds.pairs[j], values[~np.isnan(values[:, j]), j]
             named = [number for number in labels if lower <= number <= upper]

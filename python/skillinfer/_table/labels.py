@@ -81,6 +81,12 @@ class Labels:
     def where(self, mask: ArrayLike) -> list[Hashable]:
         return self.at(np.flatnonzero(mask))
 
+    def lacking_in(self, index: pd.Index[Any]) -> list[Hashable]:
+        """Those that another index does not have. It must not repeat a label."""
+        if index.equals(self.index):
+            return []
+        return self.where(~self.index.isin(Labels(index, self.kind).index))
+
     def align(
         self, values: PerFeature, name: str, *, absent: Floats | float | None = None
     ) -> Floats:

@@ -23,6 +23,8 @@ def check_scale(data: Dataset, items: Ints, keys: Floats, scale: str) -> None:
     cells = data.values[:, items]
     known = ~np.isnan(cells)
     own = np.where(known, (cells - data.columns.mean[items]) * keys, 0.0)
+    # A sum, in which a hole counts as the item's mean. The reported item-rest correlation averages
+    # the answered items instead, which here would give most weight to the least known rests.
     rest = np.where(known, own.sum(axis=1, keepdims=True) - own, 0.0)
     # r < −2 / √n, over the n who answered the item.
     spreads = np.sqrt((own**2).sum(axis=0) * (rest**2).sum(axis=0))

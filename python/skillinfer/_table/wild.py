@@ -14,6 +14,8 @@ from skillinfer._table.dataset import Dataset
 
 Cell = tuple[int, int]
 
+_MOST_NAMED = 4
+
 
 def wild_cells(data: Dataset) -> list[Cell]:
     """Rows and columns, by the rule that `adaptive` has for features without bounds."""
@@ -39,10 +41,11 @@ def emptied(data: Dataset, where: tuple[Ints, ...]) -> Dataset:
     return replace(data, values=frozen(values), columns=Columns.of(values, count_threads()))
 
 
-def cells_text(data: Dataset, cells: list[Cell], most: int = 4) -> str:
+def cells_text(data: Dataset, cells: list[Cell]) -> str:
     """Such as "'m3' on 'maths' (900)"."""
     texts = [
         f"{data.entities.at([row])[0]!r} on {data.features.names[j]!r} ({data.values[row, j]:g})"
-        for row, j in cells[:most]
+        for row, j in cells[:_MOST_NAMED]
     ]
-    return ", ".join(texts) + (f" and {len(cells) - most} more" if len(cells) > most else "")
+    more = len(cells) - len(texts)
+    return ", ".join(texts) + (f" and {more} more" if more else "")

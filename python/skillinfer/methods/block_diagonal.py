@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,6 +11,7 @@ import pandas as pd
 
 from skillinfer._present.words import listed, scales_in
 from skillinfer._support.arrays import Floats, Ints, frozen
+from skillinfer._support.checks import repeated_in
 from skillinfer._table.labels import category_of
 from skillinfer._table.limits import MAX_FEATURES
 from skillinfer.methods.covariance import Covariance, LowRank, as_matrix
@@ -147,8 +147,7 @@ def _as_setting(given: object) -> tuple[tuple[Hashable, ...], ...]:
     if not lists or not all(map(_is_several, lists)):
         raise ValueError(_FORMS)
     blocks = tuple(tuple(map(_plain, _ordered(block))) for block in lists)
-    counts = Counter(label for block in blocks for label in block)
-    if repeated := [label for label, count in counts.items() if count > 1]:
+    if repeated := repeated_in(label for block in blocks for label in block):
         raise ValueError(f"block-diagonal's blocks repeat {listed(repeated)}")
     return blocks
 

@@ -10,7 +10,7 @@ from typing import TypeAlias
 import numpy as np
 
 from skillinfer._native import core
-from skillinfer._support.arrays import Floats, Ints, frozen
+from skillinfer._support.arrays import Floats, Ints, frozen, reciprocal
 from skillinfer._support.threads import interruptibly
 from skillinfer._table.limits import check_matrix
 
@@ -61,7 +61,7 @@ class LowRank:
     def correlation(self) -> LowRank:
         """A feature without variance is uncorrelated with the rest."""
         std = np.sqrt(self.diagonal())
-        unit = self.scaled(np.divide(1, std, out=np.zeros_like(std), where=std > 0))
+        unit = self.scaled(reciprocal(std))
         return LowRank(np.where(std > 0, unit.specific, 1.0), unit.factor)
 
     def solve(self, rows: Floats) -> Floats:

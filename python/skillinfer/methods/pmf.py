@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skillinfer._support.arrays import Floats, frozen
+from skillinfer._support.arrays import Floats, frozen, reciprocal
 from skillinfer._support.checks import check_count
 from skillinfer._support.threads import interruptibly
 from skillinfer.methods.covariance import Covariance, LowRank, as_matrix
@@ -49,7 +49,7 @@ def _loadings(covariance: Covariance, rank: int) -> Floats:
     With v √λ, the factors would claim their share of the noise too, and predict it.
     """
     std = np.sqrt(covariance.diagonal())
-    inverse = np.divide(1, std, out=np.zeros_like(std), where=std > 0)
+    inverse = reciprocal(std)
     if isinstance(covariance, LowRank):
         # Its diagonal raises all λ about alike, and so drops out of λ − σ².
         vectors, roots, _ = np.linalg.svd(covariance.scaled(inverse).factor, full_matrices=False)

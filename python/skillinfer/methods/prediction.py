@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from skillinfer._native import core
 from skillinfer._present.messages import Option
-from skillinfer._support.arrays import Bools, Floats, Ints
+from skillinfer._support.arrays import Bools, Floats, Ints, reciprocal
 from skillinfer._support.errors import OptionError
 from skillinfer.methods.covariance import Covariance, HasJoint
 
@@ -191,7 +191,7 @@ def std_of_sums(weights: Floats, covariance: Covariance) -> Floats:
 def correlation_of(covariance: Floats) -> Floats:
     """A feature without variance is uncorrelated with the rest."""
     std = np.sqrt(np.maximum(covariance.diagonal(), 0))
-    inverse = np.divide(1, std, out=np.zeros_like(std), where=std > 0)
+    inverse = reciprocal(std)
     correlation: Floats = np.clip(covariance * np.outer(inverse, inverse), -1, 1)
     np.fill_diagonal(correlation, 1)
     return correlation

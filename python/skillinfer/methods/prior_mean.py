@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
+
 import numpy as np
 
 from skillinfer._present.words import listed
@@ -13,12 +15,19 @@ from skillinfer.methods.kalman import Gaussian
 __all__: list[str] = []
 
 
-def from_row(row: Floats, gaussian: Gaussian, noise: Floats) -> Floats:
-    """An entity's values, with its holes inferred."""
+def starting_mean(
+    data: Dataset, gaussian: Gaussian, noise: Floats, entity: Hashable, given: PerFeature | None
+) -> Floats | None:
+    """An entity's row with its holes inferred, or the given values; None if there is neither."""
+    if entity is None:
+        return None if given is None else _from_values(given, data, gaussian.mean)
+    if given is not None:
+        raise ValueError("give prior_entity or prior_mean, not both")
+    row: Floats = data.values[data.entities.position(entity)]
     return np.where(np.isnan(row), gaussian.predict(row[None], noise).mean[0], row)
 
 
-def from_values(given: PerFeature, data: Dataset, mean: Floats) -> Floats:
+def _from_values(given: PerFeature, data: Dataset, mean: Floats) -> Floats:
     """A user's values, checked, and `mean` for the other features."""
     features, bounds = data.features, data.bounds
     start = features.align(given, "prior_mean", absent=mean)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from skillinfer._present.messages import Option
-from skillinfer._support.arrays import NOTHING, Bools, Floats
+from skillinfer._support.arrays import Bools, Floats
 from skillinfer._support.errors import OptionError
 from skillinfer._table.dataset import Dataset
 from skillinfer._table.limits import check_cells
@@ -28,13 +28,10 @@ _LEAST_PROBABILITY = 1e-12
 
 def possible_levels(data: Dataset) -> list[Floats]:
     """Each feature's levels, sorted: declared, or else as the core finds them; or none for it."""
-    levels = list(data.bounds.levels or [NOTHING] * len(data.features))
-    for j in np.flatnonzero(data.discrete).tolist():
-        if not len(levels[j]):
-            column = data.values[:, j]
-            levels[j] = _with_whole_numbers(
-                np.unique(column[~np.isnan(column)]), *data.bounds.pairs[j]
-            )
+    levels = list(data.bounds.every_levels)
+    for j in np.flatnonzero(data.discrete & ~data.bounds.has_levels).tolist():
+        column = data.values[:, j]
+        levels[j] = _with_whole_numbers(np.unique(column[~np.isnan(column)]), *data.bounds.pairs[j])
     return levels
 
 

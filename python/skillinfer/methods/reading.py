@@ -10,6 +10,7 @@ import pandas as pd
 
 from skillinfer._present.words import listed
 from skillinfer._support.arrays import Ints
+from skillinfer._support.checks import repeated_in
 from skillinfer._table.attributes import Attributes
 from skillinfer._table.dataset import Dataset
 from skillinfer._table.derived import derived_notes
@@ -29,7 +30,7 @@ def attribute_names(given: object) -> tuple[Hashable, ...]:
     if isinstance(given, str) or not isinstance(given, Iterable):
         given = [] if given is None else [given]
     names = tuple(map(_plain, given))
-    if repeated := [name for name in dict.fromkeys(names) if names.count(name) > 1]:
+    if repeated := repeated_in(names):
         raise ValueError(f"the attributes repeat {listed(repeated)}")
     return names
 

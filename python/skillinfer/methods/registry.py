@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
 from skillinfer._present.words import listed
-from skillinfer._support.checks import fault
+from skillinfer._support.checks import fault, repeated_in
 from skillinfer.methods.adaptive import Adaptive
 from skillinfer.methods.block_diagonal import BlockDiagonal
 from skillinfer.methods.custom import Custom
@@ -64,7 +64,7 @@ def by_name(given: Any, argument: str) -> dict[str, Any]:
     names = [name for name, _ in pairs]
     if not names:
         raise fault(argument, "is empty")
-    if repeated := [name for name in dict.fromkeys(names) if names.count(name) > 1]:
+    if repeated := repeated_in(names):
         raise fault(argument, f"repeats {listed(repeated)}, so one needs a name of its own")
     return dict(pairs)
 

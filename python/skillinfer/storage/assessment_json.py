@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from skillinfer._present.messages import Message, Option
-from skillinfer._support.atomic import atomic_write
 from skillinfer._support.errors import OptionError
 from skillinfer._support.versioned import JsonFormat
 
@@ -31,9 +30,7 @@ _DIGESTS = {
 
 
 def save(path: Path, settings: Mapping[str, Any], runs: Mapping[str, list[Any]]) -> None:
-    with atomic_write(path) as temporary:
-        text = _FORMAT.dumps({"settings": settings, "runs": runs})
-        temporary.write_text(text + "\n", encoding="utf-8")
+    _FORMAT.write(path, {"settings": settings, "runs": runs}, indent=None)
 
 
 def load(

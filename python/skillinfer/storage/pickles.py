@@ -16,7 +16,7 @@ def unpickled(attributes: Mapping[str, Any]) -> StoredPopulation:
     if "stored" in attributes:
         stored: StoredPopulation = attributes["stored"]
         return stored
-    # Version 0.1 pickled its objects as they were. Each method's class now takes those attributes
+    # Version 0.1 pickled its objects as they were. Each method's class takes those attributes
     # without complaint, and adaptive's gives its state back.
     gaussian = vars(attributes["_gaussian"])
     state = {part: gaussian[part] for part in ("mean", "covariance", "inflation")}
