@@ -9,12 +9,22 @@ from skillinfer import Population, validation
 QUICK = "evaluate t.csv --method kalman --n-splits 4"
 
 
-def test_default_run_fits_80_columns_and_ends_with_the_verdict(cli, table):
+def test_default_run_fits_one_screen_and_leads_with_the_answer(cli, table):
     lines = cli("evaluate t.csv --n-splits 4").stdout.splitlines()
-    rows = [line for line in lines[:-1] if line.startswith(("adaptive", "kalman", "knn", "prior"))]
-    assert [row.split()[0] for row in rows[:4]] == ["adaptive", "kalman", "knn", "prior"]
-    assert all("±" in row and len(row) <= 80 for row in rows[:4])
-    assert "of the prior's error" in lines[-1]
+    assert len(lines) <= 18
+    assert max(map(len, lines)) <= 100
+    assert lines[2].startswith(("Use ", "No result: "))
+    rows = [line for line in lines[:-2] if "±" in line]
+    assert [row.split()[0] for row in rows] == ["adaptive", "kalman", "knn", "prior"]
+    assert all(len(row) <= 80 for row in rows)
+
+
+def test_details_add_to_the_answer_and_change_no_json(cli, table):
+    brief, whole = (cli(f"{QUICK} {flag}").stdout for flag in ("", "--details"))
+    assert whole.split("\n\n")[:3] == brief.split("\n\n")[:3]
+    for text in ("spearman_rho", "95% interval", "strongest fifth: kalman covers"):
+        assert (text in brief, text in whole) == (False, True)
+    assert cli.json(f"{QUICK} --details") == cli.json(QUICK)
 
 
 def test_rows_and_figures_are_the_librarys(cli, table):
@@ -30,21 +40,23 @@ def test_rows_and_figures_are_the_librarys(cli, table):
 
 
 def test_one_split_gives_no_result(cli, table):
-    verdict = cli("evaluate t.csv --method kalman --n-splits 1").stdout.splitlines()[-1]
-    assert verdict.startswith("No result")
-    assert verdict.endswith("which may be noise.")
+    line = "evaluate t.csv --method kalman --n-splits 1"
+    answer = cli(line).stdout.splitlines()[2]
+    assert answer == "No result: kalman leads, but one split cannot tell a lead from noise."
+    assert cli.json(line)["verdicts"][0]["sentence"].endswith("which may be noise.")
 
 
 @pytest.mark.parametrize(
-    ("options", "expected"),
+    ("options", "answer", "verdict"),
     [
-        ("--metric pearson_r", "kalman is better than prior, with pearson_r"),
-        ("--metric crps", "has no rival"),
-        ("--metric precision_at_5 --observe a,b,e,f", "precision_at_5 is undefined"),
+        ("--metric pearson_r", "it beats prior on pearson_r", "than prior, with pearson_r"),
+        ("--metric crps", "fewer than two of the methods have a score on crps", "has no rival"),
+        ("--metric precision_at_5 --observe a,b,e,f", "No result", "precision_at_5 is undefined"),
     ],
 )
-def test_verdict_follows_the_metric(cli, table, options, expected):
-    assert expected in cli(f"{QUICK} {options}").stdout.splitlines()[-1]
+def test_verdict_follows_the_metric(cli, table, options, answer, verdict):
+    assert answer in cli(f"{QUICK} {options}").stdout.splitlines()[2]
+    assert verdict in cli.json(f"{QUICK} {options}")["verdicts"][0]["sentence"]
 
 
 def test_groups_and_slices_from_a_side_file(cli, side_files):
@@ -62,6 +74,7 @@ def test_twins_and_skipped_entities_are_said(cli, table):
     line = "evaluate twins.csv --method knn --folds 3"
     result = cli(line)
     assert "--group-twins keeps twins together" in result.stderr
+    assert "had a twin in training" in result.stdout
     assert "1 case had to be skipped" in result.stdout
     assert cli.json(f"{line} --group-twins")["settings"]["n_twins"] == [0, 0, 0]
 
@@ -99,7 +112,7 @@ def test_report_opens_with_the_verdict_and_escapes_labels(cli, table):
     table.assign(flat=1).rename(index="<script>{}".format).to_csv("t.csv")
     cli(f"{QUICK} --report page.html")
     page = Path("page.html").read_text("utf-8")
-    assert page.index("kalman is better than prior") < page.index("Worst predictions of kalman")
+    assert page.index("Use kalman: it beats prior") < page.index("Worst predictions of kalman")
     assert "Predicted as that constant" in page
     assert "&lt;script&gt;" in page
     assert "<script>" not in page

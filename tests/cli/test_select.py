@@ -13,7 +13,19 @@ def test_the_plan_is_the_librarys_and_beats_a_random_one(cli, table):
 
 
 def test_measuring_everything_is_no_better_than_random(cli, table):
-    assert cli(f"{QUICK} -k 99 --n-splits 3").stdout.splitlines()[-1].startswith("No result")
+    answer = cli(f"{QUICK} -k 99 --n-splits 3").stdout.split("\n\n")[1]
+    assert "No result: this choice cannot be told from a random one." in answer
+    assert "saves" not in answer
+
+
+def test_the_answer_says_what_is_saved(cli, side_files):
+    line = f"{QUICK} --features costs.csv -k 2 --required b,f --n-splits 2"
+    for flag in ("", "--plan-only"):
+        assert cli(f"{line} {flag}").stdout.splitlines()[2:5] == [
+            "Measure 2 of the 8 features: b and f.",
+            "That saves 6 measurements for each entity (75%).",
+            "It costs 2, against 23 for the 7 that have a cost: 91% less.",
+        ]
 
 
 def test_a_budget_with_candidates_and_required(cli, side_files):

@@ -15,8 +15,9 @@ def test_by_says_what_it_finds(cli, table, side_files):
     side_files.assign(half=table["h"] > table["h"].median(), age=range(60)).to_csv("meta.csv")
     line = f"{QUICK} -k 1 --required a --targets scales.csv --attributes meta.csv"
     result = cli(f"{line} --by half,family --report plan.html")
-    for text in (result.stdout, result.stderr, Path("plan.html").read_text("utf-8")):
-        assert "the gap in y between half True and half False" in " ".join(text.split())
+    for text in (result.output, Path("plan.html").read_text("utf-8")):
+        assert " ".join(text.split()).count("the gap in y between half True and half False") == 1
+    assert "the gap in y between half True" in cli(f"{line} --by half --json").stderr
     slices = cli.json(f"{line} --by age,family")["slices"]
     assert (len(slices["age"]), list(slices)) == (2 * 4, ["age", "family"])
     assert "--plan-only" in cli.error(f"{line} --by half --plan-only")

@@ -33,11 +33,23 @@ def test_designs_have_flags(cli, table):
     assert cli.json(select)["settings"]["n_train"] == [30, 40, 50]
 
 
-def test_the_strongest_are_reported_just_before_the_verdict(cli, table):
+def test_the_answer_speaks_of_the_strongest(cli, table):
     for command in ("evaluate t.csv", "select t.csv -k 2"):
         line = f"{command} --method kalman --n-splits 2"
-        assert cli(line).stdout.splitlines()[-4].startswith("- The strongest fifth: kalman covers")
+        assert "the strongest" in cli(line).stdout.split("\n\n")[1]
         assert "strongest" not in cli(f"{line} --no-extremes").stdout
+
+
+def test_narrow_intervals_are_said_once_with_or_without_details(cli, table):
+    (table + 3 * (table["a"] - 57).clip(lower=0).to_numpy()[:, None] * ([0, 1] * 4)).to_csv("t.csv")
+    line = "select t.csv -k 1 --required a --method kalman --n-splits 2"
+    note = next(each for each in cli.json(line)["notes"] if "narrow for the strongest" in each)
+    share = note.partition("covers ")[2].split()[0]
+    for flag in ("", "--details"):
+        screen = cli(f"{line} {flag}").output
+        assert screen.count("too narrow for the strongest") == 1
+        assert f"For the strongest, they contained {share} of" in screen
+        assert "kalman covers" not in screen
 
 
 def test_levels_and_min_support(cli, sparse):

@@ -18,7 +18,13 @@ def test_evaluate_is_the_held_out_evaluation_with_its_conclusion(pop):
     rmse = results.groupby("method")["rmse"].mean()
     removed = found.conclusions[0].error_removed["kalman"]
     assert removed == pytest.approx(1 - rmse["kalman"] / rmse["prior"])
-    assert "kalman is better than prior" in repr(found).splitlines()[-1]
+    assert "kalman is better than prior" in found.blocks()[-1][0]
+    mae = results.groupby("method")["mae"].mean()
+    choice, error, guess = repr(found).splitlines()[:3]
+    assert choice == "Use kalman: it beats prior by more than noise."
+    for line, method in ((error, "kalman"), (guess, "prior")):
+        shown = float(line.partition("off by ")[2].split()[0].rstrip("."))
+        assert shown == pytest.approx(mae[method], rel=0.02)
     assert json.loads(json.dumps(found.to_dict(), allow_nan=False))["slices"] == {}
 
 

@@ -41,7 +41,8 @@ def test_the_extremes_are_tested_on_the_rest(bending):
     extremes = found.extremes.set_index("fifth")
     assert extremes["coverage"]["strongest"] == pytest.approx(direct["calibration_coverage"].mean())
     assert extremes["falls_short"].to_dict() == {"strongest": True, "weakest": False}
-    assert "- The strongest fifth: kalman covers" in repr(found)
+    assert "are too narrow for the strongest fifth" in repr(found)
+    assert f"they contained {extremes['coverage']['strongest']:.0%} of the true" in repr(found)
     assert validation.evaluate(bending, extremes=False, **QUICK).extremes.empty
 
 

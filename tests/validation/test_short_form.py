@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from skillinfer import DataWarning, Population, validation
+from skillinfer._present.blocks import blocks_text
 from skillinfer.validation.item_statistics import cronbach_alpha, item_rest_correlations
 
 pytestmark = pytest.mark.filterwarnings("ignore:The 90% intervals are too narrow")
@@ -100,10 +101,11 @@ def test_one_split_by_hand(pop, score, factor):
 def test_the_text_the_json_and_the_page(pop, tmp_path):
     with pytest.warns(DataWarning, match="shrinks the gap in A between group y and group x from"):
         found = validation.evaluate_selection(pop, 4, targets=pop.scales(), by="group", **QUICK)
-    facts, text = found.to_dict(), repr(found)
+    facts, text = found.to_dict(), blocks_text(found.overview(details=True))
     found.report(tmp_path / "form.html")
     page = (tmp_path / "form.html").read_text("utf-8")
-    for sentence in (facts["group_verdicts"]["group"], facts["rival"]["verdict"]):
+    assert facts["group_verdicts"]["group"] in " ".join(repr(found).splitlines())
+    for sentence in (*facts["group_verdicts"]["group"].split(". "), facts["rival"]["verdict"]):
         assert sentence in text
         assert sentence in page
     assert "On error, the chosen set beats the item–rest form" in text
@@ -131,6 +133,7 @@ def test_the_rival_can_win(pop):
 
     found = validation.evaluate_selection(pop, 6, targets=SCALES, **QUICK | {"method": Agreeable()})
     assert "On error, the chosen set loses to the item–rest form" in found.rival.verdict
+    assert "(item–rest), it loses on error" in repr(found)
 
 
 def test_the_rival_keeps_to_the_same_items_and_says_where_it_is_not_on_a_par(pop):
@@ -172,7 +175,7 @@ def test_bands_missing_values_and_tiny_groups(pop):
     assert set(found.group_gaps["code"].index.get_level_values("group")) <= {0, 1}
     for name in ("id", "same"):
         assert found.group_verdicts[name].startswith(f"No gap by {name} can be tested")
-    assert "40 clearest biases of 1,800" in repr(found)
+    assert "40 clearest biases of 1,800" in blocks_text(found.overview(details=True))
 
 
 def test_relatives_are_one_witness(pop):

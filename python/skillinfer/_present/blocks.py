@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from html import escape
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from skillinfer._present.rounding import rounded
+from skillinfer._present.rounding import aligned, rounded
 
 #: A paragraph, lines that belong together, or a table.
 Block: TypeAlias = str | list[str] | pd.DataFrame
@@ -24,6 +24,11 @@ def cell_text(value: object) -> str:
     return str(value)
 
 
+def column_text(column: pd.Series[Any]) -> list[str]:
+    """A table's column, whose numbers share one format."""
+    return aligned(column) if column.dtype == float else [cell_text(cell) for cell in column]
+
+
 def has_row_labels(table: pd.DataFrame) -> bool:
     """False where the index only counts the rows."""
     return table.index.name is not None or not table.index.equals(pd.RangeIndex(len(table)))
@@ -31,7 +36,8 @@ def has_row_labels(table: pd.DataFrame) -> bool:
 
 def table_text(table: pd.DataFrame) -> pd.DataFrame:
     """The table with every cell as the text to show."""
-    return table.astype(object).map(cell_text)
+    texts = {place: column_text(column) for place, (_, column) in enumerate(table.items())}
+    return pd.DataFrame(texts, table.index, dtype=object).set_axis(table.columns, axis="columns")
 
 
 def blocks_text(blocks: Iterable[Block]) -> str:
@@ -75,3 +81,20 @@ class Displayed:
 
     def _repr_html_(self) -> str:
         return blocks_html(self.blocks())
+
+
+class Answering(Displayed):
+    """A result that prints its answer and the few figures behind it, and keeps the rest back."""
+
+    def overview(self, *, details: bool = False) -> list[Block]:
+        """What is printed: the answer's lines first, then paragraphs and DataFrames.
+
+        With `details`, all of the evidence follows, as with the command's `--details`.
+        """
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return blocks_text(self.overview())
+
+    def _repr_html_(self) -> str:
+        return blocks_html(self.overview())

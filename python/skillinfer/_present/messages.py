@@ -17,6 +17,12 @@ class Option(NamedTuple):
         return self.name if self.value is None else f"{self.name}={self.value}"
 
 
+class Restated(str):
+    """A warning's text that the result's answer also gives, so that a screen may leave it out."""
+
+    __slots__ = ()
+
+
 class Message(str):
     """Text in Python's spelling. Formatting it into another string loses the options; nest it."""
 
@@ -35,6 +41,10 @@ class Message(str):
     @property
     def options(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(part.name for part in self.parts if isinstance(part, Option)))
+
+    @property
+    def is_restated(self) -> bool:
+        return any(isinstance(part, Restated) for part in self.parts)
 
     def spelt(self, spell: Callable[[Option], str]) -> str:
         return "".join(spell(part) if isinstance(part, Option) else part for part in self.parts)

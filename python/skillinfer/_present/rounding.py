@@ -3,6 +3,11 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
+
+_MOST_DECIMALS, _LARGEST_PLAIN = 8, 1e12
+#: A row whose noise is so much finer or coarser than the median one is in other units.
+_FINER, _COARSER = 10, 100
 
 
 def rounded(value: float, noise: float = 0.0, *, sign: bool = False) -> str:
@@ -21,12 +26,74 @@ def rounded(value: float, noise: float = 0.0, *, sign: bool = False) -> str:
     return f"{value:{plus},.{max(decimals, 0)}f}"
 
 
+def aligned(values: Iterable[float]) -> list[str]:
+    """A column of numbers with the same decimals: four digits of the largest, or all there are."""
+    column = list(values)
+    sizes = sorted(abs(value) for value in column if math.isfinite(value) and value)
+    if not sizes:
+        return [rounded(value + 0.0) for value in column]
+    largest, middle = (math.floor(math.log10(size)) for size in (sizes[-1], sizes[len(sizes) // 2]))
+    decimals = max(3 - largest, 1 - middle, 0)
+    if decimals > _MOST_DECIMALS or sizes[-1] >= _LARGEST_PLAIN:
+        return [f"{value:.3e}" if math.isfinite(value) else rounded(value) for value in column]
+    for fewest in range(max(decimals, 2) + 1):
+        if all(math.isclose(size, round(size, fewest)) for size in sizes):
+            decimals = fewest
+            break
+    return [
+        f"{round(value, decimals) + 0.0:.{decimals}f}" if math.isfinite(value) else rounded(value)
+        for value in column
+    ]
+
+
+def shared_noise(noises: Iterable[float]) -> list[float]:
+    """What to round each row of a column by: the median noise, but for a row in other units."""
+    column = list(noises)
+    known = sorted(noise for noise in column if 0 < noise < math.inf)
+    if not known:
+        return column
+    middle = known[(len(known) - 1) // 2]
+    least, most = middle / _FINER, middle * _COARSER
+    if least <= known[0] and known[-1] <= most:
+        return [middle] * len(column)
+    return [middle if least <= noise <= most else noise for noise in column]
+
+
+def interval_columns(
+    values: Iterable[float], lower: Iterable[float], upper: Iterable[float], *, sign: bool = False
+) -> tuple[list[str], list[str]]:
+    """A column of estimates and one of their intervals, rounded to what those support."""
+    column, ends = list(values), list(zip(lower, upper, strict=True))
+    noises = shared_noise((high - low) / 2 for low, high in ends)
+    spans = [
+        "n/a"
+        if math.isnan(low)
+        else f"{rounded(low, noise, sign=sign)} to {rounded(high, noise, sign=sign)}"
+        for (low, high), noise in zip(ends, noises, strict=True)
+    ]
+    if all(span == "n/a" for span in spans):
+        return aligned(column), spans
+    return [rounded(*pair, sign=sign) for pair in zip(column, noises, strict=True)], spans
+
+
 def with_interval(value: float, lower: float, upper: float, level: float) -> str:
     """Such as "14.2 (95% interval 12.1 to 16.3)"."""
     if math.isnan(upper - lower):
         return f"{rounded(value)} (no interval)"
     value_text, low, high = (rounded(x, (upper - lower) / 2) for x in (value, lower, upper))
     return f"{value_text} ({100 * level:g}% interval {low} to {high})"
+
+
+def chance(share: float) -> str:
+    """A probability from a model or a simulation, whose extremes are no certainties."""
+    if math.isnan(share):
+        return "n/a"
+    return "under 1%" if share < 0.01 else "over 99%" if share > 0.99 else f"{share:.0%}"
+
+
+def percents(shares: Iterable[float]) -> list[str]:
+    """A column of shares, as whole percentages."""
+    return ["n/a" if math.isnan(share) else f"{share:.0%}" for share in shares]
 
 
 def percent(share: float) -> str:

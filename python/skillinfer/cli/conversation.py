@@ -8,8 +8,8 @@ from typing import TextIO
 
 from skillinfer import Interview, Question
 from skillinfer._present.blocks import Block
-from skillinfer._present.rounding import percent
-from skillinfer.cli.intervals import interval_texts, readable
+from skillinfer._present.rounding import interval_columns, percent, percents
+from skillinfer.cli.intervals import readable
 from skillinfer.cli.output import show
 from skillinfer.cli.terminal import say
 
@@ -59,9 +59,11 @@ def wording_of(question: Question) -> list[str]:
 def _hint(question: Question) -> str:
     if math.isnan(question.mean):
         return ""
-    expected = interval_texts(question.mean, question.ci_lower, question.ci_upper)
+    (mean,), (interval,) = interval_columns(
+        [question.mean], [question.ci_lower], [question.ci_upper]
+    )
     cost = "" if math.isnan(question.cost) else f"; costs {question.cost:g}"
-    hint = ", ".join(expected[:1] if math.isnan(question.ci_lower) else expected)
+    hint = mean if math.isnan(question.ci_lower) else f"{mean}, {interval}"
     return f" (expected {hint}{cost})"
 
 
@@ -95,6 +97,6 @@ def _show_progress(interview: Interview, level: float, screen: TextIO) -> None:
     watched = interview.watched()
     if len(watched):
         table = readable(watched.drop(columns="width"), level)
-        blocks.append(table.assign(width=[percent(share) for share in watched["width"]]))
+        blocks.append(table.assign(**{"of its first width": percents(watched["width"])}))
     print(file=screen)
     show(blocks, screen)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from skillinfer import Population, Predictions, Profile
 from skillinfer._present.blocks import Block
-from skillinfer._present.rounding import rounded
+from skillinfer._present.rounding import interval_columns
 from skillinfer._present.words import shortened
 from skillinfer.cli.notes import note
 
@@ -49,13 +49,6 @@ def novelty_facts(profile: Profile) -> dict[str, Any]:
     }
 
 
-def interval_texts(mean: float, lower: float, upper: float) -> tuple[str, str]:
-    """The mean and the interval, rounded to what that supports."""
-    reach = (upper - lower) / 2
-    interval = "n/a" if math.isnan(lower) else f"{rounded(lower, reach)} to {rounded(upper, reach)}"
-    return rounded(mean, reach), interval
-
-
 def listing(cells: pd.DataFrame, level: float, flag: str) -> list[Block]:
     """The rows as text. Those of very many features are cut short; `flag` writes them all."""
     if "feature" not in cells or cells["feature"].nunique() <= _MOST_FEATURES_LISTED:
@@ -68,8 +61,8 @@ def listing(cells: pd.DataFrame, level: float, flag: str) -> list[Block]:
 
 def readable(cells: pd.DataFrame, level: float) -> pd.DataFrame:
     """Rows as `Predictions.to_frame` gives them, as text, with a mark on those outside."""
-    texts = map(interval_texts, cells["mean"], cells["ci_lower"], cells["ci_upper"])
-    shown = pd.DataFrame(texts, columns=["mean", f"{100 * level:g}% interval"])
+    mean, interval = interval_columns(cells["mean"], cells["ci_lower"], cells["ci_upper"])
+    shown = pd.DataFrame({"predicted": mean, f"{100 * level:g}% interval": interval})
     numbers = [
         "mean",
         "std",
@@ -84,6 +77,7 @@ def readable(cells: pd.DataFrame, level: float) -> pd.DataFrame:
         numbers += _PERCENTILES
         shown["percentile"] = list(map(_percentile_text, *(cells[name] for name in _PERCENTILES)))
     table = cells.drop(columns=numbers, errors="ignore").reset_index(drop=True).join(shown)
+    table = table.rename(columns={"support": "entities with it"})
     if "outside" in cells and cells["outside"].any():
         table["note"] = np.where(cells["outside"], "outside the table", "")
     if "careless" in cells and (is_careless := (cells["careless"] != "").to_numpy()).any():

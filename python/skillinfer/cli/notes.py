@@ -40,13 +40,18 @@ def notes_so_far() -> list[str]:
 
 
 @contextmanager
-def collecting_notes(arguments: Collection[str]) -> Iterator[None]:
-    """`arguments` are the library's names that the command has flags for."""
+def collecting_notes(arguments: Collection[str], *, shows_answer: bool) -> Iterator[None]:
+    """`arguments` are the library's names that the command has flags for.
+
+    With `shows_answer`, a note that the answer will restate is kept but not shown.
+    """
 
     def show(message: Warning | str, *_: object, **__: object) -> None:
-        text = with_flags(_text_of(message), arguments)
-        if text not in _notes:
-            _notes.append(text)
+        whole = Message(_text_of(message))
+        if (text := with_flags(whole, arguments)) in _notes:
+            return
+        _notes.append(text)
+        if not (shows_answer and whole.is_restated):
             with busy_hidden():
                 say(f"Note: {text}", sys.stderr, indent=len("Note: "))
 

@@ -6,12 +6,13 @@ import json
 import re
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TextIO
 
 import pandas as pd
 from rich.cells import cell_len
 
-from skillinfer._present.blocks import Block, cell_text, has_row_labels
+from skillinfer._present.blocks import Answering, Block, cell_text, column_text, has_row_labels
 from skillinfer._present.plain import json_ready
 from skillinfer.cli.messages import with_flags
 from skillinfer.cli.terminal import printable, say, width_of
@@ -19,7 +20,7 @@ from skillinfer.cli.terminal import printable, say, width_of
 __all__: list[str] = []
 
 
-_NUMBER = re.compile(r"([-+]?\d[\d.,e+-]*%?|n/a|-?inf|)")
+_NUMBER = re.compile(r"((under |over )?[-+]?\d[\d.,e+-]*%?|n/a|-?inf|)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,21 @@ class Result:
     facts: dict[str, Any]
     #: The exit status.
     status: int = 0
+
+
+def written(*paths: Path | None) -> list[str]:
+    return [f"Wrote {path}." for path in paths if path is not None]
+
+
+def answered(
+    heading: str, found: Answering, *, details: bool, more: str, files: Iterable[Path | None] = ()
+) -> list[Block]:
+    """The screen of a result that has an answer. `more` is what `--details` would add."""
+    last = [*([] if details else [f"--details adds {more}."]), *written(*files)]
+    *blocks, final = heading, *found.overview(details=details)
+    if isinstance(final, list) and not details:
+        return [*blocks, [*final, *last]]
+    return [*blocks, final, last] if last else [*blocks, final]
 
 
 def records(table: pd.DataFrame) -> list[dict[Hashable, Any]]:
@@ -58,7 +74,7 @@ def _show_table(table: pd.DataFrame, stream: TextIO) -> None:
         titles = [name or "" for name in table.index.names]
         table = table.reset_index(names=titles, allow_duplicates=True)
     columns = [
-        [printable(cell_text(cell), stream) for cell in (title, *values)]
+        [printable(text, stream) for text in (cell_text(title), *column_text(values))]
         for title, values in table.items()
     ]
     numeric = [all(_NUMBER.fullmatch(cell) for cell in cells[1:]) for cells in columns]

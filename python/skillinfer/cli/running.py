@@ -29,7 +29,7 @@ _CONVERSING = ("interview",)
 
 def execute(command: str, options: Common) -> None:
     arguments = [field.name for field in dataclasses.fields(options)]
-    with guarded(arguments), collecting_notes(arguments):
+    with guarded(arguments), collecting_notes(arguments, shows_answer=not options.json):
         from skillinfer.cli.output import show, show_json
 
         run = importlib.import_module(f"skillinfer.cli.commands.{command}").run

@@ -74,6 +74,7 @@ EntityName = Annotated[
     str | None, option("LABEL", "The new entity's name, for informed.", "--name")
 ]
 Report = Annotated[Path | None, option("FILE.html", "Write a self-contained page.")]
+Details = Annotated[bool, option(None, "Also print all the evidence for the answer.", "--details")]
 Seed = Annotated[int, option("N", "Fixes every random draw.")]
 FitSeed = Annotated[int | None, option("N", "Fixes the fit's random draws; by default 0.")]
 TargetNames = Annotated[
@@ -253,6 +254,7 @@ class Splitting(Fitting):
 class HoldingOut(Splitting, Using):
     """What an evaluation adds to that, and where its splits run."""
 
+    details: Details = False
     report: Report = None
     seed: Seed = 42
     extremes: Annotated[

@@ -55,7 +55,7 @@ def conclude(results: pd.DataFrame, metric: str = "rmse") -> list[Conclusion]:
         else:
             leader = _leader(texts.index.tolist(), pairs, metric)
             rivals = [name for name in texts.index if name != leader]
-            tied = [name for name in rivals if not _beats(leader, name, pairs)]
+            tied = [name for name in rivals if not beats(leader, name, pairs)]
             claim = verdict_sentence(leader, f"{metric} {texts[leader]}", rivals=rivals, tied=tied)
             claim += "" if rivals else " It has no rival on that metric."
         parts = [claim, _removal(leader, leader if texts.empty else "It", removed, rmse_pairs)]
@@ -72,7 +72,7 @@ def _leader(methods: list[str], pairs: pd.DataFrame, metric: str) -> str:
     return max(methods, key=winners.count)
 
 
-def _beats(one: str, other: str, pairs: pd.DataFrame) -> bool:
+def beats(one: str, other: str, pairs: pd.DataFrame) -> bool:
     found = set(pairs[["a", "b", "verdict"]].itertuples(index=False, name=None))
     return (one, other, "better") in found or (other, one, "worse") in found
 
@@ -85,5 +85,5 @@ def _removal(leader: str, subject: str, removed: dict[str, float], rmse_pairs: p
         subject = f"The best of the others, {method},"
     if not removed[method] > 0:
         return f"{subject} removes none of the prior's error (rmse)."
-    doubt = "" if _beats(method, TRIVIAL, rmse_pairs) else ", which may be noise"
+    doubt = "" if beats(method, TRIVIAL, rmse_pairs) else ", which may be noise"
     return f"{subject} removes {percent(removed[method])} of the prior's error (rmse){doubt}."

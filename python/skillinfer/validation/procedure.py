@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from skillinfer._present.checklist import Checklist, Finding, judge
+from skillinfer._present.rounding import aligned, interval_columns, rounded, shared_noise
 from skillinfer._present.words import counted, entities
 from skillinfer._table.groups import Groups
 from skillinfer.validation.options import SplitOptions
@@ -39,9 +40,50 @@ def _name_of(given: Groups, otherwise: str) -> object:
 def spreads(summary: pd.DataFrame, rival: str, metrics: list[str]) -> pd.DataFrame:
     """Mean ± std, with a row for each method or strategy that has any of these metrics."""
     rows = summary[summary["metric"].isin(metrics)]
-    table = rows.pivot(index=rival, columns="metric", values="text").fillna("n/a")
-    present = [metric for metric in metrics if metric in table.columns]
-    return table.reindex(index=rows[rival].unique(), columns=present).rename_axis(index=rival)
+    columns = {}
+    for metric in metrics:
+        if len(its := rows[rows["metric"] == metric].set_index(rival)):
+            columns[metric] = pd.Series(_spread_texts(its["mean"], its["std"]), its.index)
+    return pd.DataFrame(columns, pd.Index(rows[rival].unique(), name=rival)).fillna("n/a")
+
+
+def _spread_texts(means: pd.Series[float], stds: pd.Series[float]) -> list[str]:
+    if stds.isna().all():
+        return aligned(means)
+    stds = stds.mask(stds <= 1e-12 * means.abs(), 0.0)
+    return [
+        f"{rounded(mean, noise)} ± {rounded(std, noise)}"
+        for mean, std, noise in zip(means, stds, shared_noise(stds), strict=True)
+    ]
+
+
+def gap_table(gaps: pd.DataFrame) -> pd.DataFrame:
+    """The rows of `compare` as text, with the reason for each "no result"."""
+    gap, interval = interval_columns(gaps["gap"], gaps["ci_lower"], gaps["ci_upper"])
+    table = pd.DataFrame(
+        {
+            "method": gaps["a"].tolist(),
+            "against": gaps["b"].tolist(),
+            "gap": gap,
+            "95% interval": interval,
+            "verdict": gaps["verdict"].tolist(),
+        }
+    )
+    if "frac_observed" in gaps and gaps["frac_observed"].nunique() > 1:
+        table.insert(0, "observed", list(map(share_text, gaps["frac_observed"])))
+    return table
+
+
+def share_text(fraction: float) -> str:
+    """A fraction observed, as it was given."""
+    return f"{100 * fraction:g}%"
+
+
+def with_shares_observed(table: pd.DataFrame) -> pd.DataFrame:
+    """With a first level frac_observed in its index as text."""
+    if table.index.names[0] != "frac_observed":
+        return table
+    return table.rename(index=share_text, level=0).rename_axis(["observed", *table.index.names[1:]])
 
 
 def checklist_of(

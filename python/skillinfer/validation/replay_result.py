@@ -86,9 +86,7 @@ class Replay(Displayed):
 
         ours = self.results[self.results["method"] == OURS]
         sections = replay_sections([self._table, *self.blocks()[:-1]], ours)
-        write_page(
-            path, title, [self.verdict], None, self.notes if notes is None else notes, sections
-        )
+        write_page(path, title, [self.verdict], None, sections, self.notes, notes)
 
     def _comparisons(self) -> Iterator[str]:
         attrs = self._attrs

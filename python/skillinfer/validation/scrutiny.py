@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from skillinfer._present.blocks import Block
+from skillinfer._present.messages import Restated
+from skillinfer._support.errors import recording, warn
 from skillinfer._table.dataset import Dataset
 from skillinfer.population import Population
 from skillinfer.validation import coverage, doubts
+from skillinfer.validation.answers import interval_lines
 from skillinfer.validation.coverage import Coverage
 from skillinfer.validation.options import SplitOptions
 
@@ -25,6 +29,8 @@ class Scrutiny:
     verdict_without: str | None
     extremes: pd.DataFrame
     extremes_text: Block
+    #: On the entities that the splits held out.
+    coverages: list[Coverage]
 
     @classmethod
     def of(
@@ -44,12 +50,34 @@ class Scrutiny:
         doubts.warn_if_off_the_scale(results)
         n_near_twins = doubts.count_near_twins(data, splits)
         ruling = doubts.ruling_cells(data, splits, scores, score_again)
-        coverage.warn_of_shortfalls(coverages, "the held-out entities")
-        if measure_coverage is None:
-            return cls(n_near_twins, *ruling, pd.DataFrame(), [])
-        return cls(
-            n_near_twins, *ruling, *coverage.at_the_extremes(data, options, measure_coverage)
-        )
+        usual = list(coverages)
+        extremes: tuple[pd.DataFrame, Block] = pd.DataFrame(), []
+        with restating():
+            coverage.warn_of_shortfalls(usual, "the held-out entities")
+            if measure_coverage is not None:
+                extremes = coverage.at_the_extremes(data, options, measure_coverage)
+        return cls(n_near_twins, *ruling, *extremes, usual)
+
+    def interval_lines(self, method: str) -> list[str]:
+        return interval_lines(method, self.coverages, self.extremes)
+
+    def without_ruling_cells(self) -> Iterator[str]:
+        if self.verdict_without:
+            yield f"Without the cells that rule these scores: {self.verdict_without}"
+
+    def test_lines(self, attrs: Mapping[Any, Any], splits_text: str) -> list[str]:
+        """How the answer was tested, in short."""
+        lines = [f"Tested on held-out entities: {splits_text[0].lower()}{splits_text[1:]}."]
+        if twins := sum(attrs["n_twins"]) + (self.n_near_twins or 0):
+            lines.append(
+                f"Of the {sum(attrs['n_test']):,} tested, {twins:,} had a twin in training."
+            )
+        return lines
+
+    def details(self) -> list[Block]:
+        """The test of the extremes, unless it found a shortfall, which the answer gives."""
+        is_told = len(self.extremes) and self.extremes["falls_short"].any()
+        return [self.extremes_text] if self.extremes_text and not is_told else []
 
     def twins_text(self, attrs: Mapping[Any, Any]) -> str:
         twins, tested = sum(attrs["n_twins"]), sum(attrs["n_test"])
@@ -57,8 +85,7 @@ class Scrutiny:
         return f"{twins:,} of {tested:,} held-out entities had an identical twin in training{near}."
 
     def blocks(self) -> Iterator[Block]:
-        if self.verdict_without:
-            yield f"Without the cells that rule these scores: {self.verdict_without}"
+        yield from self.without_ruling_cells()
         if self.extremes_text:
             yield self.extremes_text
 
@@ -69,3 +96,12 @@ class Scrutiny:
             "verdict_without_ruling_cells": self.verdict_without,
             "extremes": self.extremes.to_dict("records"),
         }
+
+
+@contextmanager
+def restating() -> Iterator[None]:
+    """Mark the warnings of this block as ones that the answer gives too."""
+    with recording(instead_of_raising=True) as notes:
+        yield
+    for note in notes:
+        warn(Restated(note))

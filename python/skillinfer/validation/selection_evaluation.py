@@ -6,14 +6,18 @@ import os
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, Unpack
 
+import numpy as np
 import pandas as pd
 
 from skillinfer._fits import fits_of
-from skillinfer._present.blocks import Block, Displayed, lines_of
+from skillinfer._present.blocks import Answering, Block
 from skillinfer._present.checklist import Checklist
 from skillinfer._present.messages import Option
 from skillinfer._present.plain import json_ready
+from skillinfer._present.plans import plan_lines, with_plain_headings
 from skillinfer._present.rounding import percent
+from skillinfer._present.words import counted
+from skillinfer._support.arrays import Floats
 from skillinfer._support.checks import reusable
 from skillinfer._support.errors import OptionError, recording, warn
 from skillinfer._table.labels import STDERR, PerFeature, is_stderr
@@ -21,10 +25,10 @@ from skillinfer._table.misleading import warn_of_flattering_columns
 from skillinfer.population import Population
 from skillinfer.selection import Plan, SelectionProblem
 from skillinfer.targets import TargetsLike
-from skillinfer.validation import doubts, procedure
+from skillinfer.validation import answers, doubts, procedure
 from skillinfer.validation.coverage import Coverage
 from skillinfer.validation.options import CurveOptions, SplitOptions, for_several_runs, overridden
-from skillinfer.validation.scrutiny import Scrutiny
+from skillinfer.validation.scrutiny import Scrutiny, restating
 from skillinfer.validation.selection_curve import run_curve, selection_curve
 from skillinfer.validation.selection_groups import By, attributes_of
 from skillinfer.validation.selection_job import Extras
@@ -130,9 +134,10 @@ def evaluate_selection(
         found = None
         if targets is not None:
             found = TargetFindings.of(pop, targets, plan, size, attributes, unkept)
-            for group in found.groups.values():
-                if group.distortions:
-                    warn(group.verdict)
+            with restating():
+                for group in found.groups.values():
+                    if group.distortions:
+                        warn(group.verdict)
         scrutiny = Scrutiny.of(
             fits.data,
             curve,
@@ -143,11 +148,19 @@ def evaluate_selection(
             measure_coverage=measure_coverage if extremes else None,
         )
     every_note = [*pop.notes, *notes]
-    problem = SelectionProblem.of(fits.data.features, targets=targets)
+    problem = SelectionProblem.of(fits.data.features, targets=targets, costs=options.get("costs"))
     agreement = None if found is None else found.agreement
     reliability = reliability_of(fits.data, problem, plan, agreement)
     return SelectionEvaluation(
-        str(fits.data), plan, curve, found, reliability, options, scrutiny, every_note
+        str(fits.data),
+        plan,
+        problem.costs,
+        curve,
+        found,
+        reliability,
+        options,
+        scrutiny,
+        every_note,
     )
 
 
@@ -177,13 +190,14 @@ def _verdict(last: pd.DataFrame, metric: str) -> str:
     return f"{sentence} Its {metric} is {percent(abs(change))} {direction}."
 
 
-class SelectionEvaluation(Displayed):
-    """Made by `evaluate_selection`. It prints as the command does."""
+class SelectionEvaluation(Answering):
+    """What `evaluate_selection` found. It prints its answer as `skillinfer select` does."""
 
     def __init__(
         self,
         table: str,
         plan: Plan,
+        costs: Floats,
         curve: pd.DataFrame,
         targets: TargetFindings | None,
         reliability: pd.DataFrame | None,
@@ -194,6 +208,8 @@ class SelectionEvaluation(Displayed):
         self._table, self._scrutiny, self._last = table, scrutiny, _last_step(curve)
         self._splits_text = procedure.splits_text(curve.attrs, options)
         self._targets, self._min_per_scale = targets, dict(options).get("min_per_scale")
+        self._costs = costs
+        #: The features to measure, chosen on the whole table.
         self.plan = plan
         #: From `selection_curve`, with the strategies "chosen" and "random".
         self.curve = curve
@@ -207,16 +223,22 @@ class SelectionEvaluation(Displayed):
         self._groups = {} if targets is None else targets.groups
         #: For each attribute in `by`: n, bias, rmse, coverage and small, by target and group.
         self.slices = {name: each.slices for name, each in self._groups.items()}
-        #: For each of those, the targets' `evaluation.group_gaps`, and what they show in words.
+        #: For each of those attributes, the targets' `evaluation.group_gaps`.
         self.group_gaps = {name: each.gaps for name, each in self._groups.items()}
+        #: For each of those attributes, what its gaps show, in words.
         self.group_verdicts = {name: each.verdict for name, each in self._groups.items()}
+        #: The column of `curve` that decides the verdict: the error on the targets or the profile.
         self.metric = _metric(targets is not None)
-        #: Both are of the last step.
-        self.summary, self.comparisons = summarize(self._last), compare(self._last, self.metric)
+        #: Both strategies' mean and spread on each metric, for the whole plan.
+        self.summary = summarize(self._last)
+        #: The gap between the two strategies and its verdict, for the whole plan.
+        self.comparisons = compare(self._last, self.metric)
         #: Whether the choice beats a random one, in a sentence or two.
         self.verdict = _verdict(self._last, self.metric)
-        #: The coverage on the strongest and the weakest fifth, and any cells that rule the scores.
-        self.extremes, self.ruling_cells = scrutiny.extremes, scrutiny.ruling_cells
+        #: The coverage of the 90% intervals on the strongest and the weakest fifth of the entities.
+        self.extremes = scrutiny.extremes
+        #: The entity, feature and value of any few cells that decide the scores by themselves.
+        self.ruling_cells = scrutiny.ruling_cells
         #: The population's notes, and the warnings of this run.
         self.notes = tuple(dict.fromkeys(notes))
 
@@ -231,10 +253,24 @@ class SelectionEvaluation(Displayed):
             errors_shown=bool(self._groups),
         )
 
+    def overview(self, *, details: bool = False) -> list[Block]:
+        """What is printed: the answer's lines, the plan, and each target's agreement.
+
+        With `details`, the whole test follows, as with the command's `--details`.
+        """
+        blocks: list[Block] = [self._answer(), *with_plain_headings(self.plan.blocks())]
+        if details:
+            return [*blocks, *self._findings(), *self._part_blocks(), *self._scrutiny.details()]
+        if self._targets is not None:
+            blocks.append(self._targets.main_scores())
+        test = self._scrutiny.test_lines(self.curve.attrs, self._splits_text)
+        return [*blocks, [*test, *self._allowances()]]
+
     def blocks(self) -> list[Block]:
-        found = [*self.plan.blocks(), *self._findings()]
-        found += [block for part in self._parts().values() for block in part]
-        return [*found, *self._scrutiny.blocks(), *self._further_verdicts(), self.verdict]
+        """The full record as lines and DataFrames: the plan first, and the verdict last."""
+        found = [*with_plain_headings(self.plan.blocks()), *self._findings(), *self._part_blocks()]
+        found += [] if self.rival is None else self.rival.caveats
+        return [*found, *self._scrutiny.blocks(), *self.group_verdicts.values(), self.verdict]
 
     def to_dict(self) -> dict[str, Any]:
         """The test as plain values for JSON; undefined numbers are None."""
@@ -265,15 +301,42 @@ class SelectionEvaluation(Displayed):
         from skillinfer.validation.pages import selection_sections, write_page
 
         sections = selection_sections(
-            [self._table, *self.plan.blocks(full_wording=True), *self._findings()],
+            with_plain_headings(self.plan.blocks(full_wording=True)),
+            [f"The table has {self._table}.", *self._findings()],
             curve=self.curve,
             gaps=self.comparisons,
             metric=self.metric,
         )
         sections |= {heading: [*blocks] for heading, blocks in self._parts().items()}
-        notes = self.notes if notes is None else notes
-        verdict = [self.verdict, *self._further_verdicts(), *lines_of(self._scrutiny.blocks())]
-        write_page(path, title, verdict, self.checklist(), notes, sections)
+        write_page(path, title, self._answer(), self.checklist(), sections, self.notes, notes)
+
+    def _answer(self) -> list[str]:
+        attrs = self.curve.attrs
+        means = self._last.groupby("strategy")[self.metric].mean()
+        return [
+            *plan_lines(self.plan.table, len(self._costs), self._costs[~np.isnan(self._costs)]),
+            *self._error_lines(),
+            answers.random_choice_line(self.comparisons, means, attrs["n_splits"]),
+            *self._scrutiny.without_ruling_cells(),
+            *([] if self.rival is None else self.rival.answer()),
+            *self._scrutiny.interval_lines(attrs["method"]),
+            *(line for group in self._groups.values() for line in group.verdict_lines),
+        ]
+
+    def _error_lines(self) -> list[str]:
+        chosen = self._last[self._last["strategy"] == "chosen"]
+        columns, what, guess = ["mae", "prior_mae"], "the rest are", "each feature's average"
+        if self._targets is not None:
+            columns, what = ["target_rmse", "target_prior_rmse"], "a target is"
+            guess = "each target's average"
+        errors = chosen[columns].mean()
+        if errors.isna().any():
+            return []
+        ours, guessed = answers.error_texts(*errors, normalize=self.curve.attrs["normalize"])
+        return [
+            f"On held-out entities, {what} typically off by {ours}.",
+            f"Guessing {guess} is off by {guessed}.",
+        ]
 
     def _evidence(self) -> dict[str, float]:
         chosen = self._last[self._last["strategy"] == "chosen"]
@@ -281,14 +344,22 @@ class SelectionEvaluation(Displayed):
 
     def _findings(self) -> Iterator[Block]:
         yield list(self._procedure())
-        yield procedure.spreads(self.summary, "strategy", ["rmse", "prior_rmse", self.metric])
-        scale = ", on a 0–1 scale" if self.curve.attrs["normalize"] else ""
         scope = "all features" if self.agreement is None else "the targets"
+        headings = {
+            "rmse": "error on the rest",
+            "prior_rmse": "of guessing averages",
+            self.metric: f"error on {scope}",
+        }
+        table = procedure.spreads(self.summary, "strategy", list(headings))
+        yield table.rename(columns=headings).rename_axis(index="choice", columns=None)
+        scale = ", on a 0–1 scale" if self.curve.attrs["normalize"] else ""
         yield (
-            f"Mean ± std over splits{scale}. rmse is on the unasked features, and prior_rmse is "
-            f"the training mean's there. {self.metric} is on {scope}, asked ones included: only "
-            "there are both choices scored on the same cells, so it decides the verdict."
+            f"Errors are root mean squares (rmse){scale}, as the mean ± the standard deviation "
+            f"over the splits. The error on {scope} includes the measured features: only there "
+            "are both choices scored on the same cells, so it decides the verdict."
         )
+        if len(self.comparisons):
+            yield procedure.gap_table(self.comparisons).rename(columns={"method": "choice"})
         if self._targets is not None:
             yield from self._targets.blocks()
 
@@ -302,31 +373,37 @@ class SelectionEvaluation(Displayed):
         groups = {name: group for name, group in self._groups.items() if len(group.slices)}
         return parts | {f"By {name}": group.blocks() for name, group in groups.items()}
 
-    def _further_verdicts(self) -> list[str]:
-        rival = [] if self.rival is None else [self.rival.verdict]
-        return [*self.group_verdicts.values(), *rival]
+    def _part_blocks(self) -> list[Block]:
+        return [block for part in self._parts().values() for block in part]
 
     def _procedure(self) -> Iterator[str]:
-        attrs, evidence = self.curve.attrs, self._evidence()
+        attrs = self.curve.attrs
         yield (
             f"Held out: {self._splits_text}. Each chooses anew on its "
             f"training rows, and {attrs['method']} predicts. {self._scrutiny.twins_text(attrs)}"
         )
         if self._min_per_scale:
             yield f"The random choice, too, takes at least {self._min_per_scale} from each scale."
+        yield from self._allowances()
+        if attrs["n_splits"] > 1:
+            overlap = percent(self._evidence()["stability"])
+            yield f"Of the features that either of two splits chooses, both choose {overlap}."
+
+    def _allowances(self) -> Iterator[str]:
+        """Where the test is not simply that of the plan."""
+        attrs, evidence = self.curve.attrs, self._evidence()
         if is_stderr(attrs.get("obs_noise")):
             yield (
                 "The choice allows for the table's standard errors, and answers get that noise. "
-                f"{self.metric} is against a simulated rerun, whose own noise no choice can "
-                "remove, so it is higher than in a test without them."
+                "The verdict is on the error against a simulated rerun, whose own noise no choice "
+                "can remove, so it is higher than in a test without them."
             )
-        tested = sum(attrs["n_test"]) / attrs["n_splits"]
-        if evidence["n_with_set"] < tested - 1e-9:
+        tested = sum(attrs["n_test"])
+        counts, whole = (round(evidence[name] * attrs["n_splits"]) for name in _EVIDENCE[:2])
+        if counts < tested:
+            yield f"Of {counted(tested, 'held-out case')}, {counts:,} had enough features to count."
+        if whole < counts:
             yield (
-                f"Of {tested:.1f} held-out entities in a split, {evidence['n_entities']:.1f} have "
-                f"enough features to count, and {evidence['n_with_set']:.1f} have the whole set; "
-                "the others are asked for substitutes."
+                f"Of {counted(counts, 'case')} scored, {whole:,} had the whole set; the others "
+                "were asked for substitutes."
             )
-        if attrs["n_splits"] > 1:
-            overlap = percent(evidence["stability"])
-            yield f"Two splits' choices overlap by {overlap} on average (Jaccard)."

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from skillinfer._present.blocks import Block
-from skillinfer._present.rounding import rounded
+from skillinfer._present.rounding import percents, rounded
 from skillinfer._present.words import counted, entities
 from skillinfer._support.arrays import Ints
 from skillinfer._support.checks import fault
@@ -83,17 +83,21 @@ class GroupScores:
 
     @property
     def verdict(self) -> str:
+        return " ".join(self.verdict_lines)
+
+    @property
+    def verdict_lines(self) -> list[str]:
         if self.gaps.empty:
-            return (
+            return [
                 f"No gap by {self.name} can be tested: that takes {entities(FEWEST_ENTITIES)} with "
                 "a full score on each side, held out and unrelated."
-            )
+            ]
         if distortions := self.distortions:
-            return " ".join([*distortions, "Do not compare these groups by the inferred scores."])
-        return (
+            return [*distortions, "Do not compare these groups by the inferred scores."]
+        return [
             f"Of {counted(len(self.gaps), 'gap')} by {self.name}, the short form changes none by "
             "a clear amount; the intervals say how much it might."
-        )
+        ]
 
     def blocks(self) -> Iterator[Block]:
         if self.slices.empty:
@@ -101,12 +105,17 @@ class GroupScores:
         slices = self.slices
         size = slices["bias"].abs() / slices["rmse"] * np.sqrt(slices["n"]) * ~slices["small"]
         yield (
-            f"The targets by {self.name}, in their own units, over n held-out entities. Bias is "
-            f"inferred − true, and a group under 30 is small.{_cut(slices, 'clearest biases')}"
+            f"The targets by {self.name}, in their own units, on held-out entities. Bias is the "
+            f"inferred score less the true one.{_cut(slices, 'clearest biases')}"
         )
-        numbers = {name: slices[name].map(_three_places) for name in ("bias", "rmse")}
-        coverage = slices["coverage"].map(lambda x: "n/a" if np.isnan(x) else f"{x:.2f}")
-        yield self._shown(slices.assign(**numbers, coverage=coverage), size)
+        columns = {
+            "entities": slices["n"],
+            "bias": slices["bias"].map(_three_places),
+            "error (rmse)": slices["rmse"].map(_three_places),
+            "inside 90% interval": percents(slices["coverage"]),
+            "under 30": slices["small"],
+        }
+        yield self._shown(pd.DataFrame(columns, slices.index), size)
         if self.gaps.empty:
             return
         gaps = self.gaps

@@ -11,7 +11,7 @@ import pandas as pd
 
 from skillinfer._present.blocks import Block
 from skillinfer._present.rounding import rounded, with_interval
-from skillinfer._present.words import counted, listed
+from skillinfer._present.words import counted, joined, listed
 from skillinfer._support.arrays import Bools
 from skillinfer._table.dataset import Dataset
 from skillinfer.selection import SelectionProblem
@@ -34,6 +34,15 @@ _IN_WORDS = {
     "item_rest_rescaled": "that form rescaled",
 }
 _VERBS = {"better": "beats", "worse": "loses to", "no result": "cannot be told from"}
+_OUTCOMES = {"better": "wins", "worse": "loses", "no result": "has no result"}
+_HEADINGS = {
+    "rmse": "error",
+    "r": "correlation",
+    "rival_n_asked": "rival's items",
+    "rival_rmse": "its error",
+    "rival_rmse_rescaled": "rescaled",
+    "rival_r": "its correlation",
+}
 _MOST_NAMED = 30
 
 
@@ -115,7 +124,21 @@ class Rival:
         gaps = pd.concat([_compared(rows, *each) for each in _CONTESTS], ignore_index=True)
         return cls(data.features.at(chosen), targets, gaps, _verdict(gaps), caveats)
 
+    def answer(self) -> list[str]:
+        """The verdict in short, without its figures."""
+        gaps = self.comparisons
+        if gaps.empty:
+            return [self.verdict]
+        contests = gaps["metric"].map(_IN_WORDS).mask(gaps["b"] != "item_rest", "rescaled error")
+        outcomes = [
+            f"{_OUTCOMES[verdict]} on {joined(contests[gaps['verdict'] == verdict].tolist())}"
+            for verdict in gaps["verdict"].unique()
+        ]
+        lines = [f"Against the usual short form (item–rest), it {'; it '.join(outcomes)}."]
+        return [*lines, *(caveat.replace("It ", "That form ", 1) for caveat in self.caveats)]
+
     def blocks(self) -> Iterator[Block]:
+        """How the form is chosen, both sides' scores on each target, and the verdict."""
         how = (
             "The usual rival, the item–rest form, takes as many items, evenly from the scales, by "
             "their correlation with the rest of their scale in each split's training rows. On the "
@@ -123,10 +146,11 @@ class Rival:
             "keyed mean, shifted to the full scale's training mean. That needs no model, but "
             "spreads too widely, so it is also shown rescaled by a regression on the training rows."
         )
-        yield " ".join([how, *self.caveats])
-        yield self.targets.map(lambda value: "n/a" if pd.isna(value) else f"{value:.3f}").assign(
-            rival_n_asked=self.targets["rival_n_asked"].round(1)
-        )
+        yield how
+        shown = self.targets.map(lambda value: "n/a" if pd.isna(value) else f"{value:.3f}")
+        shown["rival_n_asked"] = self.targets["rival_n_asked"].round(1)
+        yield shown.rename(columns=_HEADINGS)
+        yield self.verdict
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from skillinfer._present.blocks import Block
+from skillinfer._present.rounding import percents
 from skillinfer._table.dataset import Dataset
 from skillinfer._table.labels import Labels
 from skillinfer.population import Population
@@ -27,8 +28,20 @@ from skillinfer.validation.selection_rival import Rival, has_rival
 __all__: list[str] = []
 
 
-_AGREEMENT = ["r", "r_asked_mean", "r_unasked", "r_unasked_asked_mean", "coverage"]
-_RELIABILITY = ["n_items", "n_asked", "n_entities", "alpha", "alpha_asked"]
+_CORRELATIONS = {
+    "r": "inferred",
+    "r_asked_mean": "plain mean",
+    "r_unasked": "inferred (rest)",
+    "r_unasked_asked_mean": "plain mean (rest)",
+}
+_AGREEMENT = [*_CORRELATIONS, "coverage"]
+_RELIABILITY = {
+    "n_items": "items",
+    "n_asked": "asked",
+    "n_entities": "entities",
+    "alpha": "alpha of all",
+    "alpha_asked": "alpha of the asked",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,12 +80,20 @@ class TargetFindings:
             agreement, _coverages(found, job.method.label, len(data.entities)), rival, groups
         )
 
+    def main_scores(self) -> pd.DataFrame:
+        columns = {
+            "correlation with the full score": self.agreement["r"].map(_two_places),
+            "inside 90% interval": percents(self.agreement["coverage"]),
+        }
+        return pd.DataFrame(columns, self.agreement.index)
+
     def blocks(self) -> Iterator[Block]:
-        yield self.agreement.map(_two_places)
+        shown = self.agreement[list(_CORRELATIONS)].map(_two_places).rename(columns=_CORRELATIONS)
+        yield shown.assign(**{"inside 90% interval": percents(self.agreement["coverage"])})
         yield (
-            "r correlates the inferred score with the full one, and r_asked_mean the plain "
-            "mean of the asked items. The r_unasked columns leave the asked items out of the "
-            "full score. Coverage is that of 90% intervals."
+            "These are correlations with each target's full score: of the inferred score, and of "
+            "the plain mean of the asked items. The columns marked (rest) leave the asked items "
+            "out of the full score, so that no item is correlated with itself."
         )
 
 
@@ -93,18 +114,17 @@ def reliability_of(
         rows.append(
             (len(items), asked.sum(), n_entities, alpha, cronbach_alpha(keyed[:, asked])[0])
         )
-    table = pd.DataFrame(rows, names.flat[is_scale].rename("scale"), _RELIABILITY)
+    table = pd.DataFrame(rows, names.flat[is_scale].rename("scale"), list(_RELIABILITY))
     return table if agreement is None else table.assign(r=agreement["r"].to_numpy()[is_scale])
 
 
 def reliability_blocks(table: pd.DataFrame) -> Iterator[Block]:
-    shares = [name for name in ("alpha", "alpha_asked", "r") if name in table]
-    yield table.assign(**{name: table[name].map(_two_places) for name in shares})
-    beside = " r is the inferred score's held-out correlation with the full one." * ("r" in table)
+    alphas = {name: table[name].map(_two_places) for name in ("alpha", "alpha_asked")}
+    yield table[list(_RELIABILITY)].assign(**alphas).rename(columns=_RELIABILITY)
     yield (
-        "Cronbach's alpha is of the full scale, over the n_entities that answered all of it, and "
-        "alpha_asked of the plan's items, which takes two. Both are from real answers. The plan "
-        f"avoids items that repeat each other, which lowers alpha_asked.{beside}"
+        "Cronbach's alpha says how well a scale's items agree, and takes two items. It is from the "
+        "real answers of the entities that answered the whole scale. The plan avoids items that "
+        "repeat each other, which lowers the alpha of the asked ones."
     )
 
 

@@ -5,14 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from skillinfer import Population, io, validation
-from skillinfer._present.blocks import Block
 from skillinfer._present.words import listed
 from skillinfer.cli.destinations import check_destinations
 from skillinfer.cli.holding_out import split_settings
 from skillinfer.cli.loading import load
 from skillinfer.cli.notes import notes_so_far
 from skillinfer.cli.options import Evaluate
-from skillinfer.cli.output import Result
+from skillinfer.cli.output import Result, answered
 from skillinfer.cli.parsing import features_of, methods_of, split_names
 from skillinfer.cli.shared_options import INFORMED
 from skillinfer.cli.using import told_to_use
@@ -36,13 +35,16 @@ def run(options: Evaluate) -> Result:
         found = validation.evaluate(pop, metric=options.metric, by=by, **wanted, **settings)
         if options.output is not None:
             io.write_table(found.results, options.output, index=False)
-        *findings, verdict = found.blocks()
+        blocks = answered(
+            str(source),
+            found,
+            details=options.details,
+            more="every metric, and each gap with its interval",
+            files=(options.output, options.report),
+        )
         if options.report is not None:
             found.report(options.report, title=f"Evaluation of {source.name}", notes=notes_so_far())
-    blocks: list[Block] = [str(source), *findings]
-    if written := [f"Wrote {path}." for path in (options.output, options.report) if path]:
-        blocks.append(written)
-    return Result([*blocks, verdict], source.facts | found.to_dict())
+    return Result(blocks, source.facts | found.to_dict())
 
 
 def _revealed(options: Evaluate, pop: Population) -> dict[str, Any]:

@@ -11,10 +11,10 @@ import pandas as pd
 
 from skillinfer import Population, Profile, io
 from skillinfer._present.blocks import Block
-from skillinfer._present.rounding import rounded
+from skillinfer._present.rounding import chance, interval_columns
 from skillinfer._present.words import counted, listed, shortened
 from skillinfer.cli.destinations import check_destinations
-from skillinfer.cli.intervals import described, interval_texts
+from skillinfer.cli.intervals import described
 from skillinfer.cli.loading import fitted, load
 from skillinfer.cli.new_entities import check_one_way, given_entities, measured, read_others
 from skillinfer.cli.notes import note
@@ -39,11 +39,11 @@ def run(options: Match) -> Result:
     batch = pop.predict(new.values, options.level, options.noise, method, attributes=new.attributes)
     if required is None:
         table = batch.nearest(options.k, among=among, progress=sys.stderr.isatty())
-        key, row, chance = "nearest", counted(len(table), "match", "matches"), "p_nearest"
+        key, row, odds = "nearest", counted(len(table), "match", "matches"), "p_nearest"
     else:
         table = described(batch.shortfalls(required, lower_is_better=lower), pop)
-        key, row, chance = "shortfalls", counted(len(table), "row"), "p_meets"
-    if table[chance].isna().all():
+        key, row, odds = "shortfalls", counted(len(table), "row"), "p_meets"
+    if table[odds].isna().all():
         note(f"--method {options.method} gives no intervals or chances here.")
     is_shown = pd.RangeIndex(len(table)) % (len(table) // len(new.values)) < options.k
     if options.new is None:
@@ -146,29 +146,23 @@ def _read_required(path: Path, options: Match, pop: Population) -> pd.Series[Any
 def _readable(table: pd.DataFrame, level: float) -> pd.DataFrame:
     table = table.reset_index(drop=True)
     estimate = "distance" if "distance" in table else "mean"
-    texts = map(interval_texts, table[estimate], table["ci_lower"], table["ci_upper"])
+    ends = table["ci_lower"], table["ci_upper"]
     shown = table.filter(["entity", "rank", "match", "feature"])
     if "required" in table:
-        shown = shown.assign(required=table["required"].map(rounded))
-    shown = shown.join(pd.DataFrame(texts, columns=[estimate, f"{100 * level:g}% interval"]))
+        shown = shown.assign(required=interval_columns(table["required"], *ends)[0])
+    values, intervals = interval_columns(table[estimate], *ends)
+    title = "predicted" if estimate == "mean" else estimate
+    shown = shown.assign(**{title: values, f"{100 * level:g}% interval": intervals})
     if "gap" in table:
-        reaches = (table["ci_upper"] - table["ci_lower"]) / 2
-        shown["short by"] = list(map(rounded, table["gap"], reaches))
-        shown["chance of meeting"] = table["p_meets"].map(_chance)
+        shown["short by"] = interval_columns(table["gap"], *ends)[0]
+        shown["chance of meeting"] = table["p_meets"].map(chance)
     else:
-        shown["chance of nearest"] = table["p_nearest"].map(_chance)
+        shown["chance of nearest"] = table["p_nearest"].map(chance)
     if "far" in table and table["far"].any():
         shown["note"] = table["far"].map({True: "far", False: ""})
     if "description" in table:
         shown["description"] = table["description"].map(shortened)
     return shown
-
-
-def _chance(share: float) -> str:
-    """No finer than a model's tails can be trusted."""
-    if pd.isna(share):
-        return "n/a"
-    return "under 1%" if share < 0.01 else "over 99%" if share > 0.99 else f"{share:.0%}"
 
 
 def _plot(profile: Profile, reference: Any, level: float, path: Path) -> None:

@@ -5,13 +5,14 @@ from __future__ import annotations
 from typing import Any
 
 from skillinfer import Plan, validation
+from skillinfer._present.plans import plan_lines, with_plain_headings
 from skillinfer._present.words import listed
 from skillinfer.cli.destinations import check_destinations
 from skillinfer.cli.holding_out import given_seed, split_settings
 from skillinfer.cli.loading import fitted, load
 from skillinfer.cli.notes import note, notes_so_far
 from skillinfer.cli.options import Select
-from skillinfer.cli.output import Result, records
+from skillinfer.cli.output import Result, answered, records
 from skillinfer.cli.parsing import choosing_options, split_names
 
 __all__: list[str] = []
@@ -37,7 +38,9 @@ def run(options: Select) -> Result:
         plan = pop.select(options.k, **wanted)
         if not options.plan_only:
             note(f"The plan is untested: {source.name} has only a covariance, and no rows.")
-        return Result([str(source), *plan.blocks()], facts | _plan_facts(plan))
+        facts |= _plan_facts(plan)
+        answer = plan_lines(plan.table, len(pop.feature_names), source.costs.values())
+        return Result([str(source), answer, *with_plain_headings(plan.blocks())], facts)
 
     has_report = options.report is not None
     attributes = {str(name): name for name in pop.attributes.columns}
@@ -47,12 +50,12 @@ def run(options: Select) -> Result:
             pop, options.k, by=by, every_step=has_report, **wanted, **settings
         )
     facts |= _plan_facts(found.plan) | found.to_dict()
-    *findings, verdict = found.blocks()
     if options.report is not None:
         title = f"What to measure in {source.name}"
         found.report(options.report, title=title, notes=notes_so_far())
-        findings.append(f"Wrote {options.report}.")
-    return Result([str(source), *findings, verdict], facts)
+    more, files = "the whole test", [options.report]
+    blocks = answered(str(source), found, details=options.details, more=more, files=files)
+    return Result(blocks, facts)
 
 
 def _plan_facts(plan: Plan) -> dict[str, Any]:
