@@ -1,22 +1,6 @@
-from math import inf, nan
+from pathlib import Path
 
-import pytest
-
-from skillinfer._present.rounding import aligned, interval_columns
-
-
-@pytest.mark.parametrize(
-    ("values", "texts"),
-    [
-        ([560.0, 3.0], ["560", "3"]),
-        ([0, 0.14, 294.48], ["0.00", "0.14", "294.48"]),
-        ([1 / 3, -1e-9, nan, inf], ["0.3333", "0.0000", "n/a", "inf"]),
-        ([1e-12, 3e-11], ["1.000e-12", "3.000e-11"]),
-        ([0.0, nan], ["0", "n/a"]),
-    ],
-)
-def test_a_column_has_one_format(values, texts):
-    assert aligned(values) == texts
+from skillinfer._present.rounding import interval_columns
 
 
 def test_intervals_share_their_digits_unless_their_units_differ():
@@ -24,3 +8,9 @@ def test_intervals_share_their_digits_unless_their_units_differ():
     assert alike == (["0.50"] * 3, ["0.45 to 0.55", "0.30 to 0.70", "0.20 to 0.80"])
     unlike = interval_columns([0.5, 1512.0], [0.4, 1312.0], [0.6, 1712.0])
     assert unlike[0] == ["0.50", "1,510"]
+
+
+def test_the_terminal_gives_a_column_one_format(cli, side_files):
+    Path("costs.csv").write_text("feature,cost\na,0.25\nb,8\n")
+    rows = cli("select t.csv -k 2 --required a,b --features costs.csv --plan-only").stdout
+    assert [row.split()[2:4] for row in rows.splitlines()[-2:]] == [["0.25"] * 2, ["8.00", "8.25"]]

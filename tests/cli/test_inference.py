@@ -64,3 +64,13 @@ def test_a_model_stands_in_for_its_table_without_a_refit(cli, sparse, side_files
 def test_a_model_with_integer_labels(cli, table):
     Population.from_dataframe(table.set_axis(range(1, 9), axis=1)).save("saved")
     assert cli.json("predict saved 1=60 --targets 2")["predictions"][0]["target"] == 2
+
+
+def test_predict_writes_a_page_with_the_notes_and_checks_its_path_first(cli, table):
+    table.assign(flat=1).to_csv("t.csv")
+    line = "predict t.csv a=50 --method kalman"
+    assert cli(f"{line} --report page.html").stdout.endswith("Wrote page.html.\n")
+    page = Path("page.html").read_text("utf-8")
+    assert ("Predictions from t.csv" in page, page.count("as that constant")) == (True, 1)
+    assert cli.json(f"{line} --report page.html") == cli.json(line)
+    assert "there is no folder" in cli.error("predict absent.csv a=50 --report no/page.html")

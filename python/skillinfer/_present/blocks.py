@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from html import escape
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from skillinfer._present.rounding import aligned, rounded
+from skillinfer._present.columns import in_words, with_even_numbers
+from skillinfer._present.rounding import rounded
 
 #: A paragraph, lines that belong together, or a table.
 Block: TypeAlias = str | list[str] | pd.DataFrame
@@ -24,11 +25,6 @@ def cell_text(value: object) -> str:
     return str(value)
 
 
-def column_text(column: pd.Series[Any]) -> list[str]:
-    """A table's column, whose numbers share one format."""
-    return aligned(column) if column.dtype == float else [cell_text(cell) for cell in column]
-
-
 def has_row_labels(table: pd.DataFrame) -> bool:
     """False where the index only counts the rows."""
     return table.index.name is not None or not table.index.equals(pd.RangeIndex(len(table)))
@@ -36,8 +32,7 @@ def has_row_labels(table: pd.DataFrame) -> bool:
 
 def table_text(table: pd.DataFrame) -> pd.DataFrame:
     """The table with every cell as the text to show."""
-    texts = {place: column_text(column) for place, (_, column) in enumerate(table.items())}
-    return pd.DataFrame(texts, table.index, dtype=object).set_axis(table.columns, axis="columns")
+    return in_words(with_even_numbers(table)).astype(object).map(cell_text)
 
 
 def blocks_text(blocks: Iterable[Block]) -> str:

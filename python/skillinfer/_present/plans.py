@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Sequence
+from functools import partial
 
 import pandas as pd
 
 from skillinfer._present.blocks import Block
+from skillinfer._present.columns import number_format, number_text
 from skillinfer._present.rounding import percent
 from skillinfer._present.words import counted, joined
 
@@ -38,7 +40,11 @@ def plan_lines(steps: pd.DataFrame, n_features: int, costs: Collection[float]) -
 
 def with_plain_headings(plan: Sequence[Block]) -> list[Block]:
     """The blocks of a plan."""
-    return [
-        block.rename(columns=_HEADINGS) if isinstance(block, pd.DataFrame) else block
-        for block in plan
-    ]
+    return [_plain(block) if isinstance(block, pd.DataFrame) else block for block in plan]
+
+
+def _plain(steps: pd.DataFrame) -> pd.DataFrame:
+    if "cost" in steps:  # the running total keeps the digits of its parts
+        text = partial(number_text, form=number_format(steps["cost"]))
+        steps = steps.assign(**steps.filter(["cost", "total_cost"]).map(text))
+    return steps.rename(columns=_HEADINGS)

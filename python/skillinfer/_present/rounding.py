@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 
-_MOST_DECIMALS, _LARGEST_PLAIN = 8, 1e12
+from skillinfer._present.columns import number_format, number_text
+
 #: A row whose noise is so much finer or coarser than the median one is in other units.
 _FINER, _COARSER = 10, 100
 
@@ -27,23 +28,10 @@ def rounded(value: float, noise: float = 0.0, *, sign: bool = False) -> str:
 
 
 def aligned(values: Iterable[float]) -> list[str]:
-    """A column of numbers with the same decimals: four digits of the largest, or all there are."""
+    """A column of numbers in one format."""
     column = list(values)
-    sizes = sorted(abs(value) for value in column if math.isfinite(value) and value)
-    if not sizes:
-        return [rounded(value + 0.0) for value in column]
-    largest, middle = (math.floor(math.log10(size)) for size in (sizes[-1], sizes[len(sizes) // 2]))
-    decimals = max(3 - largest, 1 - middle, 0)
-    if decimals > _MOST_DECIMALS or sizes[-1] >= _LARGEST_PLAIN:
-        return [f"{value:.3e}" if math.isfinite(value) else rounded(value) for value in column]
-    for fewest in range(max(decimals, 2) + 1):
-        if all(math.isclose(size, round(size, fewest)) for size in sizes):
-            decimals = fewest
-            break
-    return [
-        f"{round(value, decimals) + 0.0:.{decimals}f}" if math.isfinite(value) else rounded(value)
-        for value in column
-    ]
+    form = number_format(column)
+    return [number_text(value, form) for value in column]
 
 
 def shared_noise(noises: Iterable[float]) -> list[float]:

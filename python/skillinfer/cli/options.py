@@ -87,6 +87,7 @@ class Predict(NewEntities):
     output: Annotated[
         Path | None, option("FILE", "Write a row for each prediction and its interval.", *_OUTPUT)
     ] = None
+    report: Report = None
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

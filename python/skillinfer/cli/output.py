@@ -12,7 +12,8 @@ from typing import Any, TextIO
 import pandas as pd
 from rich.cells import cell_len
 
-from skillinfer._present.blocks import Answering, Block, cell_text, column_text, has_row_labels
+from skillinfer._present.blocks import Answering, Block, cell_text, has_row_labels
+from skillinfer._present.columns import in_words, with_even_numbers
 from skillinfer._present.plain import json_ready
 from skillinfer.cli.messages import with_flags
 from skillinfer.cli.terminal import printable, say, width_of
@@ -20,7 +21,7 @@ from skillinfer.cli.terminal import printable, say, width_of
 __all__: list[str] = []
 
 
-_NUMBER = re.compile(r"((under |over )?[-+]?\d[\d.,e+-]*%?|n/a|-?inf|)")
+_NUMBER = re.compile(r"((under |over |< )?[-+]?\d[\d.,e+-]*%?|n/a|-?inf|)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,8 +75,8 @@ def _show_table(table: pd.DataFrame, stream: TextIO) -> None:
         titles = [name or "" for name in table.index.names]
         table = table.reset_index(names=titles, allow_duplicates=True)
     columns = [
-        [printable(text, stream) for text in (cell_text(title), *column_text(values))]
-        for title, values in table.items()
+        [printable(cell_text(cell), stream) for cell in (title, *values)]
+        for title, values in in_words(with_even_numbers(table)).items()
     ]
     numeric = [all(_NUMBER.fullmatch(cell) for cell in cells[1:]) for cells in columns]
     if width := width_of(stream):

@@ -13,6 +13,7 @@ import pandas as pd
 from skillinfer._fits import fits_of
 from skillinfer._present.blocks import Answering, Block
 from skillinfer._present.checklist import Checklist
+from skillinfer._present.gaps import HOW_TO_READ, shown_gaps
 from skillinfer._present.plain import json_ready
 from skillinfer._present.rounding import interval_columns, percents, rounded, shared_noise
 from skillinfer._present.words import counted, listed, unknown_label
@@ -210,8 +211,8 @@ class Evaluation(Answering):
             return [*blocks, self._test_lines()]
         blocks += [self._procedure(), *self._score_tables()]
         if len(self.comparisons):
-            title = f"Each gap in {self.metric}, and whether it is more than noise:"
-            blocks += [title, procedure.gap_table(self.comparisons)]
+            title = f"The gaps in {self.metric}. {HOW_TO_READ}"
+            blocks += [title, shown_gaps(self.comparisons)]
         return [*blocks, *self._scrutiny.details()]
 
     def blocks(self) -> list[Block]:

@@ -10,12 +10,13 @@ import pandas as pd
 from skillinfer import visualization as plots
 from skillinfer._present.blocks import Block
 from skillinfer._present.checklist import Checklist
+from skillinfer._present.gaps import HOW_TO_READ, shown_gaps
 from skillinfer._present.messages import Message
 from skillinfer._present.rounding import interval_columns
 from skillinfer.evaluation import worst
 from skillinfer.metrics import HIGHER_IS_BETTER
 from skillinfer.report import Item, draw, write_report
-from skillinfer.validation.procedure import gap_table, share_text, spreads
+from skillinfer.validation.procedure import share_text, spreads
 
 __all__: list[str] = []
 
@@ -41,11 +42,16 @@ def evaluation_sections(
     if several:
         scores.append(draw(plots.plot_error_by_fraction, results))
     sections = {"How far off each method is": scores}
+    if results.attrs["n_splits"] > 1 and results[metric].notna().any():
+        sections["How much that varies between splits"] = [
+            draw(plots.plot_spread, results, metric=metric)
+        ]
     if len(gaps):
         drawn = gaps if several else gaps.drop(columns="frac_observed")
         sections["Gaps against noise"] = [
             draw(plots.plot_gaps, drawn, metric=metric),
-            gap_table(gaps),
+            shown_gaps(gaps),
+            HOW_TO_READ,
         ]
     if cells["pit"].notna().any():
         sections[f"Do the intervals of {leader} hold?"] = [draw(plots.plot_calibration, cells)]

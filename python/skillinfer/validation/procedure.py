@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from skillinfer._present.checklist import Checklist, Finding, judge
-from skillinfer._present.rounding import aligned, interval_columns, rounded, shared_noise
+from skillinfer._present.rounding import aligned, rounded, shared_noise
 from skillinfer._present.words import counted, entities
 from skillinfer._table.groups import Groups
 from skillinfer.validation.options import SplitOptions
@@ -55,23 +55,6 @@ def _spread_texts(means: pd.Series[float], stds: pd.Series[float]) -> list[str]:
         f"{rounded(mean, noise)} ± {rounded(std, noise)}"
         for mean, std, noise in zip(means, stds, shared_noise(stds), strict=True)
     ]
-
-
-def gap_table(gaps: pd.DataFrame) -> pd.DataFrame:
-    """The rows of `compare` as text, with the reason for each "no result"."""
-    gap, interval = interval_columns(gaps["gap"], gaps["ci_lower"], gaps["ci_upper"])
-    table = pd.DataFrame(
-        {
-            "method": gaps["a"].tolist(),
-            "against": gaps["b"].tolist(),
-            "gap": gap,
-            "95% interval": interval,
-            "verdict": gaps["verdict"].tolist(),
-        }
-    )
-    if "frac_observed" in gaps and gaps["frac_observed"].nunique() > 1:
-        table.insert(0, "observed", list(map(share_text, gaps["frac_observed"])))
-    return table
 
 
 def share_text(fraction: float) -> str:

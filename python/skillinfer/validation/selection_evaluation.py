@@ -12,6 +12,7 @@ import pandas as pd
 from skillinfer._fits import fits_of
 from skillinfer._present.blocks import Answering, Block
 from skillinfer._present.checklist import Checklist
+from skillinfer._present.gaps import shown_gaps
 from skillinfer._present.messages import Option
 from skillinfer._present.plain import json_ready
 from skillinfer._present.plans import plan_lines, with_plain_headings
@@ -359,7 +360,7 @@ class SelectionEvaluation(Answering):
             "are both choices scored on the same cells, so it decides the verdict."
         )
         if len(self.comparisons):
-            yield procedure.gap_table(self.comparisons).rename(columns={"method": "choice"})
+            yield shown_gaps(self.comparisons)
         if self._targets is not None:
             yield from self._targets.blocks()
 
