@@ -18,6 +18,7 @@ from skillinfer.io import (
     read_new_entities,
     read_results,
     read_table,
+    sources,
     write_samples,
 )
 
@@ -355,6 +356,13 @@ def test_what_is_the_harnesss_output(saved, workbook):
     assert not is_harness_output(workbook(scores=[["model", "a"], ["m", 1]]))
     assert not is_harness_output(saved('```json\n[{"a": 1}]\n```'))
     assert not is_harness_output(saved("model,a\nm,1\n".encode("utf-16-le")))
+
+
+def test_a_table_is_told_from_the_harnesss_output_unparsed(saved, workbook, monkeypatch):
+    for reader in ("read_delimited", "read_workbook"):
+        monkeypatch.delattr(sources, reader)
+    assert not is_harness_output(saved("model,a\nm,1\n"))
+    assert not is_harness_output(workbook(scores=[["model", "a"], ["m", 1]]))
 
 
 def test_a_printed_run_can_be_skipped(saved):

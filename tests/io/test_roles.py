@@ -125,30 +125,24 @@ def test_where_names_an_unknown_value(saved):
         read_table(saved(LONG), long=TRIPLE, where={"scale": "im"})
 
 
-def read_text(tmp_path, text, **options):
-    path = tmp_path / "table.csv"
-    path.write_text(text)
-    return read_table(path, **options)
-
-
-def test_a_counting_column_taken_for_labels_is_reported(tmp_path):
+def test_a_counting_column_taken_for_labels_is_reported(saved):
     text = "dose,response,weight\n" + "".join(f"{n},{n * 0.7},{9.5 - n}\n" for n in range(1, 12))
-    assert "Took 'dose'" in read_text(tmp_path, text).left_out[0]
-    assert list(read_text(tmp_path, text, keep="dose").values) == ["dose", "response", "weight"]
+    assert "Took 'dose'" in read_table(saved(text)).left_out[0]
+    assert list(read_table(saved(text), keep="dose").values) == ["dose", "response", "weight"]
 
 
-def test_a_sparse_column_of_scores_with_several_words_is_refused(tmp_path):
+def test_a_sparse_column_of_scores_with_several_words_is_refused(saved):
     with pytest.raises(ValueError, match=r"column 'b'.*'pending'"):
-        read_text(tmp_path, "m,a,b\nx,1,pending\ny,2,pending\nz,3,5.5\nw,7,failed\n")
+        read_table(saved("m,a,b\nx,1,pending\ny,2,pending\nz,3,5.5\nw,7,failed\n"))
 
 
-def test_rows_of_spreads_go_only_beside_a_row_of_means(tmp_path):
+def test_rows_of_spreads_go_only_beside_a_row_of_means(saved):
     text = "name,a,b\nx,1.5,4\ny,2,5\nMax,3,9\n"
-    assert list(read_text(tmp_path, text).values.index) == ["x", "y", "Max"]
+    assert list(read_table(saved(text)).values.index) == ["x", "y", "Max"]
     footer = text.replace("Max", "z") + "Mean,2.2,6\nStd,1,2\nMin,1.5,4\nMax,3,9\n"
-    assert list(read_text(tmp_path, footer).values.index) == ["x", "y", "z"]
+    assert list(read_table(saved(footer)).values.index) == ["x", "y", "z"]
 
 
-def test_bare_fractions_among_percentages_are_reported(tmp_path):
+def test_bare_fractions_among_percentages_are_reported(saved):
     with pytest.warns(DataWarning, match="0.68 without the percent sign"):
-        read_text(tmp_path, "m,a,b\nx,7.1%,1\ny,0.68,5\nz,7%,2\nw,0.74,9\n")
+        read_table(saved("m,a,b\nx,7.1%,1\ny,0.68,5\nz,7%,2\nw,0.74,9\n"))

@@ -210,7 +210,7 @@ def test_a_given_header_row_leaves_a_doubtful_row_alone(saved):
     assert len(read_table(path, header_row=1, na_values=words).values) == 13
 
 
-def test_rows_that_are_now_found_can_still_be_named():
+def test_rows_that_are_left_out_unasked_can_also_be_named():
     path = INPUTS / "points_row.csv"
     assert len(read_table(path, exclude="Points Possible").values) == 14
     assert len(read_table(path, keep="Points Possible").values) == 15

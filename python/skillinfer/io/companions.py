@@ -13,7 +13,7 @@ from skillinfer._support.errors import warn
 from skillinfer.io import names
 from skillinfer.io.declared import Borrowed
 from skillinfer.io.grid import Grid
-from skillinfer.io.records import read_records
+from skillinfer.io.numeric import Numbers
 from skillinfer.io.side_files import side_file
 from skillinfer.io.sources import read_grid
 from skillinfer.io.table import ReadOptions, Table, as_names, read_table
@@ -44,11 +44,7 @@ class _Known(Protocol):
 
 def read_column_names(path: str | os.PathLike[str], **options: Any) -> list[str]:
     """A file's columns. `options` are those of `read_table` that say where and how cells stand."""
-    return list(_grid(path, **options).columns)
-
-
-def _grid(path: str | os.PathLike[str], *, task_metric: Any = None, **options: Any) -> Grid:
-    return read_grid(path, metric=task_metric, **options)
+    return list(read_grid(path, **options).columns)
 
 
 def read_attributes(path: str | os.PathLike[str], attributes: pd.DataFrame) -> pd.DataFrame:
@@ -58,10 +54,8 @@ def read_attributes(path: str | os.PathLike[str], attributes: pd.DataFrame) -> p
     """
     with side_file(path):
         grid, index = read_grid(path), attributes.index
-        columns = list(grid.columns)
-        side = read_records(path, text=columns)
-    key = str(index.name) if index.name in columns else columns[0]
-    # As a cell, the label `NA` would be missing.
+        side = _as_text(grid)
+    key = str(index.name) if index.name in grid.columns else next(iter(grid.columns))
     side.index = pd.Index(list(grid.text(key)))
     if side.index.has_duplicates:
         raise ValueError(f"{path} repeats {listed(side.index[side.index.duplicated()].unique())}")
@@ -106,15 +100,14 @@ def read_new_table(
     shared = _OF_TEXT + _OF_SHEET if own_layout else _OF_TEXT
     reading = {name: given[name] for name in shared if name in given}
     metric = fitting(pop.feature_names, pop.descriptions, given.get("task_metric"))
-    grid = _grid(path, **reading, task_metric=metric)
-    present, from_tool = list(grid.columns), grid.from_tool
-    del grid
+    grid = read_grid(path, **reading, task_metric=metric)
+    present = list(grid.columns)
     features, known = {str(name): name for name in pop.feature_names}, pop.attributes
     if given.get("long") and (own_layout or set(given["long"]) <= set(present)):
         reading |= {name: given[name] for name in _OF_LONG if name in given}
     elif set(present) <= {known.index.name, *map(str, known.columns)} - set(features):
-        return _unmeasured(path, known.index.name, wanted, reading)
-    elif not from_tool:
+        return _unmeasured(grid, known.index.name, wanted)
+    elif not grid.from_tool:
         others = {*as_names(given.get("exclude")), *map(str, known.columns)}
         # A few rows cannot show that a column is a rank or an average, as the table's did.
         others.update(filter(_may_be_derived, present))
@@ -124,6 +117,7 @@ def read_new_table(
             reading["index_col"] = known.index.name
         elif wanted and all(name in features or name in wanted for name in present):
             reading["index_col"] = False
+    del grid
     if own_layout:
         reading |= {n: given[n] for n in ("index_col", "where", "duplicates") if n in given}
         reading |= {n: reading.get(n, []) + as_names(given.get(n)) for n in ("keep", "text")}
@@ -168,16 +162,17 @@ def _may_be_derived(name: str) -> bool:
     return not is_certain and (names.hints_strongly(name) or names.mentions_rank(name))
 
 
-def _unmeasured(
-    path: str | os.PathLike[str],
-    key: Hashable,
-    wanted: dict[str, Hashable],
-    reading: dict[str, Any],
-) -> Table:
+def _unmeasured(grid: Grid, key: Hashable, wanted: dict[str, Hashable]) -> Table:
     """A file of names and attributes alone."""
-    grid = _grid(path, **reading)
-    records = read_records(path, text=list(grid.columns), **reading)
-    if key in grid.columns:  # as a cell, the label `NA` would be missing
+    records = _as_text(grid)
+    if key in grid.columns:
         records.index = pd.Index(list(grid.text(str(key))), name=key)
     described = records[[name for name in wanted if name in records.columns]]
     return Table(pd.DataFrame(index=records.index), described.rename(columns=wanted), ())
+
+
+def _as_text(grid: Grid) -> pd.DataFrame:
+    """Every column as typed, with NaN for an empty cell."""
+    grid.refuse_repeats()
+    numbers = Numbers(grid, None)
+    return pd.DataFrame({name: numbers.text(name) for name in grid.columns})

@@ -43,8 +43,7 @@ class Errors(NamedTuple):
 
 
 def _words(name: str) -> str:
-    name = re.sub(r"±|\+/-", " plusminus ", re.sub(r" \(\d+\)$", "", name))
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
+    return names.split_words(re.sub(r"±|\+/-", " plusminus ", re.sub(r" \(\d+\)$", "", name)))
 
 
 def find_errors(numbers: Numbers, candidates: Sequence[str], scores: Sequence[str]) -> Errors:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import os
 import re
-from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, TypeAlias
@@ -20,7 +19,7 @@ from skillinfer._table.cells import as_text, to_number
 from skillinfer._table.feature_facts import FeatureFacts, described_by, only_of
 from skillinfer.io import items
 from skillinfer.io.declared import Labelled, Recode
-from skillinfer.io.grid import Grid
+from skillinfer.io.grid import Grid, repeats_in
 from skillinfer.io.side_files import column_titled, names_in, numbers_in, side_file
 from skillinfer.io.sources import read_grid
 
@@ -90,8 +89,7 @@ def with_labels(recode: Recode, facts: FeatureFacts) -> Recode:
     }
     offered = {}
     for name, labels in facts.labels.items():
-        ends = facts.levels.get(name) or facts.bounds.get(name, (-math.inf, math.inf))
-        pairs = items.recoding(labels, min(ends), max(ends)).items()
+        pairs = items.recoding(labels, *items.range_of(name, facts.levels, facts.bounds)).items()
         # Of two rules for a word the later wins, and so the tuple keeps the user's apart.
         offered[name,] = Labelled({word: n for word, n in pairs if word.casefold() not in general})
     return {**offered, **(recode or {})}
@@ -126,7 +124,7 @@ def _feature_facts(grid: Grid) -> FeatureFacts:
     grid.refuse_repeats()
     named = column_titled(grid, "feature") or items.titled(grid, items.FEATURE)
     features = names_in(grid, "feature", named)
-    if repeated := [name for name, count in Counter(features).items() if count > 1]:
+    if repeated := repeats_in(features):
         raise ValueError(f"it lists feature {listed(repeated)} more than once")
     lowers = numbers_in(grid, "lower", -math.inf, infinite=True)
     uppers = numbers_in(grid, "upper", math.inf, infinite=True)

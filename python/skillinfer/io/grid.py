@@ -60,6 +60,13 @@ class Grid:
             cells = self.as_typed(name, self.rows)
         return np.array(as_texts(cells.tolist()), dtype=object)
 
+    def full_text(self, name: str) -> Cells:
+        """As `text`, for a column in which no cell may be empty."""
+        texts = self.text(name)
+        if (is_empty := texts == "").any():
+            raise ValueError(f"{self.place(int(is_empty.argmax()), name)} is empty: fill it in")
+        return texts
+
     def find(self, name: object) -> str:
         """The column that a user means by `name`."""
         text = tidy(str(name))
@@ -106,7 +113,7 @@ def name_columns(
         if not name and is_filled(columns[position]).any()
     }
     names = [made_up.get(position, name) for position, name in enumerate(names)]
-    if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
+    if repeated := repeats_in(names):
         raise repeated_names(repeated)
     positions = {name: position for position, name in enumerate(names) if name}
     return positions, frozenset(made_up.values())
@@ -120,6 +127,11 @@ def on_one_line(name: str) -> str:
 def printable(text: str) -> str:
     """JSON can spell half of a character, as when a text was cut in the middle of an emoji."""
     return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def repeats_in(names: Sequence[str]) -> list[str]:
+    """Those that occur more than once. An empty one is no name."""
+    return [name for name, count in Counter(names).items() if name and count > 1]
 
 
 def repeated_names(names: Sequence[str]) -> OptionError:

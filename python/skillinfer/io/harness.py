@@ -1,4 +1,4 @@
-"""Files and folders of lm-evaluation-harness into a grid. See docs/reference/harness.md."""
+"""Files and folders of lm-evaluation-harness into a grid."""
 
 from __future__ import annotations
 

@@ -12,9 +12,9 @@ from skillinfer._present.messages import Option
 from skillinfer._present.words import listed
 from skillinfer._support.errors import OptionError
 from skillinfer._table.cells import MISSING, is_number
-from skillinfer.io.grid import on_one_line, repeated_names
+from skillinfer.io.grid import on_one_line, repeated_names, repeats_in
 from skillinfer.io.names import names_entities, names_maximum, words_of
-from skillinfer.io.spellings import holds_score, spelling_of
+from skillinfer.io.spellings import MOST_STATUS_WORDS, holds_score, spelling_of
 
 __all__: list[str] = []
 
@@ -24,8 +24,6 @@ HEAD_ROWS = 60
 
 # Below a question with one answer, a second row of names says only what kind of answer it is.
 _NO_WORDING = re.compile(r"(?:open-ended )?response|\W*+\w{0,2}\W*+|\{.*\}", re.IGNORECASE)
-# A row of scores may hold this many different words such as "pending" and "failed".
-_MOST_STATUS_WORDS = 3
 _SAMPLED = 40
 
 Row = Sequence[str]
@@ -85,7 +83,7 @@ def read_header(head: Rows, header_row: int | None, skip_rows: Collection[int] =
     if not extra and _names_groups(above, names, body):
         start -= 1
         lower, (names, wordings) = names, _joined(above, names)
-        if not _repeats(lower):
+        if not repeats_in(lower):
             names = [
                 own or joined for own, joined in zip(_padded(lower, names), names, strict=True)
             ]
@@ -114,7 +112,7 @@ def read_header(head: Rows, header_row: int | None, skip_rows: Collection[int] =
         end += 1
     if passed := sorted(number for number in skipped if number <= end):
         notes.append(f"Left out row {listed(passed)}, as asked.")
-    typed, repeated = names, _repeats(names)
+    typed, repeated = names, repeats_in(names)
     if repeated:
         names = _numbered(names, repeated)
         notes.append(
@@ -205,7 +203,7 @@ def _is_no_entity(names: Row, below: Rows, *, surely: bool) -> bool:
         is_labelled = names_entities(names[margin]) if margin < len(names) else False
         are_new = all(cell not in _column(body, at) for at, cell in filled.items())
         is_cycle = 0 < 2 * len({*sample}) <= len(sample)
-        return is_cycle and (is_labelled or are_new) and not _repeats(_joined(names, row)[0])
+        return is_cycle and (is_labelled or are_new) and not repeats_in(_joined(names, row)[0])
 
     columns = {at: _column(body, at) for at in words}
     if all(cell == names[at] for at, cell in filled.items() if at < len(names)):
@@ -227,13 +225,13 @@ def _is_no_entity(names: Row, below: Rows, *, surely: bool) -> bool:
     if is_nameless or echoes or any(names_entities(strange.get(at, "")) for at in keys):
         return True
     if len(over_scores) > 1 and _needs_more(names, row):
-        return len(set(over_scores)) > 1 and not _repeats(_joined(names, row)[0])
+        return len(set(over_scores)) > 1 and not repeats_in(_joined(names, row)[0])
     if surely:
         return False
     seen = {cell for each in body for cell in each}
     unseen = set(over_scores) - seen
     are_sentences = len(unseen) > 1 and all(cell.count(" ") > 1 for cell in unseen)
-    return len(unseen) == len(over_scores) and (are_sentences or len(unseen) > _MOST_STATUS_WORDS)
+    return len(unseen) == len(over_scores) and (are_sentences or len(unseen) > MOST_STATUS_WORDS)
 
 
 def _echoes(cell: str, name: str) -> bool:
@@ -245,13 +243,9 @@ def _padded(row: Row, other: Row) -> list[str]:
     return [*row, *[""] * (len(other) - len(row))]
 
 
-def _repeats(names: Row) -> list[str]:
-    return [name for name, n in Counter(names).items() if name and n > 1]
-
-
 def _needs_more(names: Row, below: Row) -> bool:
     """Whether the row below names columns that these names leave blank or do not tell apart."""
-    repeated = set(_repeats(names))
+    repeated = set(repeats_in(names))
     pairs = list(zip(_padded(names, below), below, strict=False))[1:]
     return any(cell and (not name or name in repeated) for name, cell in pairs)
 
@@ -260,8 +254,8 @@ def _names_groups(above: Row, names: Row, body: Rows) -> bool:
     """Whether the row above is the header's first half, as against a title."""
     if not any(above[1:]) or not body:
         return False
-    if repeated := _repeats(names):
-        return len(_repeats(_joined(above, names)[0])) < len(repeated)
+    if repeated := repeats_in(names):
+        return len(repeats_in(_joined(above, names)[0])) < len(repeated)
     gaps = [at for at, name in enumerate(names) if not name and _column(body, at)]
     is_text = not any(any(map(str.isdigit, cell[:1])) for cell in above)
     return is_text and bool(gaps) and all(at < len(above) and above[at] for at in gaps)
@@ -274,7 +268,7 @@ def _joined(upper: Row, lower: Row) -> tuple[list[str], list[str]]:
     for at in range(1, len(groups)):
         if not groups[at] and lower[at] and lower[at - 1]:
             groups[at] = groups[at - 1]
-    shared, own = set(_repeats(groups)), _wordings(lower)
+    shared, own = set(repeats_in(groups)), _wordings(lower)
     names, wordings = [], []
     for at, (group, part) in enumerate(zip(groups, lower, strict=True)):
         if at == 0 and names_entities(part) and not names_entities(group):

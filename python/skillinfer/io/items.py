@@ -15,6 +15,7 @@ from skillinfer._support.errors import warn
 from skillinfer._table.cells import MISSING, to_number
 from skillinfer.io.answers import means_no_answer
 from skillinfer.io.grid import Grid
+from skillinfer.io.names import plain_words
 from skillinfer.io.side_files import near_spellings
 
 __all__: list[str] = []
@@ -56,7 +57,6 @@ _AT_BARS = re.compile(r"\s*\|\s*")
 _BETWEEN = re.compile(r"\s*[;|\n]\s*")
 _RANGE = re.compile(r"(-?\d{1,4})(?:\s*(?:\.\.|to|thru|–)\s*|-| - )(-?\d{1,4})", re.IGNORECASE)
 _SEPARATOR = re.compile(r"[;|=\n]")
-_OPEN = (-math.inf, math.inf)
 _BACKWARD = {"-1", "−1", "-1.0", "r", "rev", "reverse", "reversed", "negative"}
 _FORWARD = {"+", "+1", "f", "forward", "normal", "positive"}
 _YES, _NO = {"1", "1.0", "yes", "y", "true", "x"}, {"0", "0.0", "no", "n", "false"}
@@ -66,11 +66,7 @@ _DASHES = {"-", "−", "–"}
 def titled(grid: Grid, titles: Iterable[str], *, but: str | None = None) -> str | None:
     """The column with the earliest of these titles, in any case and with any punctuation."""
     names = [name for name in grid.columns if name != but]
-    return next((name for title in titles for name in names if _plain(name) == title), None)
-
-
-def _plain(title: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", title.casefold()))
+    return next((name for title in titles for name in names if plain_words(name) == title), None)
 
 
 def read_texts(grid: Grid, column: str | None, features: list[str]) -> dict[str, str]:
@@ -93,11 +89,11 @@ def read_keys(grid: Grid, features: list[str]) -> dict[str, int]:
     if column is None:
         return {}
     if titled(grid, SCALE) is None:
-        if _plain(column) != "key":
+        if plain_words(column) != "key":
             warn(f"The column {column!r} is passed over, since there is no column 'scale'.")
         return {}
     cells = {text.casefold() for text in grid.text(column)}
-    is_question = _plain(column).startswith("reverse")
+    is_question = plain_words(column).startswith("reverse")
     if is_question and cells.isdisjoint({"-1", "−1", "-1.0", "+", "+1"}):
         backward, forward = _BACKWARD | _YES, _FORWARD | _NO
     else:
@@ -144,9 +140,9 @@ def read_labels(
     found = _each_cell(grid, column, features, read, is_certain=is_certain)
     codes: dict[str, None] = {}
     for feature, labels in found.items():
-        ends = levels.get(feature) or bounds.get(feature, _OPEN)
+        lower, upper = range_of(feature, levels, bounds)
         offered = _answers(labels, missing.get(feature, set()))
-        answers = [n for n in offered if min(ends) <= n <= max(ends)]
+        answers = [n for n in offered if lower <= n <= upper]
         codes |= {f"{n:g}={labels[n]}": None for n in offered if n not in answers}
         if feature in levels or len(answers) < 2:
             continue
@@ -157,12 +153,12 @@ def read_labels(
         else:
             bounds.setdefault(feature, whole)
     for feature, listed_codes in missing.items():
-        ends = levels.get(feature) or bounds.get(feature, _OPEN)
+        lower, upper = range_of(feature, levels, bounds)
         named = listed_codes.intersection(found.get(feature, ()))
-        if inner := [n for n in named if min(ends) <= n <= max(ends)]:
+        if inner := [n for n in named if lower <= n <= upper]:
             raise ValueError(
                 f"{feature!r} has {min(inner):g} as {listing!r}, but a code must lie outside the "
-                f"range of its answers, {min(ends):g} to {max(ends):g}"
+                f"range of its answers, {lower:g} to {upper:g}"
             )
     if codes:
         warn(f"Took {listed(codes)} for no answer, as it lies outside the levels or bounds.")
@@ -207,16 +203,23 @@ def _labels(
     labels = dict(sorted(pairs))
     if len(labels) < len(pairs):
         raise ValueError("labels one number twice")
-    _check_range(_answers(labels, missing.get(feature, set())), known, bounds.get(feature, _OPEN))
+    answers = _answers(labels, missing.get(feature, set()))
+    _check_range(answers, known, *range_of(feature, levels, bounds))
     return labels
 
 
+def range_of(
+    feature: str, levels: dict[str, list[float]], bounds: dict[str, tuple[float, float]]
+) -> tuple[float, float]:
+    """The least and the greatest answer: by the levels, else by the bounds, else any number."""
+    ends = levels.get(feature) or bounds.get(feature, (-math.inf, math.inf))
+    return min(ends), max(ends)
+
+
 def _check_range(
-    answers: list[float], levels: list[float] | None, bounds: tuple[float, float]
+    answers: list[float], levels: list[float] | None, lower: float, upper: float
 ) -> None:
     """A code that passed for an answer would shift every reversed item, and the other way round."""
-    ends = levels or bounds
-    lower, upper = min(ends), max(ends)
     inside = [n for n in answers if lower <= n <= upper]
     if math.isinf(upper - lower) and len(_steps(inside)) > 1:
         raise ValueError(

@@ -122,10 +122,7 @@ def _scores(
 
 
 def _coded(grid: Grid, name: str) -> tuple[NDArray[np.intp], list[str]]:
-    texts = grid.text(name)
-    if (texts == "").any():
-        raise ValueError(f"{grid.place(int(np.argmax(texts == '')), name)} is empty: fill it in")
-    codes, distinct = pd.factorize(texts)
+    codes, distinct = pd.factorize(grid.full_text(name))
     return codes, list(distinct)
 
 

@@ -77,7 +77,16 @@ _TOOLS_COUNT = re.compile(r".*count|last ?page|attempt")
 def words_of(name: str) -> str:
     """Lower-case words, without units in brackets, punctuation or emoji."""
     name = name if name.isascii() else name.translate(_WIDE_BRACKETS)
-    name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", _ASIDES.sub(" ", name))
+    return split_words(_ASIDES.sub(" ", name))
+
+
+def split_words(name: str) -> str:
+    """As `plain_words`, and `ResponseId` is two words."""
+    return plain_words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
+
+
+def plain_words(name: str) -> str:
+    """In lower case, with single spaces in place of all punctuation."""
     return " ".join(re.findall(r"[^\W_]+", name.casefold()))
 
 

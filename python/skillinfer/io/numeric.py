@@ -21,7 +21,7 @@ from skillinfer.io.cell_messages import comma_note, of_a_word, of_the_mark, reme
 from skillinfer.io.declared import Declared, NaValues, Recode, Rules
 from skillinfer.io.grid import Grid
 from skillinfer.io.names import names_time
-from skillinfer.io.spellings import Spelling, spelling_of, spellings_in
+from skillinfer.io.spellings import MOST_STATUS_WORDS, Spelling, spelling_of, spellings_in
 
 __all__: list[str] = []
 
@@ -31,7 +31,6 @@ Kind = Literal["number", "truth", "answer", "text"]
 
 _FRACTIONAL = re.compile(r"-?\d*[.,]\d*[1-9]\d*%?")
 _CHOICES = re.compile(r"[1-9][0-9]?(?:[,;|] ?[1-9][0-9]?)*")
-_MOST_STATUS_WORDS = 3
 _FIRST = itemgetter(slice(1))
 
 
@@ -83,7 +82,7 @@ class Numbers:
         # So may a few words, if what stands between them is too precise to be a name.
         numbers = [c for c, is_word in zip(distinct, words, strict=True) if c and not is_word]
         is_precise = any(_FRACTIONAL.fullmatch(str(cell)) for cell in numbers)
-        return "number" if is_precise and sum(words) <= _MOST_STATUS_WORDS else "text"
+        return "number" if is_precise and sum(words) <= MOST_STATUS_WORDS else "text"
 
     def glance(self, name: str) -> Floats:
         """A column's numbers, with NaN for any other cell. Nothing is refused."""

@@ -81,7 +81,8 @@ def read_results(
     table = _from_json(path) if has_records else None
     if table is None:
         with side_file(path):
-            grid = read_grid(path, metric=harness.fitting(features, descriptions, task_metric))
+            metric = harness.fitting(features, descriptions, task_metric)
+            grid = read_grid(path, task_metric=metric)
             table = None if grid.from_tool else _from_table(grid)
         if table is None:
             return harness_runs.results_of(grid, path, entities, features, runs)
@@ -95,8 +96,9 @@ def is_harness_output(path: str | os.PathLike[str]) -> bool:
     if (folder := Path(path).expanduser()).is_dir():
         return not find_parts(folder)
     try:
-        return read_grid(path).from_tool
-    except ValueError:  # another kind of file may need an option
+        # With this option, which chooses no metric, any other format is refused unparsed.
+        return read_grid(path, task_metric=()).from_tool
+    except ValueError:
         return False
 
 

@@ -54,10 +54,7 @@ def names_in(grid: Grid, title: str, name: str | None = None) -> list[str]:
     name = name or column_titled(grid, title)
     if name is None:
         raise unknown_label("column", title, grid.columns)
-    texts = list(grid.text(name))
-    if "" in texts:
-        raise ValueError(f"{grid.place(texts.index(''), name)} is empty: fill it in")
-    return texts
+    return list(grid.full_text(name))
 
 
 def numbers_in(grid: Grid, title: str, default: float, *, infinite: bool = False) -> list[float]:

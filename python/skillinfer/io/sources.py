@@ -68,7 +68,7 @@ def read_grid(
     decimal: str | None = None,
     header_row: int | None = None,
     skip_rows: Rows = None,
-    metric: Metric = None,
+    task_metric: Metric = None,
 ) -> Grid:
     """The cells of a file, or of a folder of results or of Parquet parts."""
     skip_rows = as_rows(skip_rows)
@@ -77,10 +77,10 @@ def read_grid(
     layout: dict[str, Any] = {"header_row": header_row, "skip_rows": skip_rows}
     if Path(path).expanduser().is_dir():
         _refuse_unused(path, sheet=sheet)
-        grid = without_rows(_read_folder(path, metric), skip_rows)
+        grid = without_rows(_read_folder(path, task_metric), skip_rows)
     else:
         try:
-            grid = _read_file(path, sheet, encoding, sep, decimal, layout, metric)
+            grid = _read_file(path, sheet, encoding, sep, decimal, layout, task_metric)
         except UnicodeError:
             raise OptionError(
                 f"{path} is not {encoding or 'UTF-8'} text, xlsx or Parquet: pass ",

@@ -12,6 +12,9 @@ from skillinfer.io.answers import MOST_LEVELS
 __all__: list[str] = []
 
 
+#: Scores may have this many different words among them, such as "pending" and "failed".
+MOST_STATUS_WORDS = 3
+
 _SIZE = r"[0-9.,]*[0-9](?:[eE][-+]?[0-9]+)?"
 _SCORE = rf"\$?(?P<score>[*_]*[-+−]?[€£¥]?{_SIZE} ?%?)[*_†‡]*"
 _SIGNED = rf"[-+−]?{_SIZE} ?%?"

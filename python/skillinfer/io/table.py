@@ -138,7 +138,7 @@ def read_table(
         decimal=decimal,
         header_row=header_row,
         skip_rows=skip_rows,
-        metric=task_metric,
+        task_metric=task_metric,
     )
     for name, wanted in (where or {}).items():
         grid = _filter(grid, grid.find(name), wanted)
