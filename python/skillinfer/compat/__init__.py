@@ -1,6 +1,15 @@
 """The API of version 0.1.1 of the unrelated pure-Python package that shares this one's name.
 
-Write `import skillinfer.compat as skillinfer`. docs/guides/switching.md lists what differs.
+A program written for that package runs after `import skillinfer.compat as skillinfer`. The layer
+differs from the main API in two ways that raise no error. A table is scaled to 0–1, and values go
+in and come out on that scale. A second observation of a feature replaces the first. The layer's
+objects do not mix with the main API's.
+
+Examples:
+    >>> import skillinfer.compat as skillinfer
+    >>> profile = skillinfer.datasets.onet().profile().observe("Skill:Programming", 0.5)
+    >>> round(profile.mean("Skill:Mathematics"), 2)
+    0.59
 """
 
 from skillinfer.compat import datasets, validation, visualization

@@ -24,7 +24,20 @@ _WEAK_CORRELATION, _MOST_OF_THE_VARIANCE, _MOST_DIMENSIONS = 0.1, 0.9, 15
 
 
 class Population(HasFeatures):
-    """Made by the `from_` constructors. Every array is on the scale of `matrix`."""
+    """A table of entities × features without holes, and the Gaussian that is fitted to it.
+
+    Make one with `from_dataframe` or another `from_` constructor. Every array is on the scale of
+    `matrix`.
+
+    Attributes:
+        matrix: The table, scaled to 0–1 unless it was made with `normalize=False`.
+        feature_names: The labels of its columns, as a list.
+        entity_names: The labels of its rows, as a list.
+        population_mean: Each feature's mean, as an array.
+        covariance: The features' covariance, as an array.
+        correlation: The correlations that follow from it; 0 for a feature that does not vary.
+        shrinkage: The weight of Ledoit and Wolf's target in the covariance, or else None.
+    """
 
     def __init__(
         self, matrix: pd.DataFrame, covariance: ArrayLike, shrinkage: float | None = None
@@ -49,7 +62,14 @@ class Population(HasFeatures):
     def from_dataframe(
         cls, df: pd.DataFrame, normalize: bool = True, covariance: str = "ledoit-wolf"
     ) -> Self:
-        """Fit a table without holes. `normalize` maps each column's range to 0–1, for good."""
+        """Fit a table of numbers that has no holes.
+
+        Args:
+            df: A row for each entity and a column for each feature.
+            normalize: Map each column's range to 0–1. Observations must then be on that scale too.
+            covariance: "ledoit-wolf" shrinks the covariance towards a multiple of the identity, and
+                "sample" only adds 1e-6 to its diagonal.
+        """
         if (has_holes := df.isna().any()).any():
             raise ValueError(
                 f"the table has NaN in {listed(list(df.columns[has_holes]))}: drop or fill those "
@@ -78,7 +98,7 @@ class Population(HasFeatures):
     def from_covariance(
         cls, covariance: ArrayLike, feature_names: Iterable[Any], population_mean: ArrayLike
     ) -> Self:
-        """A population whose only row is the mean."""
+        """Make a population from a given mean and covariance. Its only row is the mean."""
         names = list(feature_names)
         mean = Features(names).vector(population_mean, "population_mean")
         population = cls(pd.DataFrame([mean], ["_population_mean"], names), covariance)
@@ -93,14 +113,14 @@ class Population(HasFeatures):
         normalize: bool = True,
         covariance: str = "ledoit-wolf",
     ) -> Self:
-        """As `from_dataframe`, of what pandas reads."""
+        """Fit what `pandas.read_csv` reads from this file, as `from_dataframe` does."""
         return cls.from_dataframe(pd.read_csv(path, index_col=index_col), normalize, covariance)
 
     @classmethod
     def from_parquet(
         cls, path: str, normalize: bool = True, covariance: str = "ledoit-wolf"
     ) -> Self:
-        """As `from_dataframe`, of what pandas reads."""
+        """Fit what `pandas.read_parquet` reads from this file, as `from_dataframe` does."""
         return cls.from_dataframe(pd.read_parquet(path), normalize, covariance)
 
     def _check_by(self, make_source: Callable[[], skillinfer.Population]) -> None:
@@ -117,6 +137,7 @@ class Population(HasFeatures):
 
     @property
     def skills(self) -> list[Skill]:
+        """Each feature as a `Skill`, with its description if it has one."""
         described = self._features.skills
         return [described.get(name) or Skill(name) for name in self.feature_names]
 
@@ -129,11 +150,11 @@ class Population(HasFeatures):
         self._features.skills = self._features.skills | new
 
     def entity(self, name: Any) -> Floats:
-        """One row of `matrix`."""
+        """Give this entity's row of `matrix`, as an array."""
         return np.array(self.matrix.loc[name])
 
     def skill_vector(self, name: Any) -> pd.Series[float]:
-        """One row of `matrix`, with its labels."""
+        """Give this entity's row of `matrix`, as a Series by feature."""
         return pd.Series(self.entity(name), self.feature_names, name=name)
 
     def profile(
@@ -142,7 +163,7 @@ class Population(HasFeatures):
         prior_mean: ArrayLike | None = None,
         noise: float | None = None,
     ) -> Profile:
-        """Start from an entity's row, else from `prior_mean`, else from the population's mean.
+        """Start a profile from an entity's row, else from `prior_mean`, else from the mean.
 
         `noise` is one standard deviation for all features; by default 5% of their mean one.
         """
@@ -158,7 +179,12 @@ class Population(HasFeatures):
         return Profile(prior_mean, self.covariance, self._features, noise)
 
     def pca(self, n_components: float = 15) -> dict[str, Floats]:
-        """The leading components, or as many as explain a share between 0 and 1."""
+        """Give the leading principal components, or as many as explain a share between 0 and 1.
+
+        Returns:
+            A dict of arrays: `components` (one in each row), each one's
+            `explained_variance_ratio`, and `cumulative`, the running sum of those.
+        """
         if not n_components >= 0:
             raise ValueError(f"n_components must not be negative, not {n_components!r}")
         if len(self.matrix) > 1:
@@ -178,7 +204,7 @@ class Population(HasFeatures):
         }
 
     def top_correlations(self, k: int = 20) -> pd.DataFrame:
-        """The k pairs of features with the largest absolute correlation."""
+        """Give the k most strongly correlated pairs: `feature_a`, `feature_b`, `correlation`."""
         a, b = np.triu_indices(len(self.feature_names), 1)
         values, names = self.correlation[a, b], self._features.index
         top = np.argsort(-np.abs(values), kind="stable")[:k]
@@ -187,19 +213,22 @@ class Population(HasFeatures):
         )
 
     def condition_number(self) -> float:
-        """Of the covariance; infinite if that is singular."""
+        """Give the covariance's largest eigenvalue over its least; infinity if it is singular."""
         values = np.linalg.eigvalsh(self.covariance)
         return float(values[-1] / values[0]) if values[0] > 0 else np.inf
 
     @property
     def covariance_df(self) -> pd.DataFrame:
+        """The covariance, as a frame with the features' labels."""
         return pd.DataFrame(self.covariance, self.feature_names, self.feature_names)
 
     @property
     def correlation_df(self) -> pd.DataFrame:
+        """The correlations, as a frame with the features' labels."""
         return pd.DataFrame(self.correlation, self.feature_names, self.feature_names)
 
     def to_dataframe(self) -> pd.DataFrame:
+        """Give a copy of `matrix`."""
         return self.matrix.copy()
 
     def to_csv(self, path: str) -> None:
@@ -211,7 +240,14 @@ class Population(HasFeatures):
         self.matrix.to_parquet(path)
 
     def summary(self) -> dict[str, Any]:
-        """Its size, and how strongly and in how many directions its features vary together."""
+        """Say how large the table is, and how strongly its features vary together.
+
+        Returns:
+            A dict with `n_entities`, `n_features`, `shrinkage`, `condition_number`,
+            `effective_dimensions` (the components for 90% of the variance, counted up to 15),
+            `mean_correlation` (absolute), `sparsity` (the share of pairs correlated by less than
+            0.1) and the five `top_correlations`.
+        """
         if (count := self._dimensions()) > _MOST_DIMENSIONS:
             warn(
                 f"effective_dimensions counts only up to {_MOST_DIMENSIONS}: 90% of the variance "

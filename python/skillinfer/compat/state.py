@@ -28,18 +28,30 @@ _NOTICEABLE = 0.005
 
 
 class MatchResult(NamedTuple):
-    """A weighted mean of an entity's features. It is not clipped."""
+    """A weighted mean of an entity's features, from `Profile.match_score`. It is not clipped."""
 
+    #: The expected value of the weighted mean.
     score: float
+    #: Its standard deviation.
     std: float
+    #: The lower end of its interval.
     ci_lower: float
+    #: The upper end of its interval.
     ci_upper: float
-    #: None without a threshold, or if `std` is 0.
+    #: The chance that it lies above the threshold; None without one, or if `std` is 0.
     p_above_threshold: float | None
 
 
 class Profile(HasFeatures):
-    """Made by `Population.profile`. A feature is given by its name, a `Skill` or its position."""
+    """What is known of one entity: its observed features, and the inference of the others.
+
+    Make one with `Population.profile`. A feature is given by its name, a `Skill` or its position.
+
+    Attributes:
+        feature_names: The features' labels, in the order of every array.
+        noise: The standard deviation of an observation, for all features alike.
+        n_observations: How many values were taken in, the replaced ones included.
+    """
 
     def __init__(
         self,
@@ -155,16 +167,16 @@ class Profile(HasFeatures):
 
     @property
     def agent_vector(self) -> pd.Series[float]:
-        """`mu`, with its labels."""
+        """The posterior mean `mu`, as a Series by feature."""
         return pd.Series(self.mu.copy(), self.feature_names, name="agent_vector")
 
     @property
     def covariance_matrix(self) -> pd.DataFrame:
-        """`Sigma`, with its labels."""
+        """The posterior covariance `Sigma`, as a frame with the features' labels."""
         return pd.DataFrame(self.Sigma.copy(), self.feature_names, self.feature_names)
 
     def mean(self, feature: Any = None) -> Any:
-        """`mu` clipped to 0–1: an array, or one feature's float."""
+        """Give `mu` clipped to 0–1: an array, or one feature's float."""
         means = self._posterior().mean
         if not self._is_within_0_1():
             warn(
@@ -176,19 +188,23 @@ class Profile(HasFeatures):
         return clipped(means.item(self._features.position(feature)))
 
     def std(self, feature: Any = None) -> Any:
-        """The posterior standard deviation: an array, or one feature's float."""
+        """Give the posterior standard deviation: an array, or one feature's float."""
         stds = self._checked().std
         return np.array(stds[0]) if feature is None else stds.item(self._features.position(feature))
 
     def confidence_interval(self, feature: Any, level: float = 0.95) -> tuple[float, float]:
-        """About the clipped mean. The ends are not clipped."""
+        """Give a feature's interval about its clipped mean. The ends are not clipped."""
         mean, reach = self.mean(feature), z_of(level) * self.std(feature)
         return mean - reach, mean + reach
 
     def predict(self, feature: Any = None, level: float = 0.95, detail: bool = False) -> Any:
-        """Means, stds and intervals: a DataFrame, or one feature's dict.
+        """Give the means, standard deviations and intervals, with means and ends clipped to 0–1.
 
-        `detail` adds confidence, the share of the prior std that is gone, and source.
+        Returns:
+            A frame with `feature`, `mean`, `std`, `ci_lower` and `ci_upper`, or a dict of those for
+            one feature. The frame has a `description` too if any feature does. `detail` adds
+            `confidence`, the share of the prior's standard deviation that is gone, and `source`,
+            which is "observed" or "predicted".
         """
         if feature is None:
             return self._frame(z_of(level), detail)
@@ -204,7 +220,7 @@ class Profile(HasFeatures):
         return result
 
     def to_dataframe(self, detail: bool = False) -> pd.DataFrame:
-        """As `predict`, without intervals."""
+        """Give the frame of `predict`, without intervals."""
         return self._frame(None, detail)
 
     def _frame(self, z: float | None, detail: bool) -> pd.DataFrame:
@@ -229,7 +245,7 @@ class Profile(HasFeatures):
         return {"confidence": (1 - left).clip(0, 1).tolist(), "source": sources}
 
     def most_uncertain(self, k: int = 10) -> pd.DataFrame:
-        """The k features with the largest std."""
+        """Give the k features with the largest standard deviation: `feature`, `mean`, `std`."""
         stds = self.std()
         top = descending(stds)[:k]
         names = [self.feature_names[j] for j in top]
@@ -238,7 +254,14 @@ class Profile(HasFeatures):
     def match_score(
         self, task_vector: Any, threshold: float | None = None, level: float = 0.95
     ) -> MatchResult:
-        """A weighted mean, by a `Task`, a dict or an array, divided by its absolute sum."""
+        """Estimate a weighted mean of the features.
+
+        Args:
+            task_vector: The weights, as a `Task`, a dict by feature or an array. They are divided
+                by their absolute sum.
+            threshold: Also give the chance that the mean lies above this.
+            level: The interval's probability.
+        """
         features = self._features
         given = task_vector.weights if isinstance(task_vector, Task) else task_vector
         if isinstance(given, Mapping):
@@ -260,26 +283,26 @@ class Profile(HasFeatures):
         return MatchResult(score, std, score - reach, score + reach, chance)
 
     def similarity(self, other: ArrayLike) -> float:
-        """The cosine between `mu` and `other`."""
+        """Give the cosine between `mu` and another vector of the features."""
         return float(cosine(self.mu, self._features.vector(other, "other")))
 
     def uncertainty_ratio(self, Sigma_0: ArrayLike) -> float:
-        """tr Σ / tr Σ₀."""
+        """Give the share of the total variance of `Sigma_0` that is left: tr Σ / tr Σ₀."""
         return variance_left(np.sum(self.std() ** 2), Sigma_0)
 
     def rmse(self, true_vector: ArrayLike) -> float:
-        """Of `mu`, over all features, the observed ones too."""
+        """Give the root mean squared error of `mu` over all features, the observed ones too."""
         return math.sqrt(np.mean(self._errors(true_vector) ** 2))
 
     def mae(self, true_vector: ArrayLike) -> float:
-        """Of `mu`, over all features, the observed ones too."""
+        """Give the mean absolute error of `mu` over all features, the observed ones too."""
         return float(self._errors(true_vector).mean())
 
     def _errors(self, truth: ArrayLike) -> Floats:
         return np.abs(self.mu - self._features.vector(truth, "true_vector"))
 
     def summary(self, true_vector: ArrayLike | None = None) -> dict[str, Any]:
-        """Counts, spreads and the leading features; with `true_vector`, the errors too."""
+        """Give a dict of counts, spreads and leading features; with `true_vector`, errors too."""
         names, means, stds = self.feature_names, self.mu, self.std()
         hidden = [j for j in descending(means) if j not in self._observed]
         result = {
@@ -308,7 +331,7 @@ class Profile(HasFeatures):
         }
 
     def copy(self) -> Self:
-        """A profile with the same observations, which can go its own way."""
+        """Give a profile with the same observations, which can go its own way."""
         twin, cached = copy.copy(self), copy.copy(self._cached)
         if cached is not None:
             cached.mean, cached.covariance = cached.mean.copy(), None
@@ -317,7 +340,7 @@ class Profile(HasFeatures):
         return twin
 
     def to_dict(self) -> dict[str, Any]:
-        """The clipped means, the stds and the observations. Neither covariance nor prior."""
+        """Give the clipped means, the stds and the observations, but no covariance or prior."""
         names = self.feature_names
         return {
             "feature_names": names.copy(),
@@ -330,7 +353,7 @@ class Profile(HasFeatures):
         }
 
     def to_json(self, path: str | os.PathLike[str] | None = None) -> str:
-        """`to_dict` as JSON text, also written to `path` if given."""
+        """Give `to_dict` as JSON text, and also write it to `path` if that is given."""
         text = json.dumps(self.to_dict(), indent=2)
         if path is not None:
             Path(path).write_text(text, encoding="utf-8")
@@ -338,9 +361,10 @@ class Profile(HasFeatures):
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any], population: Any = None) -> Profile:
-        """With `population`, the observations are replayed on it.
+        """Restore a profile from `to_dict`, by replaying its observations on `population`.
 
-        Without it, the saved means and stds are the prior, and no feature informs another.
+        Without a population, the saved means and stds are the prior, and no feature informs
+        another.
         """
         means, stds = (np.array(data[key], dtype=np.float64) for key in ("mean", "std"))
         names, noise = list(data["feature_names"]), data.get("noise", 1e-06)
@@ -376,7 +400,7 @@ class Profile(HasFeatures):
 
     @classmethod
     def from_json(cls, source: str | os.PathLike[str], population: Any = None) -> Profile:
-        """As `from_dict`, of JSON text or of a file."""
+        """Restore a profile from JSON text or from a file, as `from_dict` does."""
         if isinstance(source, str):
             try:
                 return cls.from_dict(json.loads(source), population)

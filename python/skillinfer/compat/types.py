@@ -9,7 +9,13 @@ __all__ = ["Skill", "Task"]
 
 
 class Skill:
-    """A feature's name, perhaps with a score and a description. It equals its name."""
+    """A feature's name, perhaps with a score and a description. It compares equal to its name.
+
+    Attributes:
+        name: The feature's label.
+        score: The value that `Profile.observe` takes if it is given no other, or None.
+        description: The text that `Population.describe_skills` gives the feature.
+    """
 
     __slots__ = ("description", "name", "score")
 
@@ -34,7 +40,12 @@ class Skill:
 
 
 class Task:
-    """Weights on features, by name, for `Profile.match_score` and `rank_agents`."""
+    """Weights on features, for `Profile.match_score` and `rank_agents`.
+
+    Attributes:
+        weights: Each feature's weight, by its name.
+        description: The text that the task prints as, if it is not empty.
+    """
 
     __slots__ = ("description", "weights")
 

@@ -37,8 +37,17 @@ def held_out_evaluation(
 ) -> pd.DataFrame:
     """Score kalman, knn and prior on the hidden features of a fifth of the entities.
 
-    `frac_observed` is a share of the features, or several. There is a row for each split, share,
-    entity and method. Only kalman has calibration_coverage (at 90%) and mean_log_likelihood.
+    Args:
+        pop: The population. Each split refits on its other four fifths.
+        frac_observed: The share of its features that a held-out entity reveals, or several shares.
+        n_splits: How many random splits to make.
+        obs_noise: The standard deviation of the noise that is added to revealed values.
+        seed: Fixes the splits, the revealed features and the noise.
+
+    Returns:
+        A frame with a row for each `split`, `entity`, `frac_observed` and `method`, and the scores
+        `cosine_similarity`, `rmse`, `mae`, `mse` and `r_squared`. Only kalman has
+        `calibration_coverage` (at 90%) and `mean_log_likelihood`.
     """
     fractions = list(frac_observed) if isinstance(frac_observed, Iterable) else [frac_observed]
     (n, size), rng, parts = pop.matrix.shape, np.random.default_rng(seed), []
@@ -96,14 +105,14 @@ def _scores(split: Split, knn: Any, observed: Floats, noise: Floats) -> dict[str
 
 
 def transfer_delta(results: pd.DataFrame, metric: str = "cosine_similarity") -> pd.DataFrame:
-    """The columns frac_observed, kalman, baseline (knn) and delta = kalman − baseline."""
+    """Give the means `kalman` and `baseline` (knn) at each `frac_observed`, and their `delta`."""
     means = results.groupby(["frac_observed", "method"])[metric].mean().unstack("method")
     table = pd.DataFrame({"kalman": means["kalman"], "baseline": means["knn"]})
     return table.assign(delta=table["kalman"] - table["baseline"]).reset_index()
 
 
 def uncertainty_shrinkage(state_or_Sigma: Profile | ArrayLike, Sigma_0: ArrayLike) -> float:
-    """tr Σ / tr Σ₀, for a profile or a covariance."""
+    """Give the share of the variance of `Sigma_0` that is left in a profile or a covariance."""
     if isinstance(state_or_Sigma, Profile):
         return state_or_Sigma.uncertainty_ratio(Sigma_0)
     return variance_left(np.trace(state_or_Sigma), Sigma_0)
@@ -116,12 +125,12 @@ def condition(
     obs_values: ArrayLike,
     obs_noise: float,
 ) -> Floats:
-    """The posterior mean, given values at some positions."""
+    """Give a Gaussian's posterior mean, after noisy values at the positions `obs_indices`."""
     return np.array(_given(prior_mean, pop_cov, obs_indices, obs_values, obs_noise).mean[0])
 
 
 def posterior_covariance(pop_cov: ArrayLike, obs_indices: ArrayLike, obs_noise: float) -> Floats:
-    """The posterior covariance, given values at some positions."""
+    """Give a Gaussian's posterior covariance, after noisy values at the positions `obs_indices`."""
     mean, values = np.zeros(np.shape(pop_cov)[0]), np.zeros(np.shape(obs_indices))
     return np.array(_given(mean, pop_cov, obs_indices, values, obs_noise).covariance(0))
 

@@ -1,4 +1,10 @@
-"""Read and write tables as people really save them."""
+"""Read and write tables as people really save them.
+
+`read_table` reads a table of entities × features without fitting anything, and says what it left
+out. The other readers take the files that go with a table: the features' bounds and wording, the
+entities' attributes, targets, new entities, and an assessment's results. `write_table` writes a
+frame so that it reads back the same.
+"""
 
 from skillinfer._support.atomic import atomic_write
 from skillinfer._table import limits as limits

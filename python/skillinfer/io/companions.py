@@ -43,14 +43,25 @@ class _Known(Protocol):
 
 
 def read_column_names(path: str | os.PathLike[str], **options: Any) -> list[str]:
-    """A file's columns. `options` are those of `read_table` that say where and how cells stand."""
+    """Give the names in a file's header, without reading its cells as numbers.
+
+    It takes these of `ReadOptions`: `sheet`, `encoding`, `sep`, `decimal`, `header_row`,
+    `skip_rows` and `task_metric`.
+    """
     return list(read_grid(path, **options).columns)
 
 
 def read_attributes(path: str | os.PathLike[str], attributes: pd.DataFrame) -> pd.DataFrame:
-    """`attributes` with a file's columns added as text, in place of any of the same name.
+    """Add a file's columns, as text, to the entities' attributes.
 
-    Rows are matched by label: in the column that is named like the index, or else in the first.
+    Args:
+        path: A table with a row for each entity. Its labels are in the column that is named like
+            the index of `attributes`, or else in the first.
+        attributes: The attributes so far, such as a `Table`'s or a `Population`'s.
+
+    Returns:
+        A new frame with the rows of `attributes`. A column of the file replaces one of the same
+        name. An entity that the file lacks gets NaN, with a warning.
     """
     with side_file(path):
         grid, index = read_grid(path), attributes.index
@@ -72,11 +83,17 @@ def read_attributes(path: str | os.PathLike[str], attributes: pd.DataFrame) -> p
 def read_new_entities(
     path: str | os.PathLike[str], pop: _Known, **options: Unpack[ReadOptions]
 ) -> pd.DataFrame:
-    """A file with some of a population's features, as the frame that its `predict` takes.
+    """Read new entities that have some of a population's features.
 
-    `options` are those that the population's own table was read with. How its cells are spelt
-    holds here too, a long layout holds if this file has those columns, and what it left out is
-    left out.
+    Args:
+        path: A table with a row for each new entity, or results of lm-evaluation-harness.
+        pop: The population whose features the columns are.
+        **options: The `ReadOptions` that the population's own table was read with. How its cells
+            are spelt holds here too, `long` holds if this file has those columns, and what was left
+            out there is left out here.
+
+    Returns:
+        A frame of entities × features, with NaN where a value is unknown, for `Population.predict`.
     """
     return read_new_table(path, pop, **options).values
 
@@ -89,9 +106,17 @@ def read_new_table(
     own_layout: bool = False,
     **options: Unpack[ReadOptions],
 ) -> Table:
-    """As `read_new_entities`, with those of these `attributes` that the file has.
+    """Read new entities as `read_new_entities` does, with their attributes and standard errors.
 
-    With `own_layout`, every option describes this file, not the population's.
+    Args:
+        path: A table with a row for each new entity. It may hold names and attributes alone.
+        pop: The population whose features the columns are.
+        attributes: The names of the attributes to keep, if the file has them.
+        own_layout: Whether `options` describe this file, and not the population's.
+        **options: Any of `ReadOptions`.
+
+    Returns:
+        A `Table`, whose `values` are what `read_new_entities` returns.
     """
     from skillinfer.io.harness import fitting
 

@@ -34,11 +34,22 @@ _WHOLE_RANGE = re.compile(r"(-?\d{1,4})\s*(?:\.\.|to)\s*(-?\d{1,4})")
 def read_features(
     path: InstrumentLike, *, features: Iterable[Hashable] | None = None
 ) -> FeatureFacts:
-    """Read a file or a frame with a row for each feature.
+    """Read what is known of the features beside their scores: bounds, costs, wording and scales.
 
-    Beside `feature` it may have `lower`, `upper`, `levels` and `cost`, and for a questionnaire
-    `wording`, `labels`, `scale` and `reversed`. Given a table's `features`, it leaves out any
-    others, with a warning.
+    Args:
+        path: A file or a frame with a row for each feature. Beside the column `feature` it may have
+            `lower`, `upper`, `levels` and `cost`, and for a questionnaire `wording`, `labels`,
+            `missing`, `scale` and `reversed`. A frame may name the features in its index.
+        features: A table's features. Any others are left out, with a warning.
+
+    Returns:
+        The `FeatureFacts`, which can be passed as a population's `instrument`.
+
+    Examples:
+        >>> items = pd.DataFrame({"labels": "1=No; 2=Partly; 3=Yes", "cost": [2, 5]}, ["q1", "q2"])
+        >>> facts = read_features(items)
+        >>> facts.levels["q1"], facts.costs
+        ([1.0, 2.0, 3.0], {'q1': 2.0, 'q2': 5.0})
     """
     if isinstance(path, str | os.PathLike):
         with side_file(path):

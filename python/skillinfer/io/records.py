@@ -41,10 +41,14 @@ def read_records(
     skip_rows: Rows = None,
     recode: Recode = None,
 ) -> pd.DataFrame:
-    """Read every row and column of a table, numbers as float64 and the rest as text.
+    """Read every row and column of a table, such as a file of predictions, and leave nothing out.
 
-    Ids (`person`, `id`, `007`) and the columns named in `text` stay text, so that they match the
-    labels of `read_table`, whose other options these are. So does a column that ends in `Total`.
+    The keyword options are those of the same names in `ReadOptions`.
+
+    Returns:
+        A frame with numbered rows, whose numbers are float64 and whose other columns are text. Ids
+        (`person`, `id`, `007`) and the columns named in `text` stay text, so that they match the
+        labels from `read_table`. So does a column with a word such as `Total` in its last rows.
     """
     grid = read_grid(
         path,
@@ -81,10 +85,15 @@ def _has_title(numbers: Numbers, name: str) -> bool:
 
 
 def read_targets(path: str | os.PathLike[str]) -> dict[str, dict[str, float]]:
-    """Read each target's weights on features.
+    """Read targets, which are named weighted means of features.
 
-    The file is a table with the columns `target`, `feature` and `weight`, or JSON of the form
-    `{target: {feature: weight}}`. A weight defaults to 1, and a target to its feature.
+    Args:
+        path: A table with the columns `target`, `feature` and `weight`, or JSON of the form
+            `{target: {feature: weight}}`. In a table, an empty or absent weight is 1, and one such
+            as `n/a` is an error. Without the column `target`, each feature is a target of its own.
+
+    Returns:
+        Each target's weights by feature, as `targets=` takes them.
     """
     if ".json" in (suffix.lower() for suffix in Path(path).suffixes[-2:]):
         text = json_as_utf8(read_bytes(path), path)

@@ -29,7 +29,10 @@ _LABELS = ["entity", "feature"]
 
 
 def write_batch(batch: pd.DataFrame, path: str | os.PathLike[str]) -> None:
-    """Write `Assessment.ask()` atomically: as a JSON list of records, or as `write_table` does."""
+    """Write the batch from `Assessment.ask()`, with the columns `entity` and `feature`.
+
+    A name that ends in `.json` gets a list of records, and any other what `write_table` writes.
+    """
     texts = batch[_LABELS].map(str)
     if _suffix(path) != ".json":
         write_table(texts, path, index=False)
@@ -41,11 +44,14 @@ def write_batch(batch: pd.DataFrame, path: str | os.PathLike[str]) -> None:
 def write_samples(
     batch: pd.DataFrame, path: str | os.PathLike[str], *, entities: Iterable[Hashable]
 ) -> dict[Hashable, tuple[Path, list[str]]]:
-    """Write `Assessment.ask()` for `lm_eval --samples`. The features must be named TASK/DOC_ID.
+    """Write the batch from `Assessment.ask()` as `lm_eval --samples` takes it.
 
-    One entity gets `path`. Among several, each gets its own file, such as `batch.NAME.samples.json`
-    for `batch.samples.json`. That of an entity with nothing to run is deleted, since the harness
-    takes an empty choice for all items.
+    Args:
+        batch: The runs to make. Their features must be named TASK/DOC_ID.
+        path: The file for a single entity. Several get a file each, such as
+            `batch.NAME.samples.json` for `batch.samples.json`.
+        entities: All of the assessment's entities. The file of one with nothing to run is deleted,
+            since the harness takes an empty choice for all items.
 
     Returns:
         For each entity with something to run, its file and the tasks for `lm_eval --tasks`.
@@ -64,15 +70,21 @@ def read_results(
     task_metric: str | Sequence[str] | None = None,
     runs: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
-    """Read results for `Assessment.tell`, with their names matched to these labels.
+    """Read the results of an assessment's runs, for `Assessment.tell`.
 
-    The file is a table, a JSON list of records or JSON Lines, with entity, feature, value and
-    perhaps stderr, which a table may also give as `50.3 ± 1.0`. A value that is empty, null or the
-    word `failed` reports a failed run.
+    Args:
+        path: A table, a JSON list of records or JSON Lines, with `entity`, `feature`, `value` and
+            perhaps `stderr`, which a table may also give as `50.3 ± 1.0`. A value that is empty,
+            null or the word `failed` reports a failed run. It may also be a file or folder of
+            lm-evaluation-harness, which the last three arguments are for.
+        entities: The assessment's entities, to which the file's names are matched.
+        features: The population's features, likewise.
+        descriptions: The population's `descriptions`, which record each task's metric.
+        task_metric: The metric to read where `descriptions` record none, as in `ReadOptions`.
+        runs: `Assessment.runs()`, so that only the results that it still lacks are returned.
 
-    It may also be a file or folder of lm-evaluation-harness. That is read in the metrics that a
-    population's `descriptions` name, or else by `task_metric`. Given `Assessment.runs()`, only the
-    results that it still lacks are returned.
+    Returns:
+        A frame with `entity`, `feature`, `value` (NaN for a failed run) and perhaps `stderr`.
     """
     from skillinfer.io import harness, harness_runs
 
@@ -92,7 +104,7 @@ def read_results(
 
 
 def is_harness_output(path: str | os.PathLike[str]) -> bool:
-    """Whether `read_table` takes this file or folder for lm-evaluation-harness's."""
+    """Say whether `read_table` takes this file or folder for lm-evaluation-harness's."""
     if (folder := Path(path).expanduser()).is_dir():
         return not find_parts(folder)
     try:

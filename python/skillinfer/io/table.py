@@ -38,22 +38,57 @@ Names = str | Iterable[str] | None
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """What a file holds."""
+    """The scores in a file, with what stood beside them. `Population.from_table` fits one."""
 
-    #: Entities × features, float64, with NaN for a missing cell.
+    #: The scores: entities × features, as float64, with NaN for a missing cell.
     values: pd.DataFrame
-    #: The text columns, with the same index.
+    #: The columns that describe the entities and are no scores, as text, with the same index.
     attributes: pd.DataFrame
-    #: Sentences that say what was left out, and why.
+    #: Sentences that say what was left out or guessed, and why.
     left_out: tuple[str, ...]
     #: The wording of the features that have one, such as a survey's questions; else None.
     descriptions: pd.Series[str] | None = None
-    #: With the labels and the unit of `values`, and NaN where unknown; None if all are.
+    #: The scores' standard errors, in the shape and unit of `values`. One that is unknown is NaN,
+    #: and a file without any gives None.
     standard_errors: pd.DataFrame | None = None
 
 
 class ReadOptions(TypedDict, total=False):
-    """The keyword options of `read_table`."""
+    """The keyword options of `read_table` and `Population.from_file`. Most files need none.
+
+    Wherever several names are taken, one may be given alone.
+
+    Attributes:
+        index_col: The column that labels the entities: its name, or its position from 0. Several
+            names give labels joined by " / ", and False numbers the rows.
+        columns: The only features to read, in this order.
+        exclude: Columns or rows to leave out, by name.
+        keep: Columns or rows to read as scores although they look like ranks, ids or summaries.
+        text: Columns to read as attributes although they hold numbers, such as a year or a size.
+        sheet: Which of several tables to read: a workbook's sheet, a Markdown table's heading, a
+            JSON key, or a position from 0. For JSON objects by label, "index" or "columns" says
+            whether the outer keys are the entities or the features.
+        long: The names of the entity, feature and value columns, in a table with one score a row.
+        where: Read only the rows with this value, or one of these values, in each named column:
+            `{"split": ["dev", "test"]}`.
+        duplicates: Whether a long table's repeated scores are an "error" (the default) or are
+            averaged ("mean").
+        na_values: More spellings of a missing cell, such as "pending" or -99. A mapping limits them
+            to some columns: `{"q1": 99}`, `{("q1", "q2"): [98, 99]}` or `{"q*": 99}`.
+        encoding: The text's encoding. UTF-8 and Windows-1252 are found without it, and so are
+            UTF-16 and UTF-32 with a byte-order mark.
+        sep: The character between cells. A comma, semicolon, tab or bar is found without it.
+        decimal: The decimal mark, "." or ",". By default the cells show it.
+        header_row: The row with the columns' names, counted from 1. With 0 there is none, and they
+            are named "column 1", "column 2" and so on.
+        skip_rows: The numbers of rows to pass over, counted from 1. Unlike pandas' `skiprows`, 2
+            means row 2 alone.
+        recode: The number that each answer stands for, or None for no answer: `{"Agree": 4}`, or
+            for some columns `{"q1": {"Agree": 4}}`.
+        task_metric: For results of lm-evaluation-harness, the metric to read in place of each
+            task's main one, such as "acc_norm" or "gsm8k=exact_match". Of several, the first that a
+            task has is read. "samples" reads the single items in place of whole tasks.
+    """
 
     index_col: IndexCol
     columns: Names
@@ -100,32 +135,39 @@ def read_table(
 ) -> Table:
     """Read scores from CSV, TSV, xlsx, Parquet, JSON, Markdown or lm-evaluation-harness.
 
+    The format, the header, the label column and the spelling of numbers are found from the content.
+    Titles, ranks and averages are left out, and `Table.left_out` says so. `ReadOptions` explains
+    the keyword options from `index_col` to `task_metric`, which overrule these guesses.
+
     Args:
-        path: The file, or a folder of results or of Parquet parts.
-        index_col: The label column by name or position from 0, several names, or False for none.
-        columns: The only features to read, in this order.
-        exclude: Columns or rows to leave out.
-        keep: Ranks, averages and totals, columns or rows, to read although they are derived.
-        text: Columns to read as attributes although they hold numbers.
-        sheet: A workbook's sheet or a page's table, by name or position from 0.
-        long: The entity, feature and value columns of a table with one score a row.
-        where: Read only the rows with this value, or one of these values, in each named column.
-        duplicates: Whether a long table's repeated scores are an error or averaged.
-        na_values: More spellings of a missing cell, such as "pending" or -99. A mapping
-            limits them to some columns: `{"q1": 99}`, `{("q1", "q2"): [98, 99]}`, `{"q*": 99}`.
-        encoding: The text's encoding.
-        sep: The character between cells.
-        decimal: The decimal mark, "." or ",".
-        header_row: The row with the names, counted from 1; 0 if there is none.
-        skip_rows: The numbers of rows to pass over, counted from 1.
-        recode: The number that each answer stands for, or None for no answer:
-            `{"Agree": 4}`, or for some columns `{"q1": {"Agree": 4}}`.
-        task_metric: For lm-evaluation-harness, the metric in place of a task's main one.
-        instrument: What `read_features` takes. Answers in words are read by its labels.
+        path: The file, or a folder of harness results or of Parquet parts.
+        instrument: A questionnaire's items, as `read_features` takes them. Answers in words are
+            then read by their labels.
+
+    Returns:
+        A `Table`. Its `values` have a row for each entity and a column for each feature.
 
     Raises:
         ValueError: The file is faulty or ambiguous. The message says where, and what settles it.
         KeyError: An option names a column, row or sheet that the file does not have.
+
+    Examples:
+        >>> import pathlib, tempfile
+        >>> folder = tempfile.TemporaryDirectory()
+        >>> path = pathlib.Path(folder.name, "board.csv")
+        >>> with path.open("w") as file:
+        ...     print("Rank;Model;maths;code", file=file)
+        ...     print("1;alpha;81,5%;70%", file=file)
+        ...     print("2;beta;pending;64,5%", file=file)
+        >>> table = read_table(path, na_values="pending")
+        >>> print(table.values)
+               maths  code
+        Model
+        alpha   81.5  70.0
+        beta     NaN  64.5
+        >>> print(*table.left_out)
+        Left out 'Rank': ranks are derived from the scores; pass keep= to read them.
+        >>> folder.cleanup()
     """
     _check_long(long, duplicates, index_col)
     if instrument is not None:

@@ -12,10 +12,13 @@ __all__ = ["find_label", "find_labels", "parse_number"]
 
 
 def find_label(text: str, labels: Iterable[Hashable], *, kind: str = "feature") -> Hashable:
-    """The label that is typed as `text`, though it may be a number or a tuple.
+    """Find the label that a person means by `text`, though the label may be a number or a tuple.
 
-    >>> find_label(" 7 ", [6, 7])
-    7
+    An unknown text raises a KeyError that calls it a `kind` and names the nearest labels.
+
+    Examples:
+        >>> find_label(" 7 ", [6, 7])
+        7
     """
     return find_labels([text], labels, kind=kind)[0]
 
@@ -23,7 +26,7 @@ def find_label(text: str, labels: Iterable[Hashable], *, kind: str = "feature") 
 def find_labels(
     texts: Iterable[str], labels: Iterable[Hashable], *, kind: str = "feature"
 ) -> list[Hashable]:
-    """As `find_label` for each text, with one pass over the labels."""
+    """Do what `find_label` does for each of the texts, in one pass over the labels."""
     by_text, found = {str(label): label for label in labels}, []
     for text in texts:
         if (spelling := text if text in by_text else tidy(text)) not in by_text:
@@ -35,10 +38,16 @@ def find_labels(
 def parse_number(
     text: str, *, name: str = "the value", labels: Mapping[float, str] | None = None
 ) -> float:
-    """A finite number, also as a table would show it, or else the one whose label this is.
+    """Read a finite number as a person types it, by the rules for a table's cells.
 
-    >>> parse_number("71.5%")
-    71.5
+    Args:
+        text: The number. A comma is refused, since it could mark decimals or thousands.
+        name: What a ValueError calls the value.
+        labels: The words for each of an item's answers, which may be typed in place of its number.
+
+    Examples:
+        >>> parse_number("71.5%"), parse_number("often", labels={1: "Never", 2: "Often"})
+        (71.5, 2)
     """
     # A comma could be a decimal mark or group thousands.
     number = None if "," in text else to_number(text.strip(), ".")

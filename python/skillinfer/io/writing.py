@@ -30,10 +30,16 @@ _NEEDS_ESCAPE = re.compile(r"\r|_(?=x[0-9A-Fa-f]{4}[_\r])")
 
 
 def write_table(frame: pd.DataFrame, path: str | os.PathLike[str], *, index: bool = True) -> None:
-    """Write `frame` atomically as .csv, .tsv, .csv.gz, .tsv.gz, .xlsx or .parquet.
+    """Write a frame so that it reads back the same, and is safe to open in a spreadsheet.
 
-    Floats keep every digit. Text that a spreadsheet would run as a formula stays text: in CSV
-    and TSV it gets a leading apostrophe, which `read_table` takes off again.
+    The file is replaced in one step, and floats keep every digit. Text that a spreadsheet would run
+    as a formula stays text: in CSV and TSV it gets a leading apostrophe, which `read_table` takes
+    off again.
+
+    Args:
+        frame: What to write.
+        path: A name that ends in .csv, .tsv, .csv.gz, .tsv.gz, .xlsx or .parquet.
+        index: Whether to write the rows' labels, as the leading columns.
     """
     name = Path(path).name.lower()
     suffix = Path(name.removesuffix(".gz")).suffix
