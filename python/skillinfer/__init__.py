@@ -1,4 +1,9 @@
-"""Infer a whole profile from a few measurements, and measure honestly how well that works."""
+"""Infer a whole profile from a few measurements, and measure honestly how well that works.
+
+Start with `Population`, which holds a table of entities × features and the models fitted to it.
+Bad input raises `ValueError`, and an unknown label `KeyError`. Whatever may make a result
+misleading raises a `DataWarning`.
+"""
 
 from __future__ import annotations
 

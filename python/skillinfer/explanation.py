@@ -21,15 +21,24 @@ _MOST_PRINTED = 20
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Explanation(Displayed):
-    """Made by `explain`. A profile's has no level "entity"."""
+    """What names and attributes added to the predictions of "informed", as `explain` finds it.
 
-    #: By entity and feature (or target), a column for "name" and for each other source: how far
-    #: the mean moves because of it, in the table's units.
+    A profile's explanation has no index level `entity`.
+
+    Attributes:
+        sources: How far each source moves the mean, in the table's units and before bounds. It has
+            a row for each `entity` and inferred `feature`, or `target`. The columns are `name`,
+            each attribute that was used, and on a sparse table `cells present` and `feature names`
+            if they count.
+        relatives: The `weight` of the known entities that were leaned on most, with a row for each
+            `entity` and `relative`, the strongest first.
+    """
+
     sources: pd.DataFrame
-    #: By entity and relative, the `weight` of the known entities leaned on, strongest first.
     relatives: pd.DataFrame
 
     def blocks(self) -> list[Block]:
+        """Return the sentences and the tables that printing it shows."""
         sources, relatives = self.sources, self.relatives
         moves = "How far each source moves the mean, in the table's units"
         if len(sources) > _MOST_PRINTED:
@@ -45,7 +54,7 @@ class Explanation(Displayed):
         return [*blocks, f"{leaned}:", relatives.head(_MOST_PRINTED)]
 
     def to_dict(self) -> dict[str, Any]:
-        """As plain values for JSON: a record for each contribution, and for each relative."""
+        """Return plain values for JSON: a record for each contribution, and for each relative."""
         labels = self.sources.index.to_frame().to_dict("records")
         sources = [
             label | {"source": source, "contribution": value}

@@ -41,47 +41,66 @@ _WATCHED = 5
 
 @dataclass(frozen=True, kw_only=True)
 class Question:
+    """What an `Interview` asks next, with all that is needed to show it.
+
+    Attributes:
+        feature: The label of the feature to measure.
+        number: The question's number, from 1. A skipped question does not count.
+        mean: The expected answer; NaN for a respondent, who must not be led.
+        ci_lower: The lower end of its interval; NaN too if the method has no intervals.
+        ci_upper: The upper end of that interval.
+        cost: The feature's cost; NaN if it is not known.
+        description: The feature's wording, if the table has it.
+        levels: The possible answers, if the feature is discrete.
+        labels: The words for those answers that have any.
+        no_answer: The codes that stand for no answer, with their words. Giving one is a skip.
+        lower: The least possible answer; −∞ without a bound.
+        upper: The greatest possible answer; ∞ without a bound.
+    """
+
     feature: Hashable
-    #: Counted from 1; a skipped question does not count.
     number: int
-    #: The expected answer. The interval is NaN if the method has none, and all for a respondent.
     mean: float
     ci_lower: float
     ci_upper: float
-    #: NaN if it is not known.
     cost: float
-    #: The feature's wording, if the table has it.
     description: str | None = None
-    #: The possible answers, if the feature is discrete, and the words for those that have any.
     levels: tuple[float, ...] = ()
     labels: dict[float, str] = field(default_factory=dict, hash=False)
-    #: The codes that stand for no answer, with their words. Giving one skips the question.
     no_answer: dict[float, str] = field(default_factory=dict, hash=False)
-    #: The bounds; infinite where there is none.
     lower: float = -math.inf
     upper: float = math.inf
 
 
 class Interview:
-    """Questions and answers, with no terminal in them.
+    """A series of questions to one entity, each the most informative given the answers so far.
+
+    It reads and prints nothing itself, so it can stand behind a terminal, a form or a script. It
+    ends at `k`, `until` or `budget`, whichever comes first, or when nothing is left to ask.
 
     Args:
         pop: The population.
-        k: Stop after this many answers.
-        until: Stop when at most this share of the variance is left.
-        budget: As in `Population.select`, as are the options up to `targets`.
+        k: It stops after this many answers.
+        until: It stops when at most this share of the variance is left.
+        budget: As in `Population.select`, as are `costs`, `candidates`, `required`, `min_support`
+            and `targets`.
         method: As in `Population.profile`, as are `noise`, `name` and `attributes`.
-        level: Of the intervals.
+        level: The chance that an interval is meant to hold the true value.
         state: A file to resume from if it exists, and to save to after every step.
-        respondent: The one who answers is the subject, and must not be led. Questions then hold
-            no expected answer, and answers raise no warning.
+        respondent: Set it if the one who answers is the subject, and must not be led. Questions
+            then hold no expected answer, and answers raise no warning.
 
-    >>> from skillinfer import datasets
-    >>> interview = Interview(datasets.onet(), k=2)
-    >>> while question := interview.next_question():
-    ...     interview.answer(0.5)
-    >>> len(interview.answers), interview.reason_to_stop
-    (2, 'Reached k=2.')
+    Examples:
+        >>> from skillinfer import datasets
+        >>> pop = datasets.onet()
+        >>> interview = Interview(pop, k=2)
+        >>> while question := interview.next_question():
+        ...     print(question.number, question.feature)
+        ...     interview.answer(pop.entity("Electricians")[question.feature])
+        1 Ability:Multilimb Coordination
+        2 Skill:Critical Thinking
+        >>> interview.reason_to_stop
+        'Reached k=2.'
     """
 
     def __init__(
@@ -145,35 +164,43 @@ class Interview:
 
     @property
     def answers(self) -> dict[Hashable, float]:
+        """A mapping from each answered feature to its value, in the order given."""
         return {feature: value for feature, value in self._steps.items() if value is not None}
 
     @property
     def skipped(self) -> list[Hashable]:
+        """The features that were skipped, in that order."""
         return [feature for feature, value in self._steps.items() if value is None]
 
     @property
     def uncertainty_left(self) -> float:
-        """The share of the first variance, pooled as `select` pools it."""
+        """The share of the starting variance that remains, of the targets or else all features."""
         if not self._first_variance > 0:
             return 0.0
         return self._variance(self._observing(self._guide)) / self._first_variance
 
     @property
     def careless(self) -> str | None:
-        """The word "random" or "constant", or empty. None if the table is no questionnaire."""
+        """How the answers look careless: "random", "constant", or empty if they do not.
+
+        It is None if the table is no questionnaire.
+        """
         if not self._pop.is_questionnaire:
             return None
         return str(self._pop.careless(self._row(self.answers))["reason"].iloc[0])
 
     @property
     def reason_to_stop(self) -> str | None:
-        """A sentence, once there is no next question."""
+        """A sentence that says why there is no next question; None while there is one."""
         return self._limit_reached() or (
             "Nothing is left to ask." if self._next_position() is None else None
         )
 
     def next_question(self) -> Question | None:
-        """The same one until it is answered or skipped; None when there is a reason to stop."""
+        """Return the next `Question`, or None if there is a reason to stop.
+
+        It stays the same until it is answered or skipped.
+        """
         position = None if self._limit_reached() else self._next_position()
         if position is None:
             return None
@@ -198,17 +225,20 @@ class Interview:
         )
 
     def answer(self, value: float | str, *, feature: Hashable = None) -> None:
-        """Answer the next question, or the one on `feature`. A faulty value changes nothing.
+        """Take an answer. A faulty one raises an error, and changes nothing.
 
-        Text is a number or an answer's label. The same answer once more is passed over, since a
-        form may be sent twice.
+        The same answer once more is passed over, since a form may be sent twice.
+
+        Args:
+            value: A number, or text that spells a number or an answer's label.
+            feature: The feature that it answers; by default that of the next question.
         """
         if value is None:
             raise ValueError("an answer must be a number; call skip() if there is none")
         self._add(feature, value)
 
     def skip(self, *, feature: Hashable = None) -> None:
-        """Never ask the next question, or the one on `feature`, again."""
+        """Pass over the next question, or the one on `feature`, and never ask it again."""
         self._add(feature, None)
 
     def undo(self) -> Hashable:
@@ -229,15 +259,19 @@ class Interview:
         interview_json.save(self._steps, self._data.features, self._name, Path(path))
 
     def profile(self) -> Profile:
-        """A profile that has observed the answers."""
+        """Return a new `Profile` that has observed the answers."""
         return self._observing(self._blank)
 
     def predictions(self) -> pd.DataFrame:
-        """The targets, or else the features without an answer, with mean, std and interval."""
+        """Return the rows of `Profile.predict` for the targets, or for the unanswered features."""
         return _rows(self._batch(self.answers, self._targets))
 
     def watched(self) -> pd.DataFrame:
-        """The targets or five features, with each interval's width as a share of its first."""
+        """Return a few rows of `predictions`, to show how the intervals narrow.
+
+        They are the targets, or else the five unanswered features that began widest. The further
+        column `width` is each interval's width as a share of its width at the start.
+        """
         predictions = self.predictions()
         widths = _widths(predictions)
         first = self._first_widths.reindex(widths.index)

@@ -26,12 +26,29 @@ def rank_agents(
     *,
     level: float = 0.95,
 ) -> pd.DataFrame:
-    """Rank profiles by their match score, best first.
+    """Rank several entities for one task, by a weighted mean of their features.
 
-    Returns the columns agent, score, std, ci_lower, ci_upper, p_above_threshold and p_best: the
-    probability of having the highest true score, taking the profiles as independent.
+    To compare tasks for one entity, use `Profile.nearest` instead.
 
-    It compares entities for one task. To compare tasks for one entity, use `Profile.nearest`.
+    Args:
+        weights: The task, as in `Profile.match_score`.
+        profiles: A mapping from names to profiles, or a list, whose positions are the names.
+        threshold: A value that the weighted mean should be above.
+        level: The chance that an interval is meant to hold the true value.
+
+    Returns:
+        A frame with the best entity first. `agent` is its name, and `score`, `std`, `ci_lower`,
+        `ci_upper` and `p_above_threshold` are its `MatchScore`. `p_best` is the chance that its
+        true score is the highest, if the profiles' errors are independent.
+
+    Examples:
+        >>> from skillinfer import datasets
+        >>> pop = datasets.onet()
+        >>> people = {"ada": pop.profile().observe("Skill:Writing", 0.7), "bo": pop.profile()}
+        >>> rank_agents({"Skill:Speaking": 1}, people)[["agent", "score", "p_best"]].round(2)
+          agent  score  p_best
+        0   ada   0.68     0.8
+        1    bo   0.51     0.2
     """
     several = profiles if isinstance(profiles, Iterable) else []
     named = dict(several) if isinstance(several, Mapping) else dict(enumerate(several))

@@ -27,12 +27,19 @@ NEGATIVE_GAINS = (
 
 
 class Metric(NamedTuple):
+    """What a metric needs, and which way it points.
+
+    Attributes:
+        needs_distribution: Whether it scores the spread too, and so is NaN for a mean alone.
+        higher_is_better: True or False; None where nearer to `NOMINAL_COVERAGE` is better.
+    """
+
     needs_distribution: bool
-    #: None where nearer to the nominal coverage is better.
     higher_is_better: bool | None
 
 
-#: In the order in which the core returns them.
+# The core returns them in this order.
+#: Each metric's name and its `Metric`, in the order of a result's columns.
 METRICS = {
     "cosine_similarity": Metric(False, True),
     "rmse": Metric(False, False),
@@ -58,13 +65,24 @@ def score(
     prediction: ArrayLike | pd.DataFrame,
     std: ArrayLike | pd.DataFrame | None = None,
 ) -> pd.Series[float] | pd.DataFrame:
-    """Every metric: a Series for vectors, a DataFrame for the rows of a matrix.
+    """Score predictions against the truth by every metric, as an evaluation does.
 
-    Cells whose truth is NaN are not scored. Labelled arguments are aligned with a labelled truth.
-    With `std`, each prediction is scored as a Gaussian too.
+    Args:
+        truth: One entity's true values, or a matrix with a row for each entity. Cells that are NaN
+            are not scored.
+        prediction: The predicted values, in the same shape. If both are labelled, they are aligned
+            by their labels.
+        std: Each prediction's standard deviation, or one for all. With it, each is also scored as
+            a Gaussian.
 
-    >>> round(float(score([1, 1, 2, 3], [1, 2, 3, 3])["spearman_rho"]), 4)
-    0.8889
+    Returns:
+        A Series with an entry for each of `METRICS`, or for a matrix a frame with a row for each
+        entity. A metric that is undefined, such as a correlation with a constant, is NaN.
+
+    Examples:
+        >>> found = score([1, 1, 2, 3], [1, 2, 3, 3], std=1)
+        >>> found[["rmse", "spearman_rho", "crps"]].round(3).to_dict()
+        {'rmse': 0.707, 'spearman_rho': 0.889, 'crps': 0.418}
     """
     true = as_floats(truth, "truth")
     if true.ndim not in (1, 2) or not true.shape[-1]:

@@ -50,12 +50,28 @@ __all__ = ["Population"]
 
 
 class Population(HasFits):
-    """Made by the `from_` constructors or by `load`. It never changes, and threads may share it."""
+    """A table of known entities × features, with the models that are fitted to it.
+
+    An *entity* is a row, such as an occupation, a language model or a respondent. A *feature* is a
+    column of numbers, such as a skill, a benchmark or a question. A population learns how the
+    features go together, and so infers the unmeasured ones of a new entity.
+
+    Make one with `from_dataframe`, `from_file`, `from_table`, `from_covariance` or `load`, and not
+    by calling the class. It never changes, so threads may share it. Values go in and come out in
+    the table's units, and a label is never taken for a position.
+
+    Examples:
+        >>> from skillinfer import datasets
+        >>> pop = datasets.onet()
+        >>> profile = pop.profile().observe("Skill:Programming", 0.5)
+        >>> round(profile.mean("Knowledge:Mathematics"), 2)
+        0.69
+    """
 
     def __init__(self, fits: Fits, notes: Iterable[str] = ()) -> None:
         super().__init__(fits)
         self._data = fits.data
-        #: What was left out or looked suspicious when the table was read.
+        #: Sentences on what was left out or looked suspicious when the table was read.
         self.notes = tuple(notes)
 
     @classmethod
@@ -73,22 +89,44 @@ class Population(HasFits):
         instrument: InstrumentLike | None = None,
         n_threads: int | None = None,
     ) -> Population:
-        """Fit a table with an entity in each row, and NaN for a missing cell.
+        """Fit a table that has an entity in each row, and NaN for a missing cell.
 
         Args:
-            df: Numbers only; text goes in `attributes`.
-            normalize: Min–max scale the features wherever they are pooled. "auto" does so, with
-                a note, if one standard deviation is above 20 times the median.
-            covariance: "ledoit-wolf" or "sample". A table with holes is fitted by EM.
-            bounds: (lower, upper) for all features, or a mapping for some; None is no bound.
-            levels: The possible values of all features, such as range(1, 6), or a mapping for some.
-            attributes: Columns that describe the entities, for groups, slices and `informed`.
-            descriptions: The wording of some features, such as a survey's questions.
-            standard_errors: Of some cells, by the table's labels, for `noise="stderr"`.
-            instrument: A file or a frame with a row for each item, as `io.read_features` takes:
-                its wording, levels, answer labels, scale and reverse key. `bounds` and `levels`
-                win over it.
-            n_threads: For fitting and predicting; by default every CPU.
+            df: The table. It holds numbers only; text goes in `attributes`.
+            normalize: Set it if the features have different units. Each is then min–max scaled
+                wherever features are pooled: in distances, in the objective of `select`, and in an
+                evaluation's noise and scores. Results stay in the table's units. Without it,
+                pooling warns if one standard deviation is above 20 times the median; "auto" turns
+                it on in that case, with a warning.
+            covariance: "ledoit-wolf" shrinks the correlations toward zero, as far as the number of
+                rows calls for. "sample" is the unshrunk covariance, with n − 1 as its divisor. A
+                table with holes is always fitted by expectation-maximisation (EM).
+            bounds: The least and the greatest possible value: a pair for all features, a mapping
+                from some features to pairs, or another population's `bounds`. None is an open
+                side. A value outside is refused, and predicted means and intervals stay inside.
+                Bounds are never guessed.
+            levels: The possible values of all features, such as `range(1, 6)`, or a mapping from
+                some features to theirs. They set the bounds, and any other value is refused.
+            attributes: Columns that describe the entities, such as a model's family, with the
+                table's index. They serve as groups and slices, and the method "informed" can
+                read them.
+            descriptions: A mapping from some features to their wording, such as a survey's
+                questions. Plans and interviews show it.
+            standard_errors: Those of some cells, under the table's labels, for `noise="stderr"`.
+            instrument: A questionnaire's items, as a file or a frame that `io.read_features`
+                takes: each one's wording, levels, answer labels, scale and reverse key. `bounds`
+                and `levels` win over its own.
+            n_threads: How many threads fit and predict; by default one for each CPU.
+
+        Returns:
+            A population with the method "kalman" fitted. Each of its `notes` is also a warning.
+
+        Examples:
+            >>> from skillinfer import datasets
+            >>> table = datasets.onet().matrix.iloc[:, :10]
+            >>> Population.from_dataframe(table, bounds=(0, 1))
+            Population(894 entities × 10 features, covariance='ledoit-wolf', shrinkage=0.00398,
+                       normalize=False)
         """
         data = Dataset.of(
             df,
@@ -115,7 +153,12 @@ class Population(HasFits):
         instrument: InstrumentLike | None = None,
         n_threads: int | None = None,
     ) -> Population:
-        """Fit what `skillinfer.io.read_table` returned, and look for columns that flatter."""
+        """Fit a `Table` that `skillinfer.io.read_table` returned.
+
+        The table brings its own attributes, descriptions and standard errors, and the options are
+        those of `from_dataframe`. It also warns of columns that would flatter an evaluation, such
+        as copies and subtotals of others.
+        """
         for note in table.left_out:
             warn(note)
         data = Dataset.of(
@@ -154,7 +197,26 @@ class Population(HasFits):
         n_threads: int | None = None,
         **options: Unpack[ReadOptions],
     ) -> Population:
-        """Read and fit any table that `skillinfer.io.read_table` reads, with its options."""
+        """Read a table from a file and fit it. `from_csv` and `from_parquet` are this function too.
+
+        The options that are not listed here are those of `from_dataframe`.
+
+        Args:
+            path: A file in any format that `skillinfer.io.read_table` reads.
+            **options: How to read it, as in `read_table`.
+
+        Returns:
+            A population whose `notes` say what was left out of the file or looked suspicious.
+
+        Examples:
+            >>> import tempfile
+            >>> from skillinfer import datasets
+            >>> with tempfile.TemporaryDirectory() as folder:
+            ...     datasets.onet().matrix.iloc[:, :10].to_csv(f"{folder}/jobs.csv")
+            ...     pop = Population.from_file(f"{folder}/jobs.csv", bounds=(0, 1))
+            >>> pop.matrix.shape
+            (894, 10)
+        """
         from skillinfer.io import read_table
 
         facts = _facts(instrument, None)
@@ -181,7 +243,26 @@ class Population(HasFits):
         levels: LevelsLike = None,
         normalize: Normalize = False,
     ) -> Population:
-        """A population without rows: enough for `kalman` and `select`, but not to evaluate."""
+        """Make a population from a mean and a covariance, where the rows are not at hand.
+
+        Args:
+            covariance: A positive semidefinite matrix of features × features. A labelled frame is
+                aligned by its labels.
+            feature_names: The features' labels.
+            population_mean: Each feature's mean, in that order or as a mapping.
+            bounds: As in `from_dataframe`.
+            levels: As in `from_dataframe`.
+            normalize: As in `from_dataframe`. Four standard deviations stand in for a range.
+
+        Returns:
+            A population without entities. It can predict with "kalman" and select, but it cannot
+            be evaluated, or use a method that needs rows, such as "adaptive".
+
+        Examples:
+            >>> pop = Population.from_covariance([[100, 80], [80, 100]], ["exam", "essay"], 50)
+            >>> round(pop.profile(noise=0).observe("exam", 60).mean("essay"), 1)
+            58.0
+        """
         data, sigma = given_gaussian(
             covariance, feature_names, population_mean, bounds, levels, normalize
         )
@@ -189,14 +270,37 @@ class Population(HasFits):
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Population:
-        """Open what `save` wrote. Only a method that has been revised since is fitted again."""
+        """Open a model file that `save` wrote.
+
+        Args:
+            path: The file. It holds only data, so opening it runs no code.
+
+        Returns:
+            The population as it was saved. Nothing is fitted again, unless a method has been
+            revised since: that one is refitted on its first use, with a warning.
+        """
         stored = model_file.load(path)
         fits = Fits.restored(stored)
         fits.warn_of_unknown()
         return cls(fits, stored.notes)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the table, and the built-in methods that `fit` or a use by name has fitted."""
+        """Write the table and its fitted methods to a model file, for `load` or for a C++ program.
+
+        It keeps each built-in method that `fit`, or a use by name, has fitted. A method of your own
+        is left out, with a warning.
+
+        Args:
+            path: The file, which is replaced in one step if it exists.
+
+        Examples:
+            >>> import tempfile
+            >>> from skillinfer import datasets, methods
+            >>> with tempfile.TemporaryDirectory() as folder:
+            ...     datasets.onet().fit(methods.Knn(k=5)).save(f"{folder}/onet.skillinfer")
+            ...     Population.load(f"{folder}/onet.skillinfer").methods["knn"]
+            Knn(k=5)
+        """
         if own := [fit.method.label for fit in self._fits.own]:
             warn(f"Only built-in methods are saved, so {listed(own)} will have to be fitted again.")
         model_file.save(self._fits.stored(self.notes), path)
@@ -210,22 +314,28 @@ class Population(HasFits):
         n_threads: int | None = None,
         progress: bool = False,
     ) -> Population:
-        """A population that holds this method, fitted now. This one stays as it is.
+        """Fit a method now, and return a population that holds it. This one stays as it is.
 
-        Pass the method, or a built-in one's name, as `method=` to use that fit. Without this
-        call, a method is fitted on first use with these defaults.
+        To use that fit, pass the method or its name as `method=` to other calls, whose default
+        stays "kalman". Without `fit`, a method is fitted on first use, with no groups and seed 0.
 
         Args:
-            method: A built-in method or its name, or a method of one's own.
-            groups: An attribute's name or a Series. The fit's inner folds keep a group together,
-                as they do in an evaluation with `groups`.
-            seed: Fixes the fit's draws.
-            n_threads: For this method's fitting and predicting.
-            progress: Show that the fit is running.
+            method: A built-in method's name, an object from `skillinfer.methods`, a method of your
+                own or a scikit-learn imputer.
+            groups: An attribute's name, or a Series with each entity's group. A method that tests
+                itself on held-back rows then holds back whole groups. Use it if new entities will
+                not be close relatives of known ones.
+            seed: It fixes the fit's random draws.
+            n_threads: How many threads fit this method and predict with it.
+            progress: Whether to show that the fit is running.
 
-        >>> from skillinfer import datasets, methods
-        >>> datasets.onet().fit(methods.Knn(k=5)).profile(method="knn")
-        Profile(0 of 120 features observed, method='knn(k=5)')
+        Returns:
+            A population with the same table, in which a built-in method's name means this fit.
+
+        Examples:
+            >>> from skillinfer import datasets, methods
+            >>> datasets.onet().fit(methods.Knn(k=5)).profile(method="knn")
+            Profile(0 of 120 features observed, method='knn(k=5)')
         """
         codes, threads = group_codes(self._data, groups), _threads(n_threads)
         fits = self._fits.holding(method, groups=codes, seed=check_seed(seed), threads=threads)
@@ -246,11 +356,23 @@ class Population(HasFits):
         covariance: str | None = None,
         n_threads: int | None = None,
     ) -> Population:
-        """A population with only some `features` or `entities`, or with other options.
+        """Return a population with only some features or entities, or with other options.
 
-        Features that `bounds`, `levels` or `instrument` do not name keep theirs. Each method keeps
-        its settings, groups and seed, and is fitted again on first use if what it rests on has
-        changed.
+        The options that are not listed here are those of `from_dataframe`. What is not given stays
+        as it is, also for the features that `bounds`, `levels` or `instrument` do not name.
+
+        Args:
+            features: The labels of the features to keep, in their new order.
+            entities: The labels of the entities to keep, in their new order.
+
+        Returns:
+            A population in which each method keeps its settings, groups and seed. A method is
+            fitted again, on first use, only if what it rests on has changed.
+
+        Examples:
+            >>> from skillinfer import datasets
+            >>> datasets.onet().replace(features=["Skill:Writing", "Skill:Speaking"]).matrix.shape
+            (894, 2)
         """
         threads, facts = _threads(n_threads), _facts(instrument, self._data.features.names)
         data, rows = self._data.narrowed(features, entities, bounds, levels, covariance, facts)
@@ -267,21 +389,22 @@ class Population(HasFits):
 
     @property
     def matrix(self) -> pd.DataFrame:
-        """The table. Editing it does not change the population."""
+        """The table of entities × features. Editing it does not change the population."""
         return detached(self._data.frame)
 
     @property
     def attributes(self) -> pd.DataFrame:
+        """The columns that describe the entities, as a frame with a row for each entity."""
         return self._data.attributes.copy()
 
     @property
     def descriptions(self) -> pd.Series[str] | None:
-        """The wording of the features that have one, if any has."""
+        """A Series with the wording of the features that have one; None if none has."""
         return self._data.description_series()
 
     @property
     def instrument(self) -> pd.DataFrame | None:
-        """Each item's wording, bounds, levels, labels, scale and key, if there is an instrument."""
+        """A frame of each item's wording, bounds, levels, labels, scale and key; or None."""
         data = self._data
         return (
             None
@@ -291,29 +414,32 @@ class Population(HasFits):
 
     @property
     def is_questionnaire(self) -> bool:
-        """Whether careless answering is looked for unasked."""
+        """Whether the table seems to be a questionnaire, where careless answers raise a warning."""
         return is_questionnaire(self._data)
 
     @property
     def standard_errors(self) -> pd.DataFrame | None:
-        """Laid out as `matrix`, with NaN where one is unknown; None if all are."""
+        """Each cell's standard error, laid out as `matrix` with NaN where unknown; or None."""
         return self._data.error_frame()
 
     @property
     def feature_names(self) -> list[Hashable]:
+        """The features' labels, in the order that every array here has."""
         return list(self._data.features.names)
 
     @property
     def entity_names(self) -> list[Hashable]:
+        """The known entities' labels, in the table's order."""
         return list(self._data.entities.names)
 
     @property
     def population_mean(self) -> Floats:
+        """An array of each feature's fitted mean. With holes, it is not the column's plain mean."""
         return self._fits.gaussian.mean
 
     @property
     def covariance(self) -> Floats:
-        """Features × features. A wide table's is built when read, for up to 10,000 features."""
+        """The fitted covariance, features × features. Above 10,000 features it is refused."""
         return self._covariance
 
     @cached_property
@@ -322,50 +448,56 @@ class Population(HasFits):
 
     @property
     def correlation(self) -> Floats:
+        """The correlations that `covariance` implies, features × features."""
         return correlation_of(self.covariance)
 
     @property
     def shrinkage(self) -> float:
-        """The weight of the shrinkage target in the covariance, from 0 to 1."""
+        """How far the covariance was shrunk, from 0 for not at all to 1 for wholly."""
         return self._fits.gaussian.shrinkage
 
     @property
     def normalize(self) -> bool:
+        """Whether the features are min–max scaled wherever they are pooled."""
         return self._data.normalize
 
     @property
     def bounds(self) -> pd.DataFrame:
-        """Each feature's lower and upper bound, infinite where it has none."""
+        """A frame of each feature's `lower` and `upper` bound, infinite where it has none."""
         return self._data.bounds.frame(self._data.features)
 
     @property
     def levels(self) -> dict[Hashable, list[float]]:
-        """The possible values of the features for which they were declared."""
+        """A mapping from each feature with declared levels to its possible values."""
         every = zip(self._data.features.names, self._data.bounds.every_levels, strict=True)
         return {name: values.tolist() for name, values in every if len(values)}
 
     @property
     def methods(self) -> dict[str, Any]:
-        """The built-in methods that it holds so far, with their settings, by name."""
+        """A mapping from the name of each built-in method that it holds so far to its settings."""
         return self._fits.built_in
 
     @property
     def support(self) -> pd.Series[int]:
-        """How many entities have each feature."""
+        """A Series that says how many entities have a value of each feature."""
         counts = self._data.columns.count.astype(np.int64)
         return pd.Series(counts, self._data.features.index, name="support")
 
     def entity(self, name: Hashable) -> pd.Series[float]:
-        """One row of the table."""
+        """Return the table's row with this label, as a Series."""
         row = self._data.values[self._data.entities.position(name)]
         return pd.Series(row.copy(), self._data.features.index, name=name)
 
     def scales(self, names: Iterable[str] | None = None, *, score: str = "mean") -> Scales:
-        """The instrument's scales, or some of them, to pass as `targets`.
+        """Return the questionnaire's scales, to pass as `targets` or to score answers with.
 
         Args:
-            names: By default all.
-            score: "mean" or "sum" of the items, each reversed one turned round on its own range.
+            names: The scales that are wanted; by default all that the instrument has.
+            score: Whether a score is the "mean" or the "sum" of its items. A reversed item is
+                first turned round on its own range.
+
+        Returns:
+            The `Scales`. It warns if the table's answers speak against the instrument's keys.
         """
         return Scales(self._data, names, score)
 
@@ -379,16 +511,29 @@ class Population(HasFits):
         name: Hashable = None,
         attributes: OwnAttributes = None,
     ) -> Profile:
-        """Start a new entity's profile.
+        """Start the profile of one new entity, of which nothing has been measured yet.
 
         Args:
-            prior_entity: Start from this entity's row, in place of the population's mean.
-            prior_mean: Start from these values.
-            noise: The standard deviation of a measurement; by default 5% of each feature's.
-                "stderr" takes it from the table's standard errors.
-            method: A built-in method or its name, or a method of one's own.
+            prior_entity: A known entity whose row the profile starts from, in place of the
+                population's mean. Holes in that row are inferred first.
+            prior_mean: Values of some or all features to start from instead. With either start
+                the covariance is unchanged, and the intervals of "adaptive" are Gaussian.
+            noise: The standard deviation of a measurement's error: one number, a mapping for some
+                features, or one number for each. The default is 5% of each feature's standard
+                deviation. "stderr" takes it from the table's standard errors.
+            method: A method or its name, as in `fit`. "knn" and "prior" give means only, and
+                asking them for an interval is an error.
             name: The entity's label, for a method that reads labels, such as "informed".
-            attributes: Its values of any of the table's attributes, likewise.
+            attributes: A mapping with its values of any of the table's attributes, likewise.
+
+        Returns:
+            A `Profile`, which takes measurements and predicts the rest.
+
+        Examples:
+            >>> from skillinfer import datasets
+            >>> profile = datasets.onet().profile(prior_entity="Statisticians", noise=0.05)
+            >>> round(profile.mean("Skill:Writing"), 2)
+            0.64
         """
         start = starting_mean(
             self._data, self._fits.gaussian, self._fits.noise(None), prior_entity, prior_mean
@@ -416,11 +561,34 @@ class Population(HasFits):
         targets: TargetsLike | None = None,
         attributes: pd.DataFrame | None = None,
     ) -> Predictions:
-        """Infer a batch of new entities from their observed cells; NaN is unobserved.
+        """Infer the unmeasured features of a batch of new entities.
 
-        The frame may hold any of the features, in any order. With `targets`, the result has a
-        column for each of those in place of the features. A method that reads labels takes the
-        names from the frame's index, and the rows of `attributes` that have those labels.
+        Args:
+            frame: A row for each entity, with any of the features as columns, in any order. NaN
+                is a cell that was not measured. A method that reads labels takes the entities'
+                names from the index, unless that is pandas' default one.
+            level: The chance that an interval is meant to hold the true value.
+            noise: As in `profile`.
+            method: As in `profile`.
+            targets: What to predict in place of all the features. It is a list of features; named
+                weighted means, such as `{"verbal": {"reading": 2, "writing": 1}}`; a frame of
+                weights with a row for each target; or `scales()`. Weights are divided by the sum
+                of their absolute values, and apply in the table's units even with `normalize`.
+            attributes: The new entities' attributes, for a method that reads them. Rows are found
+                by label, or taken in order if it has the very index of `frame`.
+
+        Returns:
+            The `Predictions`, whose `mean`, `std`, `ci_lower` and `ci_upper` are frames of entities
+            × features, or × targets. It warns of entities that are unlike the table's.
+
+        Examples:
+            >>> from skillinfer import datasets
+            >>> new = pd.DataFrame({"Skill:Programming": [0.5, 0.1]}, index=["ada", "bo"])
+            >>> found = datasets.onet().predict(new, targets=["Skill:Mathematics", "Skill:Science"])
+            >>> found.mean.round(2)
+                 Skill:Mathematics  Skill:Science
+            ada               0.59           0.50
+            bo                0.35           0.21
         """
         return predict(
             self._fits,
@@ -435,7 +603,30 @@ class Population(HasFits):
     def complete(
         self, level: float = 0.95, noise: PerFeature | None = None, method: MethodLike = "kalman"
     ) -> Predictions:
-        """Predict the table's own empty cells from its real ones. See `Predictions.filled`."""
+        """Predict the table's own empty cells from its real ones.
+
+        It takes the cells as missing at random, so a table that omits its bad scores gets
+        predictions that are too kind. To analyse a completed table, use `impute` instead: predicted
+        means agree with each other more than real values do.
+
+        Args:
+            level: As in `predict`.
+            noise: As in `profile`.
+            method: As in `profile`.
+
+        Returns:
+            The `Predictions` of every row. Their `filled` is the table with its holes filled, and
+            `to_frame()` has a row for each hole.
+
+        Examples:
+            >>> from skillinfer import datasets
+            >>> table = datasets.onet().matrix.iloc[:, :10].copy()
+            >>> table.loc["Actuaries", "Skill:Critical Thinking"] = np.nan
+            >>> holes = Population.from_dataframe(table).complete().to_frame()
+            >>> holes[["entity", "feature", "mean", "std"]].round(2)
+                  entity                  feature  mean   std
+            0  Actuaries  Skill:Critical Thinking  0.71  0.07
+        """
         self._data.require_rows("complete")
         level = check_share(level, "level")
         return Completion(self._fits, method, self._fits.noise(noise, method), level)
@@ -449,12 +640,30 @@ class Population(HasFits):
         groups: Groups = None,
         progress: bool = False,
     ) -> list[pd.DataFrame]:
-        """m completed tables, to analyse one by one and combine with `evaluation.pool`.
+        """Draw several completed tables, so that an analysis can allow for what is missing.
 
-        Real cells are kept. Holes are drawn on the levels and inside the bounds, each table from
-        a refit that allows for the error of the fit. With "kalman", attributes that are numbers or
-        have a few categories are in the model too. With `groups`, as in `fit`, whole groups are
-        resampled.
+        This is multiple imputation: analyse each table as if it were whole, and combine the results
+        with `evaluation.pool`. Holes are drawn on the levels and inside the bounds. Each table
+        comes from a fit to resampled rows, so that the tables also differ by the error of the fit.
+
+        Args:
+            m: How many tables to draw.
+            seed: It fixes the draws. A larger `m` adds tables, and leaves the first as they were.
+            method: A method that has intervals. "kalman" also learns from attributes that are
+                numbers or have a few categories. Any other weakens associations, and warns of it.
+            groups: As in `fit`. Whole groups are resampled.
+            progress: Whether to show a progress bar.
+
+        Returns:
+            A list of `m` frames that are laid out as `matrix`, and keep its real cells exactly.
+
+        Examples:
+            >>> from skillinfer import datasets
+            >>> table = datasets.onet().matrix.iloc[:, :5].copy()
+            >>> table.iloc[::10, 0] = np.nan
+            >>> tables = Population.from_dataframe(table, bounds=(0, 1)).impute(3)
+            >>> [int(each.iloc[:, 0].count()) for each in (table, *tables)]
+            [804, 894, 894, 894]
         """
         from skillinfer.imputation import impute
 
@@ -463,12 +672,17 @@ class Population(HasFits):
     def careless(
         self, frame: pd.DataFrame | None = None, *, progress: bool = False
     ) -> pd.DataFrame:
-        """Screen these respondents, or the table's own, for careless answering.
+        """Screen respondents for answering at random, or with one answer throughout.
 
-        The columns are answered; random and constant, the log likelihood ratios of answering at
-        random and of one answer throughout, against answering attentively; score, for either;
-        careless, a flag that about 1% of attentive respondents get; and its reason. With fewer
-        than five answers the scores are NaN.
+        Args:
+            frame: New respondents' answers, as in `predict`; by default the table's own.
+            progress: Whether to show a progress bar.
+
+        Returns:
+            A frame with a row for each respondent. `answered` counts the answers. `random` and
+            `constant` are the log likelihood ratios of those two ways against attentive answering,
+            and `score` is that of either; all three are NaN under five answers. `careless` is a
+            flag, which up to about 1% of attentive respondents get too, and `reason` names the way.
         """
         return screen(self._data, frame, progress=progress)
 
@@ -486,21 +700,38 @@ class Population(HasFits):
         noise: PerFeature | None = None,
         method: MethodLike = "kalman",
     ) -> Plan:
-        """Choose the features that leave the least uncertainty about a new entity.
+        """Choose the features whose measurement leaves the least uncertainty about a new entity.
+
+        Give `k`, `budget` or both.
 
         Args:
-            k: How many, the required ones included.
+            k: How many features to choose, the required ones included.
             budget: The most that they may cost together.
-            costs: Of each feature. Under a budget, one without a cost is passed over.
+            costs: Each feature's cost: one number, a mapping, or one number for each. Under a
+                budget, a feature without a cost is passed over.
             candidates: The features that may be chosen; by default all.
-            required: Features that the plan must hold.
-            min_support: Pass over candidates that fewer entities have.
-            min_per_scale: The fewest items from each target, or else from each of the
-                instrument's scales.
-            targets: Features, or named weighted means, to be certain of; by default all features.
-            noise: The standard deviation of a measurement. With "stderr", it is the table's
-                standard errors, and a feature earns nothing for revealing its own noise.
-            method: Whose covariance to choose by. One that has none uses kalman's.
+            required: The features that the plan must hold.
+            min_support: Candidates that fewer known entities have are passed over.
+            min_per_scale: The fewest items to take from each target, or without targets from each
+                of the instrument's scales.
+            targets: What to be certain of, in any form that `predict` takes; by default all
+                features.
+            noise: As in `profile`. With "stderr", a feature earns nothing for revealing its own
+                noise.
+            method: The method whose covariance to choose by. One that has none uses kalman's.
+
+        Returns:
+            A `Plan`. Its figures are what the model expects; `validation.evaluate_selection` tests
+            them on held-out entities.
+
+        Examples:
+            >>> from skillinfer import datasets
+            >>> plan = datasets.onet().select(3)
+            >>> plan.table[["feature", "uncertainty_left"]].round(2)
+                                            feature  uncertainty_left
+            0        Ability:Multilimb Coordination              0.66
+            1               Skill:Critical Thinking              0.53
+            2  Knowledge:Engineering and Technology              0.46
         """
         if k is None and budget is None:
             raise ValueError("select needs k, a budget, or both")

@@ -55,18 +55,36 @@ _observation = partial(tuple.__new__, Observation)
 
 @dataclass(frozen=True)
 class MatchScore:
-    """A weighted mean of an entity's features, under the joint posterior."""
+    """A weighted mean of one entity's features, as `Profile.match_score` estimates it.
+
+    Attributes:
+        score: The expected value of the weighted mean, in the table's units.
+        std: Its standard deviation, which allows for how the features' errors go together.
+        ci_lower: The lower end of its interval.
+        ci_upper: The upper end of its interval.
+        p_above_threshold: The chance that it is above the threshold; None without one.
+    """
 
     score: float
     std: float
     ci_lower: float
     ci_upper: float
-    #: None without a threshold.
     p_above_threshold: float | None
 
 
 class Profile:
-    """Made by `Population.profile`. Values go in and come out in the table's units."""
+    """What is known of one new entity: its measurements, and what they imply of the rest.
+
+    `Population.profile` makes one. Unlike a population it changes: `observe`, `observe_many` and
+    `forget` update it and return it, so that calls can be chained. Values go in and come out in the
+    table's units.
+
+    Examples:
+        >>> from skillinfer import datasets
+        >>> profile = datasets.onet().profile()
+        >>> profile.observe_many({"Skill:Programming": 0.5, "Skill:Writing": 0.6})
+        Profile(2 of 120 features observed, method='kalman')
+    """
 
     def __init__(
         self,
@@ -94,39 +112,62 @@ class Profile:
         self._record(tuple(observations))
 
     def observe(self, feature: Hashable, value: float, noise: float | None = None) -> Self:
-        """Take in a measurement whose error has the standard deviation `noise`."""
+        """Take in one measurement. If a feature is measured twice, both count.
+
+        It warns if the value makes the entity unlike the table's, or seems to be in another unit.
+
+        Args:
+            feature: The feature's label.
+            value: What was measured. It must lie within the feature's bounds and on its levels.
+            noise: The standard deviation of this measurement's error, in place of the profile's.
+                0 makes it exact.
+
+        Returns:
+            This profile, updated.
+
+        Examples:
+            >>> from skillinfer import datasets
+            >>> profile = datasets.onet().profile()
+            >>> round(profile.std("Skill:Speaking"), 2)
+            0.18
+            >>> round(profile.observe("Skill:Writing", 0.6).std("Skill:Speaking"), 2)
+            0.1
+        """
         return self._add([(feature, value)], noise)
 
     def observe_many(self, observations: Mapping[Any, float] | pd.Series[Any]) -> Self:
-        """Take in several measurements: all of them, or none if one is faulty."""
+        """Take in a mapping or a Series of measurements, and return this profile.
+
+        If one of them is faulty, none is taken.
+        """
         if not isinstance(observations, (dict, Mapping, pd.Series)):
             raise ValueError("observe_many takes a mapping or a Series from features to values")
         return self._add(observations.items(), None)
 
     def forget(self, feature: Hashable) -> Self:
-        """Drop every measurement of a feature."""
+        """Drop every measurement of a feature, and return this profile."""
         position = self._data.features.position(feature)
         return self._record(tuple(o for o in self._observations if o.position != position))
 
     @property
     def observed(self) -> pd.Series[float]:
-        """The observed values, in the order given. Repeats are averaged by their precision."""
+        """A Series of the observed values, in their order. Repeats are averaged by precision."""
         order = list(dict.fromkeys(o.position for o in self._observations))
         return pd.Series(self._row[0, order], self._data.features.index.take(order))
 
     @property
     def novelty(self) -> float:
-        """How unlike the table's the observed values are. Above 1 the entity is `outside`."""
+        """How unlike the table's entities this one is, by its values. Above 1 it is `outside`."""
         return self._novelty.score
 
     @property
     def outside(self) -> bool:
-        """Whether the entity lies outside what the table knows."""
+        """Whether the entity lies outside what the table knows, so that predictions extrapolate."""
         return self._novelty.is_outside
 
     @property
     def outside_reason(self) -> str:
-        """The words "too strong", "too weak" or "contradictory"; empty if it is inside."""
+        """Why it is outside: "too strong", "too weak" or "contradictory". Empty if it is not."""
         return self._novelty.reason
 
     @property
@@ -136,12 +177,12 @@ class Profile:
 
     @property
     def mu(self) -> Floats:
-        """The method's own mean. Unlike `mean()`, kalman's may lie outside the bounds."""
+        """The method's own means, as an array. Unlike `mean()`, kalman's may pass the bounds."""
         return np.array(self._prediction.mean[0])
 
     @property
     def Sigma(self) -> Floats:
-        """The posterior covariance, as a matrix. It is refused above 10,000 features."""
+        """The errors' covariance, features × features. Above 10,000 features it is refused."""
         check_matrix(len(self._data.features))
         return self._prediction.covariance(0)
 
@@ -150,7 +191,7 @@ class Profile:
     @overload
     def mean(self, feature: Hashable) -> float: ...
     def mean(self, feature: Hashable = None) -> pd.Series[float] | float:
-        """The predicted value of every feature, or of one."""
+        """Return the predicted value of one feature, or a Series of every feature's."""
         means, bounds = self._prediction.mean, self._data.bounds
         if feature is None:
             return self._series(bounds.clip(means[0]), "mean")
@@ -163,7 +204,7 @@ class Profile:
     @overload
     def std(self, feature: Hashable) -> float: ...
     def std(self, feature: Hashable = None) -> pd.Series[float] | float:
-        """The posterior standard deviation of every feature, or of one."""
+        """Return the standard deviation of one feature's prediction, or a Series of every one's."""
         stds = self._where_known(self._prediction.std)[0]
         if feature is None:
             return self._series(stds, "std")
@@ -172,9 +213,24 @@ class Profile:
     def predict(
         self, feature: Hashable = None, level: float = 0.95, *, targets: TargetsLike | None = None
     ) -> pd.DataFrame:
-        """The columns feature, mean, std, ci_lower and ci_upper, for every feature or for one.
+        """Predict the features, with intervals, from what has been observed so far.
 
-        With `targets`, it has a row for each of those, as `Predictions.to_frame` gives it.
+        Args:
+            feature: One feature to predict; by default all, the observed ones included.
+            level: The chance that an interval is meant to hold the true value.
+            targets: What to predict in place of the features, as in `Population.predict`.
+
+        Returns:
+            A frame with the columns `feature`, `mean`, `std`, `ci_lower` and `ci_upper`. With
+            `targets` the first is `target`, and scale scores have the further columns that
+            `Predictions.to_frame` gives them.
+
+        Examples:
+            >>> from skillinfer import datasets
+            >>> profile = datasets.onet().profile().observe("Skill:Writing", 0.6)
+            >>> profile.predict("Skill:Speaking", level=0.9).round(2)
+                      feature  mean  std  ci_lower  ci_upper
+            0  Skill:Speaking  0.61  0.1      0.45      0.78
         """
         if targets is not None:
             if feature is not None:
@@ -194,16 +250,25 @@ class Profile:
         return labelled_columns(features.flat[wanted], numbers[:, wanted], _PREDICTED)
 
     def probabilities(self) -> pd.DataFrame:
-        """As `Predictions.probabilities`. The entity is the profile's name, or else 0."""
+        """Return the chance of each level of each discrete feature that has not been observed.
+
+        The frame is that of `Predictions.probabilities`. Its entity is the profile's name, or 0.
+        """
         return self._as_batch(None).probabilities()
 
     def explain(self, *, targets: TargetsLike | None = None, n_relatives: int = 5) -> Explanation:
-        """As `Predictions.explain`, for the features not observed, or for `targets`."""
+        """Say what the name and attributes added to a prediction, as `Predictions.explain` does.
+
+        It covers the features that have not been observed, or else the `targets`.
+        """
         found = self._as_batch(targets).explain(n_relatives=n_relatives)
         return Explanation(found.sources.droplevel("entity"), found.relatives.droplevel("entity"))
 
     def most_uncertain(self, k: int = 5) -> pd.DataFrame:
-        """The k rows of `predict` with the largest std. `suggest` also allows for redundancy."""
+        """Return the `k` rows of `predict` with the largest `std`.
+
+        To choose what to measure, use `suggest`, which allows for what features say of each other.
+        """
         ordered = self.predict().sort_values("std", ascending=False, kind="stable")
         return ordered.head(check_count(k, "k")).reset_index(drop=True)
 
@@ -220,9 +285,23 @@ class Profile:
         targets: TargetsLike | None = None,
         noise: PerFeature | None = None,
     ) -> Plan:
-        """The best next observations: one, unless `k` or `budget` allows more.
+        """Choose what to measure next, given what has been observed.
 
-        The options are those of `Population.select`; `budget` is what is left to spend.
+        The options that are not listed here are those of `Population.select`.
+
+        Args:
+            k: How many further features to choose. By default one, or all that a budget buys.
+            budget: What is left to spend. An observed feature is neither chosen nor paid again.
+            noise: That of the coming measurements; by default the profile's.
+
+        Returns:
+            A `Plan`, whose `uncertainty_left` is a share of the present uncertainty.
+
+        Examples:
+            >>> from skillinfer import datasets
+            >>> profile = datasets.onet().profile().observe("Skill:Writing", 0.6)
+            >>> profile.suggest(2).features
+            ['Ability:Multilimb Coordination', 'Knowledge:Engineering and Technology']
         """
         features = self._data.features
         default = 1 if budget is None else len(features)
@@ -251,9 +330,27 @@ class Profile:
     def match_score(
         self, weights: PerFeature, threshold: float | None = None, level: float = 0.95
     ) -> MatchScore:
-        """A weighted mean of the features; weights are divided by their absolute sum.
+        """Estimate a weighted mean of the features, such as those that a task needs.
 
-        It ranks entities for one task. For the job that fits an entity, see `nearest`.
+        It serves to compare entities for one task. To find the job that fits one entity, use
+        `nearest`: a weighted mean favours whichever job stresses the entity's highest features.
+
+        Args:
+            weights: A mapping from some features to their weights, or one weight for each. They
+                are divided by the sum of their absolute values.
+            threshold: A value that the weighted mean should be above.
+            level: The chance that the interval is meant to hold the true value.
+
+        Returns:
+            A `MatchScore`. A mean of several features is taken as Gaussian, which is rough for a
+            few yes/no features. A single feature keeps its own distribution.
+
+        Examples:
+            >>> from skillinfer import datasets
+            >>> profile = datasets.onet().profile().observe("Skill:Writing", 0.6)
+            >>> match = profile.match_score({"Skill:Speaking": 2, "Skill:Science": 1}, 0.5)
+            >>> round(match.score, 2), round(match.p_above_threshold, 2)
+            (0.52, 0.6)
         """
         row = mean_weights(weights, self._data.features, "weights")
         level = check_share(level, "level")
@@ -279,7 +376,11 @@ class Profile:
     def nearest(
         self, k: int = 10, *, among: Iterable[Any] | pd.DataFrame | None = None, level: float = 0.95
     ) -> pd.DataFrame:
-        """The k known entities that this one is nearest to. See `Predictions.nearest`."""
+        """Find the `k` known entities that this one is nearest to.
+
+        The arguments and the frame are those of `Predictions.nearest`, without the column `entity`.
+        `level` is that of the distances' intervals.
+        """
         batch = self._as_batch(None, check_share(level, "level"))
         return batch.nearest(k, among=among).drop(columns="entity")
 
@@ -290,12 +391,24 @@ class Profile:
         lower_is_better: Iterable[Any] | None = None,
         level: float = 0.95,
     ) -> pd.DataFrame:
-        """The gap to each required value, widest first. See `Predictions.shortfalls`."""
+        """Find how far the entity falls short of each required value, with the widest gap first.
+
+        The arguments and the frame are those of `Predictions.shortfalls`, without the column
+        `entity`. `level` is that of the intervals.
+        """
         batch = self._as_batch(None, check_share(level, "level"))
         return batch.shortfalls(required, lower_is_better=lower_is_better).drop(columns="entity")
 
     def sample(self, n: int = 1, seed: int | None = None) -> pd.DataFrame:
-        """Whole profiles drawn from the joint posterior, one to a row, inside the bounds."""
+        """Draw whole profiles that the entity might have, with the features' errors correlated.
+
+        Args:
+            n: How many to draw.
+            seed: It fixes the draws; without one they differ from call to call.
+
+        Returns:
+            A frame of draws × features, inside the bounds.
+        """
         from scipy.special import ndtr
 
         check_cells(check_count(n, "n"), len(self._data.features))
@@ -307,11 +420,15 @@ class Profile:
         return pd.DataFrame(draws, columns=self._data.features.index)
 
     def copy(self) -> Self:
-        """A profile with the same observations, which can go its own way."""
+        """Return a profile with the same observations, which can change without affecting this."""
         return copy.copy(self)
 
     def to_json(self, path: str | os.PathLike[str] | None = None) -> str:
-        """The profile and its model as JSON text, also written to `path` if given."""
+        """Return the profile and its model as JSON text, and also write that to `path` if given.
+
+        With a method that looks up known entities ("adaptive", "informed" or "knn"), the text
+        includes the table's rows and attributes. A method of your own cannot be stored.
+        """
         if not self._method.is_built_in:
             raise ValueError(
                 "only a profile with a built-in method can be saved; keep `observed` instead"
@@ -331,7 +448,7 @@ class Profile:
 
     @classmethod
     def from_json(cls, source: str | os.PathLike[str]) -> Profile:
-        """A profile from the text that `to_json` returned, or from the file that it wrote."""
+        """Restore a profile from the text that `to_json` returned, or the file that it wrote."""
         stored = profile_json.load(source)
         fits, method = Fits.restored(stored.population), stored.method
         if method in BUILT_IN:

@@ -64,9 +64,24 @@ class Scale(dict[Hashable, int]):
 
 
 class Scales(Mapping[str, Scale]):
-    """Made by `Population.scales`, to be passed as `targets`.
+    """A questionnaire's scales, with their keys. `Population.scales` makes them.
 
-    It maps each scale to its items, with 1, or −1 for a reversed one; that is a target too.
+    Passed as `targets`, they are scored as the questionnaire's manual would: a reversed item is
+    turned round, and an answer that was given counts as it is. They are also a mapping from each
+    scale's name to its items, with 1, or −1 for a reversed one. One such entry is a target too.
+
+    Examples:
+        >>> from skillinfer import Population
+        >>> answers = pd.DataFrame({"relaxed": [1, 2, 3, 4, 5] * 4, "tense": [5, 3, 4, 1, 2] * 4})
+        >>> items = pd.DataFrame({"feature": list(answers), "scale": "calm", "reversed": [0, 1]})
+        >>> pop = Population.from_dataframe(answers, levels=range(1, 6), instrument=items)
+        >>> scales = pop.scales()
+        >>> scales["calm"]
+        {'relaxed': 1, 'tense': -1}
+        >>> scales.scores(answers.head(2))
+           calm
+        0   1.0
+        1   2.5
     """
 
     def __init__(self, data: Dataset, names: Iterable[str] | None, score: str) -> None:
@@ -97,9 +112,13 @@ class Scales(Mapping[str, Scale]):
         self._scoring = Scoring(reversal, divisor, tuple(norms))
 
     def scores(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Plain scores, with no inference: NaN where an item of the scale has no answer.
+        """Score answers as they stand, with no inference.
 
-        Columns that are no feature are passed over.
+        Args:
+            table: A row for each respondent. Columns that are no feature are passed over.
+
+        Returns:
+            A frame of respondents × scales, with NaN where an item of the scale has no answer.
         """
         check_frame(table, "table")
         answers = table.loc[:, table.columns.isin(self._features.index)]

@@ -34,19 +34,33 @@ _ENOUGH_SUPPORT = 30
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Plan:
-    """Features to measure: the required ones first, then the most informative first."""
+    """The features to measure, as `Population.select` and `Profile.suggest` choose them.
+
+    Attributes:
+        features: Their labels: the required ones first, and then the most informative first.
+        table: A frame with a row for each `step`. It has the `feature`, its `cost`, the
+            `total_cost` so far, `uncertainty_left` (the share of the variance that the model
+            expects to remain) and `n_entities` (how many known entities have the feature). Where
+            they are known, it also has `stderr` (the feature's typical standard error),
+            `description`, and the `scale` that the feature is in, with whether it is `reversed`.
+        unpriced: The candidates that a budget had to pass over, because their cost is unknown.
+
+    Examples:
+        >>> from skillinfer import datasets
+        >>> costs = {"Skill:Writing": 2, "Skill:Repairing": 3, "Ability:Stamina": 4}
+        >>> plan = datasets.onet().select(budget=5, costs=costs, candidates=list(costs))
+        >>> plan.table[["feature", "total_cost", "uncertainty_left"]].round(2)
+                   feature  total_cost  uncertainty_left
+        0    Skill:Writing         2.0              0.69
+        1  Skill:Repairing         5.0              0.57
+    """
 
     features: list[Hashable]
-    #: A row for each step: feature, cost, total_cost, uncertainty_left (a share of the variance
-    #: before the first step) and n_entities (how many of the table's entities have the feature).
-    #: If the table has them, also stderr (the feature's typical one) and description; and scale
-    #: and reversed, of the targets that are means of several features or else of the instrument.
     table: pd.DataFrame
-    #: The candidates that a budget had to pass over, because their cost is unknown.
     unpriced: list[Hashable]
 
     def blocks(self, *, full_wording: bool = False) -> list[Block]:
-        """The plan as the command and the page show it."""
+        """Return the plan as a sentence and a table, as the command and the report show it."""
         table = self.table.assign(uncertainty_left=self.table["uncertainty_left"].map(percent))
         shown = _in_words(table.dropna(axis="columns", how="all"), full_wording)
         return [

@@ -29,14 +29,27 @@ __all__ = ["ProfileImputer"]
 
 
 class ProfileImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Fill each NaN with its predicted mean, and leave the other cells as they are.
+    """A scikit-learn transformer that fills each NaN with its predicted mean.
 
-    The options are those of `Population.from_dataframe` and `Population.predict`. Mappings are
-    keyed by column name, or by position for an array. A column that was empty in `fit` becomes 0.
-    A method that reads labels takes them from a DataFrame's index.
+    Other cells stay as they are, and a column that was empty in `fit` is filled with 0. Mappings
+    are keyed by column name, or by position for an array. A method that reads labels takes them
+    from a DataFrame's index; it cannot be given attributes.
+
+    Args:
+        method: A method or its name, as in `Population.fit`.
+        bounds: As in `Population.from_dataframe`.
+        levels: As in `Population.from_dataframe`.
+        noise: As in `Population.profile`.
+        normalize: As in `Population.from_dataframe`.
 
     Attributes:
         population_: The fitted `Population`, which also gives intervals.
+
+    Examples:
+        >>> from skillinfer import datasets
+        >>> X = datasets.onet().matrix[["Skill:Writing", "Skill:Speaking"]].to_numpy()
+        >>> ProfileImputer(method="kalman").fit(X).transform([[0.8, np.nan]]).round(2).tolist()
+        [[0.8, 0.76]]
     """
 
     levels: LevelsLike = None  # for pickles of version 0.1
@@ -60,6 +73,7 @@ class ProfileImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # 
         self.normalize = normalize
 
     def fit(self, X: ArrayLike | pd.DataFrame, y: object = None) -> Self:
+        """Learn from `X`, which may have holes, and return the imputer. `y` is ignored."""
         table = self._table(X, reset=True, ensure_min_samples=2)
         # scikit-learn keeps only names that are text. Keys that name no column are positions.
         self._columns = X.columns if isinstance(X, pd.DataFrame) else None
@@ -80,6 +94,7 @@ class ProfileImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # 
         return self
 
     def transform(self, X: ArrayLike | pd.DataFrame) -> Floats:
+        """Return `X` as an array with its holes filled. Its columns must be those of `fit`."""
         check_is_fitted(self)
         table, features = self._table(X, reset=False), self.population_.feature_names
         fitted = self._columns

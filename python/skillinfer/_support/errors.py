@@ -28,11 +28,17 @@ class _NamesOptions(Exception):
 
 
 class DataWarning(_NamesOptions, UserWarning):
-    """Something in the data may make a result misleading."""
+    """The warning that something in the data may make a result misleading.
+
+    Its `options` are the keyword arguments that the message names, as the fault or as the remedy.
+    """
 
 
 class OptionError(_NamesOptions, ValueError):
-    """Bad input that an option caused, or that an option would settle."""
+    """The `ValueError` for bad input that an option caused, or that an option would settle.
+
+    Its `options` are the keyword arguments that the message names.
+    """
 
 
 def warn(*parts: str | Option) -> None:

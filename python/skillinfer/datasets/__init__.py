@@ -1,4 +1,7 @@
-"""Public populations that work offline. README.md in this folder gives origin and licence."""
+"""Public populations that come with the package, and work offline.
+
+The file README.md beside them has each one's origin and licence in full.
+"""
 
 from __future__ import annotations
 
@@ -26,26 +29,49 @@ _PIAAC_WORDING = {
 
 
 def onet() -> Population:
-    """O*NET 30.2: 894 occupations × 120 importance ratings, scaled to 0–1.
+    """Return O*NET 30.2: 894 occupations × the importance of 120 skills, fields and abilities.
 
-    A modified version of data by the US Department of Labor (CC BY 4.0), which has not endorsed it.
+    The features are 35 skills, 33 knowledge areas and 52 abilities, each min–max scaled to 0–1.
+    The table has a known flaw: 20 Knowledge cells that the source suppresses became 0, such as
+    English Language for Writers and Authors.
+
+    It is a modified version of data by the US Department of Labor (CC BY 4.0), which has not
+    endorsed it.
+
+    Examples:
+        >>> onet().feature_names[:2]
+        ['Skill:Active Learning', 'Skill:Active Listening']
     """
     return _load("onet")
 
 
 def esco() -> Population:
-    """ESCO v1.2.1: 2,999 occupations × 134 skill groups, 1 where a skill is essential.
+    """Return ESCO v1.2.1: 2,999 occupations × 134 skill groups, each 0 or 1.
 
-    A modified version of the European Commission's classification (Decision 2011/833/EU).
+    A cell is 1 if a skill of that group is essential to the occupation. 252 rows are identical to
+    another row, which flatters an evaluation unless such twins are kept together.
+
+    It is a modified version of the European Commission's classification (Decision 2011/833/EU).
+
+    Examples:
+        >>> esco().matrix.shape
+        (2999, 134)
     """
     return _load("esco")
 
 
 def piaac_prior() -> Population:
-    """PIAAC Cycle 2: nine scores of skill and skill use among 2,548 US adults, scaled to 0–1.
+    """Return PIAAC Cycle 2: nine scores of skill and skill use among 2,548 US adults.
 
-    A mean and a covariance without rows, so it can predict and select, but not be evaluated. The
-    data are the OECD's, as summarised in kostadindev/skillinfer (MIT).
+    It is a mean and a covariance without rows, so it can predict and select, but not be evaluated.
+    Each score was min–max scaled to 0–1. The ranges were not published, so a score on PIAAC's own
+    scale cannot be converted. Its `descriptions` say what each feature is.
+
+    The data are the OECD's, as summarised in kostadindev/skillinfer (MIT).
+
+    Examples:
+        >>> round(piaac_prior().profile().observe("literacy", 0.8).mean("numeracy"), 2)
+        0.77
     """
     with (files(__name__) / "piaac_prior.csv").open("rb") as text:
         table = pd.read_csv(text, index_col=0, dtype=str).map(float)

@@ -1,4 +1,8 @@
-"""The built-in methods with their settings, and what is needed to write a method of one's own."""
+"""The built-in methods with their settings, and what is needed to write a method of your own.
+
+Pass a method, or a built-in one's name, wherever a call takes `method` or `methods`. A method of
+your own needs only to follow `Method` and `Model`.
+"""
 
 from skillinfer._table.columns import Columns
 from skillinfer.methods.adaptive import Adaptive

@@ -31,7 +31,21 @@ _WIDE_STATE = ("fills", *_STATE[1:])
 
 @dataclass(frozen=True, kw_only=True)
 class Adaptive(Estimator):
-    """The method "adaptive"."""
+    """The method "adaptive": a blend of global and local predictors, with calibrated intervals.
+
+    The fit hides cells of its own training rows. From those trials it learns how to weight a
+    Gaussian and six predictors that use similar rows, and how wide the errors are. It needs the
+    table's rows, and has no settings.
+
+    Weighting predictors by their held-out errors follows Wolpert (1992), "Stacked generalization".
+
+    Examples:
+        >>> from skillinfer import datasets
+        >>> pop = datasets.onet().replace(features=["Skill:Writing", "Skill:Speaking"])
+        >>> profile = pop.profile(method=Adaptive()).observe("Skill:Writing", 0.8)
+        >>> round(profile.mean("Skill:Speaking"), 1)
+        0.8
+    """
 
     name = "adaptive"
     revision = core.adaptive_revision(False)

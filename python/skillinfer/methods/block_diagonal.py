@@ -35,15 +35,18 @@ _FORMS = (
 
 @dataclass(frozen=True, kw_only=True)
 class BlockDiagonal(FromKalman):
-    """The method "block-diagonal": kalman without the correlations between blocks.
+    """The method "block-diagonal": kalman without the correlations between blocks of features.
 
-    Args:
-        blocks: Lists of features' labels; or a mapping or Series from each block's name to its
+    This baseline shows how much one kind of feature says of another.
+
+    Attributes:
+        blocks: Lists of features' labels; or a mapping or a Series from each block's name to its
             features, or from each feature to its block's name. A feature in no block stands alone.
-            By default the features' categories (what precedes a colon), or else their scales.
+            The default is the features' categories (what precedes a colon), or else their scales.
 
-    >>> BlockDiagonal(blocks={"a": "verbal", "b": "verbal", "c": "spatial"})
-    BlockDiagonal(blocks=(('a', 'b'), ('c',)))
+    Examples:
+        >>> BlockDiagonal(blocks={"a": "verbal", "b": "verbal", "c": "spatial"})
+        BlockDiagonal(blocks=(('a', 'b'), ('c',)))
     """
 
     blocks: Any = None

@@ -17,7 +17,10 @@ __all__ = ["Diagonal"]
 
 @dataclass(frozen=True, kw_only=True)
 class Diagonal(FromKalman):
-    """The method "diagonal": kalman without its correlations."""
+    """The method "diagonal": kalman without its correlations.
+
+    A measurement moves its own feature alone, so this baseline shows what the correlations add.
+    """
 
     name = "diagonal"
 

@@ -47,8 +47,9 @@ class Fitted(ABC):
 class Estimator(ABC):
     """A built-in method's fields are its settings: values that JSON can hold, with defaults."""
 
+    #: What `method=` and the commands call it.
     name: ClassVar[str]
-    #: Raise it whenever results, or the meaning of the state, change by more than rounding.
+    #: It rises whenever results, or the meaning of the state, change by more than rounding.
     revision: ClassVar[int] = 1
     #: Whether it can be saved, and run on threads side by side.
     is_built_in: ClassVar[bool] = True
@@ -67,51 +68,51 @@ class Estimator(ABC):
 
     @property
     def features_named(self) -> Sequence[Hashable]:
-        """The features that its settings name."""
+        """The labels of the features that its settings name."""
         return ()
 
     def without(self, features: Iterable[Hashable]) -> Estimator:
-        """Its settings, for the table without these features."""
+        """Return its settings for the table without these features."""
         return self
 
     @property
     def attributes_read(self) -> Sequence[Hashable] | None:
-        """Those that it is given, and that the table must have; None for all that there are."""
+        """The attributes that it is given, and that the table must have; None for all there are."""
         return ()
 
     @classmethod
     def revision_on(cls, n_rows: int, n_features: int) -> int:
-        """Higher than `revision` if it has since been revised for tables of this shape alone."""
+        """Return `revision`, or more if it was revised for tables of this shape alone."""
         return cls.revision
 
     @abstractmethod
     def fit(self, rows: Floats, *, context: Context) -> Fitted:
-        """As `Method.fit`."""
+        """Learn from plain training rows, as `Method.fit` does. Users call `Population.fit`."""
 
     def restore(self, rows: Floats, state: Mapping[str, Floats], *, context: Context) -> Fitted:
-        """The model whose `state()` this is, if that was not empty."""
+        """Rebuild a fitted model from its stored `state`, if that was not empty."""
         raise NotImplementedError
 
     @property
     def settings(self) -> dict[str, Any]:
-        """Those that are not at their defaults, so that a new one renames nothing stored."""
+        """The settings that are not at their defaults, so a new one renames nothing stored."""
         values = ((each, getattr(self, each.name)) for each in fields(self))
         return {each.name: value for each, value in values if value != each.default}
 
     @property
     def label(self) -> str:
-        """Such as "knn" or "knn(k=5)"."""
+        """Its name with its settings, as results show it: "knn", or "knn(k=5)"."""
         settings = ", ".join(f"{name}={value!r}" for name, value in self.settings.items())
         return f"{self.name}({settings})" if settings else self.name
 
     def identity(self) -> object:
-        """What a checkpoint knows it by."""
+        """Return what a checkpoint knows it by."""
         return self.label
 
     def detached(self) -> Estimator:
-        """One that later changes to a user's object do not reach."""
+        """Return a method that later changes to a user's object do not reach."""
         return self
 
     def cache_key(self) -> Hashable:
-        """Equal for two methods if one's model can serve for the other."""
+        """Return a key that is equal for two methods if one's model can serve for the other."""
         return self

@@ -32,7 +32,7 @@ class FromKalman(Estimator):
 
     @abstractmethod
     def derive(self, gaussian: Gaussian, rows: Floats, context: Context) -> Fitted:
-        """`rows` is empty for a population that has only a covariance."""
+        """Make its model from kalman's. `rows` is empty for a population with only a covariance."""
 
 
 @dataclass(frozen=True, eq=False)

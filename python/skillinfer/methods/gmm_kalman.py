@@ -38,7 +38,15 @@ _STATE = ("weights", "means", "covariances", "inflation")
 
 @dataclass(frozen=True, kw_only=True)
 class GmmKalman(FromKalman):
-    """The method "gmm-kalman": a mixture of up to `n_components` Gaussians. One is kalman."""
+    """The method "gmm-kalman": a mixture of Gaussians, for a table whose rows form clusters.
+
+    Each component is conditioned as kalman is, and weighted by how well it explains the observed
+    values. It takes up to 1,000 features. The fit is that of Dempster, Laird and Rubin (1977),
+    "Maximum likelihood from incomplete data via the EM algorithm", with shrunk covariances.
+
+    Attributes:
+        n_components: The most Gaussians, up to 100. A small table gets fewer, and one is kalman.
+    """
 
     n_components: int = 3
 

@@ -32,9 +32,19 @@ __all__ = ["Informed"]
 
 @dataclass(frozen=True, kw_only=True)
 class Informed(Estimator):
-    """The method "informed"."""
+    """The method "informed": adaptive, revised by known entities of like name and attributes.
 
-    #: The attributes to read beside the names.
+    The fit learns from the table how much a likeness is worth, so labels that say nothing get no
+    weight. Give a new entity's name and attributes to `Population.profile` or `Population.predict`.
+
+    Attributes:
+        attributes: The names of the table's attributes to read, beside the entities' labels.
+
+    Examples:
+        >>> Informed(attributes=["params", "date"]).label
+        "informed(attributes=('params', 'date'))"
+    """
+
     attributes: Sequence[Hashable] = ()
 
     name = "informed"

@@ -29,7 +29,21 @@ _CELLS_WORTH_A_THREAD = 4000
 
 @dataclass(frozen=True, kw_only=True)
 class Kalman(Estimator):
-    """The method "kalman". Its covariance is the population's."""
+    """The method "kalman": one Gaussian, conditioned on the observed values. It is the default.
+
+    Its mean and covariance are the population's, and it has no settings of its own. It is quick and
+    needs no rows, but its predictions are linear, and its intervals do not depend on the values.
+
+    The update is that of Kalman (1960), "A new approach to linear filtering and prediction
+    problems". The shrinkage is that of Ledoit and Wolf (2004), "A well-conditioned estimator for
+    large-dimensional covariance matrices".
+
+    Examples:
+        >>> from skillinfer import datasets
+        >>> profile = datasets.onet().profile(method=Kalman()).observe("Skill:Writing", 0.8)
+        >>> round(profile.mean("Skill:Speaking"), 2)
+        0.76
+    """
 
     name = "kalman"
     needs_rows = False

@@ -19,10 +19,20 @@ __all__ = ["Knn"]
 
 @dataclass(frozen=True, kw_only=True)
 class Knn(Estimator):
-    """The method "knn": the `k` nearest rows.
+    """The method "knn": a mean of the nearest rows, weighted by inverse distance.
 
-    >>> Knn(k=5).label
-    'knn(k=5)'
+    It gives no intervals. It follows Troyanskaya et al. (2001), "Missing value estimation methods
+    for DNA microarrays".
+
+    Attributes:
+        k: How many rows to take.
+
+    Examples:
+        >>> from skillinfer import datasets
+        >>> profile = datasets.onet().profile(method=Knn(k=5))
+        >>> seen = {"Skill:Writing": 0.8, "Skill:Science": 0.3, "Skill:Programming": 0.1}
+        >>> round(profile.observe_many(seen).mean("Skill:Speaking"), 2)
+        0.78
     """
 
     k: int = 10

@@ -19,9 +19,19 @@ __all__ = ["Pmf"]
 
 @dataclass(frozen=True, kw_only=True)
 class Pmf(FromKalman):
-    """The method "pmf": kalman with its correlations cut to `rank` factors.
+    """The method "pmf": kalman with its correlations cut to a few factors, as a baseline.
 
-    Each feature keeps its whole variance: what the factors leave is its own.
+    Each feature keeps its whole variance: what the factors leave is its own. The factors are those
+    of Tipping and Bishop (1999), "Probabilistic principal component analysis".
+
+    Attributes:
+        rank: How many factors to keep.
+
+    Examples:
+        >>> from skillinfer import datasets
+        >>> profile = datasets.onet().profile(method=Pmf(rank=2)).observe("Skill:Writing", 0.8)
+        >>> round(profile.mean("Skill:Speaking"), 2)
+        0.75
     """
 
     rank: int = 10

@@ -32,9 +32,14 @@ _DECLARED_BY = {
 
 
 class CellScores(NamedTuple):
-    """A value for each cell whose truth is not NaN."""
+    """A distribution's scores: arrays of entities × features, read where the truth is not NaN.
 
-    #: 1 if the truth lies in the central 90% interval, else 0.
+    Attributes:
+        covered: 1 if the truth lies in the central 90% interval, and 0 if not.
+        log_likelihood: The logarithm of the density, or of the mass, at the truth.
+        crps: The continuous ranked probability score, in the table's units.
+    """
+
     covered: Floats
     log_likelihood: Floats
     crps: Floats
@@ -47,7 +52,15 @@ def source_of(attribute: Hashable) -> Hashable:
 
 
 class Prediction:
-    """A point prediction. A subclass adds what it knows of the distribution."""
+    """What a `Model` predicts for a batch. This class has means alone.
+
+    For intervals, return a `GaussianPrediction`, or a subclass that defines `std`, `quantile`,
+    `cdf` and `cell_scores`. One that also defines `covariance` has a joint distribution. The
+    `has_` attributes follow from what a subclass defines.
+
+    Args:
+        mean: The predicted values, entities × features.
+    """
 
     #: Whether it has `std`, `quantile`, `cdf` and `cell_scores`.
     has_spread: bool = False
@@ -55,12 +68,13 @@ class Prediction:
     has_covariance: bool = False
     #: Whether it has a `combined_std` of its own, which needs no `covariance`.
     has_combined_std: bool = False
-    #: The features whose log likelihood is of a probability mass and not a density, if any.
+    #: For each feature, whether its log likelihood is of a probability mass and not a density.
     is_mass: Bools | None = None
-    #: Whose intervals for long means are too narrow on this wide table, for the warning.
+    #: What a warning calls the method, if its intervals for means of many features are too narrow.
     narrow_sums_of: str | None = None
 
     def __init__(self, mean: ArrayLike) -> None:
+        #: The predicted values, entities × features.
         self.mean: Floats = np.asarray(mean, dtype=np.float64)
 
     def __init_subclass__(cls, **options: Any) -> None:
@@ -73,21 +87,23 @@ class Prediction:
 
     @property
     def std(self) -> Floats:
+        """Each cell's standard deviation, entities × features."""
         _lacks("intervals")
 
     def quantile(self, p: float | Floats) -> Floats:
-        """Each cell's quantile; an array `p` is broadcast against the batch."""
+        """Return each cell's quantile at `p`. An array is broadcast against the batch."""
         _lacks("intervals")
 
     def cdf(self, values: Floats) -> Floats:
+        """Return each cell's chance of lying at or below its entry in `values`."""
         _lacks("intervals")
 
     def cell_scores(self, truth: Floats, threads: int) -> CellScores | None:
-        """None for a point prediction."""
+        """Score each cell against `truth`, as `CellScores`; None without a distribution."""
         return None
 
     def mean_scores(self, truth: Floats, scale: Floats, threads: int) -> Floats | None:
-        """Each entity's mean cell scores, as they would be on value / scale."""
+        """Average each entity's cell scores, as they would be on values divided by `scale`."""
         cells = self.cell_scores(truth, threads)
         if cells is None:
             return None
@@ -96,11 +112,11 @@ class Prediction:
         return core.mean_cell_scores(truth, *cells, scale, log_shift, threads)
 
     def covariance(self, row: int) -> Floats:
-        """One entity's joint covariance, features × features."""
+        """Return the joint covariance of the entity in this row, features × features."""
         _lacks("joint distribution")
 
     def combined_std(self, weights: Floats) -> Floats:
-        """The std of weighted sums of the features, entities × rows of `weights`."""
+        """Return the standard deviations of weighted sums, entities × rows of `weights`."""
         stds = [std_of_sums(weights, joint_of(self, row)) for row in range(len(self.mean))]
         return np.reshape(stds, (len(self.mean), len(weights)))
 
@@ -124,7 +140,18 @@ class Explains(ABC):
 
 
 class GaussianPrediction(Prediction):
-    """A Gaussian for each cell. `covariance(row)`, if given, makes it a joint one."""
+    """A prediction that is a Gaussian in each cell.
+
+    Args:
+        mean: The predicted values, entities × features.
+        std: Their standard deviations, in any shape that broadcasts to that.
+        covariance: A function from a row's number to its covariance, features × features. With it,
+            weighted means get intervals, and features can be chosen by this method.
+
+    Examples:
+        >>> GaussianPrediction([[10, 20]], std=[1, 2]).quantile(0.975).round(2).tolist()
+        [[11.96, 23.92]]
+    """
 
     has_spread, has_covariance = True, False
 
@@ -138,6 +165,7 @@ class GaussianPrediction(Prediction):
 
     @property
     def std(self) -> Floats:
+        """Each cell's standard deviation, entities × features."""
         return np.broadcast_to(self._std, self.mean.shape)
 
     def quantile(self, p: float | Floats) -> Floats:
@@ -150,6 +178,7 @@ class GaussianPrediction(Prediction):
             return np.asarray(ndtr((values - self.mean) / self.std))
 
     def cell_scores(self, truth: Floats, threads: int) -> CellScores:
+        """Score each cell against `truth`, as `CellScores`."""
         return CellScores(*core.gaussian_cell_scores(truth, self.mean, self.std, threads))
 
     def covariance(self, row: int) -> Floats:

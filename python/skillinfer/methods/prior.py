@@ -17,7 +17,10 @@ __all__ = ["Prior"]
 
 @dataclass(frozen=True, kw_only=True)
 class Prior(Estimator):
-    """The method "prior": each feature's training mean."""
+    """The method "prior": each feature's mean in the table, whatever has been observed.
+
+    It is the baseline that any other method must beat, and gives no intervals.
+    """
 
     name = "prior"
     needs_rows = False

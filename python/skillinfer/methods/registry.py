@@ -44,10 +44,11 @@ def resolve(method: MethodLike, title: str | None = None) -> Estimator:
 
 
 def named(name: str) -> type[Estimator]:
-    """The built-in method of this name, to be called with its settings.
+    """Return the class of the built-in method with this name, to be called with its settings.
 
-    >>> named("knn")(k=5)
-    Knn(k=5)
+    Examples:
+        >>> named("knn")(k=5)
+        Knn(k=5)
     """
     if name not in BUILT_IN:
         raise ValueError(f"unknown method {name!r}; the built-in ones are {listed(BUILT_IN, 20)}")
