@@ -73,13 +73,7 @@ Array combined_std(const Model& model, const Array& batch, const Array& noise,
   return result.array;
 }
 
-ArrayOf<bool> is_discrete(const Model& model) {
-  const auto levels = model.levels();
-  ArrayOf<bool> discrete(std::ssize(levels));
-  std::transform(levels.begin(), levels.end(), discrete.mutable_data(),
-                 [](const Levels& feature) { return !feature.empty(); });
-  return discrete;
-}
+ArrayOf<bool> is_discrete(const Model& model) { return are_discrete(model.levels()); }
 
 /// The observed batch, and the two arrays that predict returned for it.
 using Cells = std::array<Array, 3>;

@@ -5,6 +5,7 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include <algorithm>
 #include <memory>
 #include <span>
 #include <vector>
@@ -13,6 +14,7 @@
 #include "scores/distribution_scores.hpp"
 #include "skillinfer/execution.hpp"
 #include "skillinfer/view.hpp"
+#include "support/levels.hpp"
 
 namespace skillinfer::bindings {
 
@@ -81,6 +83,13 @@ ArrayOf<T> to_array(std::vector<T> values) {
   const py::capsule owner(owned.get(), [](void* p) { delete static_cast<std::vector<T>*>(p); });
   const std::vector<T>* kept = owned.release();
   return ArrayOf<T>(std::ssize(*kept), kept->data(), owner);
+}
+
+inline ArrayOf<bool> are_discrete(std::span<const Levels> levels) {
+  ArrayOf<bool> discrete(std::ssize(levels));
+  std::transform(levels.begin(), levels.end(), discrete.mutable_data(),
+                 [](const Levels& feature) { return !feature.empty(); });
+  return discrete;
 }
 
 /// Runs work(execution) without the GIL, yet obeying Ctrl-C and the cancellation of worker threads.

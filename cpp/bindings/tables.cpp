@@ -13,11 +13,7 @@ Array summarize(const Array& table, int threads) {
 
 ArrayOf<bool> discrete_columns(const Array& table) {
   const ConstMatrix rows = matrix(table);
-  const auto levels = run(1, [&](const auto&) { return find_levels(rows); });
-  ArrayOf<bool> discrete(std::ssize(levels));
-  std::transform(levels.begin(), levels.end(), discrete.mutable_data(),
-                 [](const Levels& column) { return !column.empty(); });
-  return discrete;
+  return are_discrete(run(1, [&](const auto&) { return find_levels(rows); }));
 }
 
 ArrayOf<std::uint64_t> row_hashes(const Array& table, int threads) {

@@ -1,20 +1,15 @@
 #include <algorithm>
-#include <cstdint>
-#include <fstream>
-#include <map>
 #include <skillinfer/model_file.hpp>
 #include <skillinfer/profile.hpp>
 #include <skillinfer/selection.hpp>
 #include <stdexcept>
 
-#include "check.hpp"
+#include "model_writer.hpp"
 
 using namespace skillinfer;
 using namespace test;
 
 namespace {
-
-using Sections = std::map<std::string, std::string>;
 
 bool all_near(std::span<const double> a, std::span<const double> b, double tolerance = 1e-8) {
   return std::ranges::equal(a, b, [&](double x, double y) { return near(x, y, tolerance); });
@@ -74,41 +69,23 @@ void check_above_the_matrix() {
   CHECK(throws<std::invalid_argument>([&] { select(GaussianView(model).covariance, {}); }));
 }
 
-template <class T>
-std::string bytes_of(const std::vector<T>& values) {
-  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
-}
-
-/// As docs/reference/formats.md has it.
 SavedModel reloaded(const Sections& sections, const LoadOptions& options = {}) {
-  std::ofstream file("wide.skillinfer", std::ios::binary);
-  file << "SKILLINF" << bytes_of<std::uint32_t>({2, static_cast<std::uint32_t>(sections.size())});
-  for (const auto& [name, content] : sections) {
-    std::uint32_t crc = ~0U;
-    for (const char byte : content) {
-      crc ^= static_cast<std::uint8_t>(byte);
-      for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1U) ^ ((crc & 1U) * 0xedb88320U);
-    }
-    file << name << std::string(32 - name.size(), '\0') << bytes_of<std::uint64_t>({content.size()})
-         << bytes_of<std::uint32_t>({~crc}) << content;
-  }
-  file.close();
+  write_model("wide.skillinfer", sections);
   return load_model("wide.skillinfer", options);
 }
 
 void check_the_reader() {
-  Sections sections{
-      {"features", std::string("a\0b\0", 4)},         {"mean", bytes_of<double>({1, 2})},
-      {"diagonal", bytes_of<double>({10, 20})},       {"fit", bytes_of<double>({0.5, 3, 1})},
-      {"table", bytes_of<double>({3, kHole, -1, 8})}, {"row_weight", bytes_of<double>({0.5})},
-      {"factor_rest", bytes_of<double>({4, 5, 6})}};
+  Sections sections{{"features", std::string("a\0b\0", 4)}, {"mean", bytes_of({1, 2})},
+                    {"diagonal", bytes_of({10, 20})},       {"fit", bytes_of({0.5, 3, 1})},
+                    {"table", bytes_of({3, kHole, -1, 8})}, {"row_weight", bytes_of({0.5})},
+                    {"factor_rest", bytes_of({4, 5, 6})}};
   for (const char* name : {"inflation", "lower", "upper", "weights"})
-    sections[name] = bytes_of<double>({1, 1});
+    sections[name] = bytes_of({1, 1});
   const std::vector<double> factor{1, -1, 4, 5, 3, 6};
   CHECK(reloaded(sections).gaussian.low_rank.factor == factor);
   CHECK(reloaded(sections).gaussian.covariance == std::vector<double>{28, 26, 26, 90});
   CHECK(reloaded(sections, {.dense = false}).gaussian.covariance.empty());
-  sections["factor_rest"] = bytes_of<double>({4, 5});
+  sections["factor_rest"] = bytes_of({4, 5});
   CHECK(throws<std::runtime_error>([&] { reloaded(sections); }));
   sections["factor"] = bytes_of(factor);
   CHECK(reloaded(sections).gaussian.low_rank.factor == factor);

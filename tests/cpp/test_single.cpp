@@ -34,17 +34,11 @@ bool is_sum(double actual, std::size_t depth, Term term) {
 /// `product` comes from an earlier call of another size, so that what it left behind would show.
 void check_products(std::size_t rows, std::size_t depth, std::size_t cols, Block& product) {
   const Block left = random_block(rows, depth);
-  const Block upright = random_block(depth, rows);
   const Block right = random_block(depth, cols);
   multiply(left, right, product);
   for (std::size_t i = 0; i < rows; ++i) {
     for (std::size_t j = 0; j < cols; ++j)
       CHECK(is_sum(product(i, j), depth, [&](auto d) { return left(i, d) * right(d, j); }));
-  }
-  multiply_transposed(upright, right, product);
-  for (std::size_t i = 0; i < rows; ++i) {
-    for (std::size_t j = 0; j < cols; ++j)
-      CHECK(is_sum(product(i, j), depth, [&](auto d) { return upright(d, i) * right(d, j); }));
   }
   multiply_symmetric(right, right, product);
   for (std::size_t i = 0; i < cols; ++i) {
@@ -97,7 +91,10 @@ void check_combinations(std::size_t cols) {
 
 Block scatter_of(const Block& rows) {
   Block scatter;
-  multiply_transposed(rows, rows, scatter);
+  multiply_symmetric(rows, rows, scatter);
+  for (std::size_t i = 0; i < scatter.rows(); ++i) {
+    for (std::size_t j = 0; j < i; ++j) scatter(i, j) = scatter(j, i);
+  }
   return scatter;
 }
 

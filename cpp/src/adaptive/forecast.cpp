@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
+#include "support/constants.hpp"
 #include "support/parallel.hpp"
 #include "support/require.hpp"
 #include "support/simd.hpp"
@@ -13,7 +13,7 @@ namespace {
 
 void fill_unknown(Matrix result, ConstMatrix like) {
   require(same_shape(result, like), "the result differs in shape from the argument");
-  std::fill_n(result.data, result.rows * result.cols, std::numeric_limits<double>::quiet_NaN());
+  std::fill_n(result.data, result.rows * result.cols, kNaN);
 }
 
 /// One row's, side by side.

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numbers>
 
 #include "scores/normal.hpp"
+#include "support/constants.hpp"
 #include "support/require.hpp"
 
 namespace skillinfer::adaptive {
@@ -129,10 +129,10 @@ double Masses::tilt(const Offsets& u, double precision) {
   double first = 0.0;
   double second = 0.0;
   double t = 0.0;
-  double too_low = -std::numeric_limits<double>::infinity();
-  double too_high = std::numeric_limits<double>::infinity();
+  double too_low = -kInfinity;
+  double too_high = kInfinity;
   for (int round = 0; round < 100; ++round) {
-    double largest = -std::numeric_limits<double>::infinity();
+    double largest = -kInfinity;
     for (std::size_t l = 0; l < size_; ++l) {
       masses_[l] = (t - 0.5 * precision * u[l]) * u[l];
       largest = std::max(largest, masses_[l]);

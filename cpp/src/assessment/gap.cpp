@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "assessment/goal.hpp"
-#include "assessment/quantiles.hpp"
 
 namespace skillinfer::assessment {
 namespace {

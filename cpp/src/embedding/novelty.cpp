@@ -41,8 +41,6 @@ void NoveltyJudge::factor(std::size_t count) {
   const GaussianView prior = model_.gaussian;
   const auto [diagonal, shared] = prior.low_rank;
   const Matrix block{block_.data(), count, count};
-  std::array<std::int32_t, kMostWhitened> every{};
-  std::iota(every.begin(), every.end(), 0);
   std::array<double, kMostWhitened> noise{};
   for (std::size_t a = 0; a < count; ++a) {
     const std::size_t i = used_[a].feature;
@@ -55,7 +53,7 @@ void NoveltyJudge::factor(std::size_t count) {
     if (prior.is_low_rank()) block(a, a) += diagonal[i];
     noise[a] = used_[a].noise;
   }
-  cholesky_.factor(block, Indices(every).first(count), noise, {});
+  cholesky_.factor_leading(block, count, noise, {});
 }
 
 // The levels and the misfit are those of whitening.hpp.

@@ -57,10 +57,7 @@ AdaptiveModel::AdaptiveModel(const std::filesystem::path& path, const Execution&
 std::span<const std::string> AdaptiveModel::features() const { return parts_->domain.names; }
 
 std::size_t AdaptiveModel::index_of(std::string_view feature) const {
-  const auto found = std::find(features().begin(), features().end(), feature);
-  if (found == features().end())
-    throw std::invalid_argument("unknown feature " + std::string(feature));
-  return static_cast<std::size_t>(found - features().begin());
+  return index_among(features(), feature);
 }
 
 std::span<const double> AdaptiveModel::default_noise() const { return parts_->noise; }

@@ -1,7 +1,6 @@
 #include "gaussian/expectation.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <tuple>
 
 #include "linalg/mirror.hpp"
@@ -28,8 +27,7 @@ std::span<double> cells_of(Eigen::MatrixXd& matrix) {
 }  // namespace
 
 Expectation::Expectation(const Standardised& table, const Execution& execution)
-    : table_(table), execution_(execution), all_(table.cols()) {
-  std::iota(all_.begin(), all_.end(), 0);
+    : table_(table), execution_(execution) {
   const auto size = static_cast<Index>(table.cols());
   complete_ = {Eigen::VectorXd::Zero(size), Eigen::MatrixXd::Zero(size, size)};
   GramSum complete(table.cols());
@@ -208,7 +206,7 @@ void Expectation::add_sparse_sums(const StepModel& model, Moments& moments) {
 
 bool Expectation::compute(const Eigen::VectorXd& mean, const Eigen::MatrixXd& covariance,
                           Moments& moments) {
-  whole_.factor(view(covariance), all_, {}, execution_);
+  whole_.factor_leading(view(covariance), table_.cols(), {}, execution_);
   if (!whole_.is_definite()) return false;
   const StepModel model{mean, view(covariance),
                         dense_below_ > 0 ? whole_.invert(execution_) : ConstMatrix{}};

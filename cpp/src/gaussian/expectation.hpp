@@ -51,7 +51,6 @@ class Expectation {
 
   const Standardised& table_;
   const Execution& execution_;
-  std::vector<std::int32_t> all_;
   std::size_t n_complete_ = 0;
   std::size_t n_incomplete_ = 0;
   std::size_t n_sparse_ = 0;

@@ -1,7 +1,6 @@
 #include "gaussian/low_rank_conditioner.hpp"
 
 #include <algorithm>
-#include <array>
 #include <numeric>
 
 #include "gaussian/conditioner.hpp"
@@ -87,9 +86,7 @@ void LowRankConditioner::factor_many() {
   }
   RowMatrix system = RowMatrix::Identity(size, size);
   sum.move_into({system.data(), rank() * rank()}, *execution_);
-  std::vector<std::int32_t> all(rank());
-  std::iota(all.begin(), all.end(), 0);
-  cholesky_.factor(view_of(system), all, {}, *execution_);
+  cholesky_.factor_leading(view_of(system), rank(), {}, *execution_);
 }
 
 void LowRankConditioner::factor_exact() {

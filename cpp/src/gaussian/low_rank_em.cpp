@@ -69,10 +69,8 @@ class FilledTable {
     std::ranges::transform(diagonal_, weights.begin(), [](double d) { return 1.0 / d; });
     RowMatrix gram = weighted_gram(factor(), weights, execution);
     gram.diagonal().array() += 1.0;
-    std::vector<std::int32_t> all(factor().cols);
-    std::iota(all.begin(), all.end(), 0);
     Cholesky cholesky;
-    cholesky.factor(view_of(gram), all, {}, execution);
+    cholesky.factor_leading(view_of(gram), factor().cols, {}, execution);
     precision_ = as_eigen(cholesky.invert(execution)).topLeftCorner(gram.rows(), gram.cols());
     precision_ -= is_used_.lazyProduct(is_used_.transpose()) / rows_;
   }

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "gaussian/low_rank_em.hpp"
+#include "linalg/dense.hpp"
 #include "linalg/gram.hpp"
-#include "linalg/low_rank.hpp"
 #include "support/constants.hpp"
 #include "support/require.hpp"
 

@@ -31,11 +31,15 @@ LowRank read_low_rank(ModelReader& reader, std::span<const double> mean) {
 
 }  // namespace
 
-std::size_t SavedModel::index_of(std::string_view feature) const {
+std::size_t index_among(std::span<const std::string> features, std::string_view feature) {
   const auto found = std::find(features.begin(), features.end(), feature);
   if (found == features.end())
     throw std::invalid_argument("unknown feature " + std::string(feature));
   return static_cast<std::size_t>(found - features.begin());
+}
+
+std::size_t SavedModel::index_of(std::string_view feature) const {
+  return index_among(features, feature);
 }
 
 SavedModel load_model(const std::filesystem::path& path) { return load_model(path, {}); }

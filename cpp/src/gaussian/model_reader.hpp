@@ -48,6 +48,9 @@ class ModelReader {
   std::map<std::string, Section> sections_;
 };
 
+/// Throws std::invalid_argument for an unknown name.
+std::size_t index_among(std::span<const std::string> features, std::string_view feature);
+
 /// What load_model returns, from a file that is already open.
 SavedModel read_model(ModelReader& reader, const LoadOptions& options);
 

@@ -51,9 +51,7 @@ class Whitener {
     multiply_transposed(view_of(loadings), view_of(loadings), block_);
     block_.diagonal() += as_eigen(diagonal)(used_).matrix().transpose();
     const RowArray noise = as_eigen(noise_)(used_);
-    std::vector<std::int32_t> all(used_.size());
-    std::iota(all.begin(), all.end(), 0);
-    cholesky_.factor(view_of(block_), all, {noise.data(), all.size()}, {});
+    cholesky_.factor_leading(view_of(block_), used_.size(), {noise.data(), used_.size()}, {});
   }
 
   void solve(std::span<const double> row, AlignedVector<double>& solved) const {

@@ -1,6 +1,6 @@
 #include "informed/impostor.hpp"
 
-#include <Eigen/Cholesky>
+#include "linalg/logistic.hpp"
 
 namespace skillinfer::informed {
 namespace {
@@ -8,8 +8,6 @@ namespace {
 // Before any value is seen. Far more than is likely, since it costs the genuine almost nothing.
 constexpr double kImpostorOdds = 0.25;
 constexpr std::size_t kLeastImpostors = 20;
-// Keeps the slopes finite when the terms tell the two kinds apart without fail.
-constexpr double kImpostorRidge = 0.1;
 constexpr int kImpostorSteps = 12;
 // Smaller distances are mostly the noise of a measurement.
 constexpr double kDistanceFloor = 0.003;
@@ -29,28 +27,15 @@ ImpostorSlopes no_impostors() { return -20.0 * ImpostorTerms::Unit(0); }
 
 ImpostorSlopes fit_impostor_slopes(std::span<const ImpostorTerms> genuine,
                                    std::span<const ImpostorTerms> impostors) {
-  using Information = Eigen::Matrix<double, kImpostorTerms, kImpostorTerms>;
   if (std::min(genuine.size(), impostors.size()) < kLeastImpostors) return no_impostors();
-  ImpostorSlopes slopes = ImpostorSlopes::Zero();
-  for (int step = 0; step < kImpostorSteps; ++step) {
-    Information information = kImpostorRidge * Information::Identity();
-    ImpostorTerms score = -kImpostorRidge * slopes;
-    for (const bool is_impostor : {false, true}) {
-      for (const ImpostorTerms& terms : is_impostor ? impostors : genuine) {
-        const double chance = impostor_chance(slopes, terms);
-        score += ((is_impostor ? 1.0 : 0.0) - chance) * terms;
-        information += chance * (1.0 - chance) * terms * terms.transpose();
-      }
-    }
-    slopes += information.llt().solve(score).array();
-  }
+  ImpostorSlopes slopes = fit_logistic<kImpostorTerms>(genuine, impostors, kImpostorSteps);
   slopes[0] += std::log(kImpostorOdds * static_cast<double>(genuine.size()) /
                         static_cast<double>(impostors.size()));
   return slopes;
 }
 
 double impostor_chance(const ImpostorSlopes& slopes, const ImpostorTerms& terms) {
-  return 1.0 / (1.0 + std::exp(-slopes.matrix().dot(terms)));
+  return logistic_chance<kImpostorTerms>(slopes.matrix(), terms);
 }
 
 }  // namespace skillinfer::informed

@@ -138,8 +138,7 @@ Model::Model(const adaptive::Model& base, const Labels& labels, const State& sta
       state.weights.size() == labels.entities.size() + 2 && (as_eigen(state.weights) >= 0.0).all(),
       "the informed model belongs to other attributes");
   const std::size_t n_rows = view_of(base.training().plain.rows).rows;
-  require(!labels.entities.empty() && std::visit([](const auto& names) { return names.size(); },
-                                                 labels.entities.front()) == n_rows,
+  require(!labels.entities.empty() && length_of(labels.entities.front()) == n_rows,
           "the informed model belongs to another table");
   parts_ = std::make_unique<const Parts>(base, labels, state, execution);
 }

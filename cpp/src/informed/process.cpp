@@ -1,7 +1,5 @@
 #include "informed/process.hpp"
 
-#include <numeric>
-
 namespace skillinfer::informed {
 namespace {
 
@@ -49,14 +47,6 @@ RowMatrix kernel_of(const RowMatrix& observed_values, const Relatives& relatives
   return kernel;
 }
 
-/// Factors the top left corner of this size.
-void factor_corner(const RowMatrix& matrix, Index size, Cholesky& cholesky,
-                   const Execution& execution) {
-  std::vector<std::int32_t> all(static_cast<std::size_t>(size));
-  std::iota(all.begin(), all.end(), 0);
-  cholesky.factor(view_of(matrix), all, {}, execution);
-}
-
 Eigen::VectorXd solved(const Cholesky& cholesky, const Eigen::VectorXd& right) {
   Eigen::VectorXd padded = Eigen::VectorXd::Zero(static_cast<Index>(cholesky.padded_size()));
   padded.head(right.size()) = right;
@@ -94,7 +84,7 @@ Eigen::VectorXd solve_by_rows(const Block& seen, const RowMatrix& kernel, const 
   RowMatrix system;
   multiply_transposed(view_of(scaled), view_of(scaled), system);
   system += static_cast<double>(count) * kernel.topLeftCorner(count, count);
-  factor_corner(system, count, cholesky, execution);
+  cholesky.factor_leading(view_of(system), view_of(system).rows, {}, execution);
   const Eigen::VectorXd relative = misses.array() / ridge.transpose();
   const Eigen::VectorXd explained =
       seen.values.transpose() * solved(cholesky, seen.values * relative);
@@ -113,7 +103,7 @@ void run_process(const TrainingSet& training, const Relatives& relatives,
   Block unseen(training.plain.rows, rows, wanted);
   const RowMatrix kernel =
       kernel_of(seen.values, relatives, observation, distance_weights(training, observation));
-  factor_corner(kernel, count, cholesky, execution);
+  cholesky.factor_leading(view_of(kernel), rows.size(), {}, execution);
   const Eigen::VectorXd with_query = kernel.row(count).head(count);
   Eigen::VectorXd& weights = result.weights = solved(cholesky, with_query);
   const double left = std::max(kernel(count, count) - weights.dot(with_query), kRowNoise);
@@ -145,7 +135,7 @@ void run_process(const TrainingSet& training, const Relatives& relatives,
     multiply_transposed(view_of(seen.weighted), view_of(seen.values), system);
     system += share * covariance(observed, observed);
     system.diagonal() += ridge.matrix().transpose();
-    factor_corner(system, system.rows(), cholesky, execution);
+    cholesky.factor_leading(view_of(system), observed.size(), {}, execution);
     pulls = solved(cholesky, misses);
     RowArray carried = RowArray::Zero(covariance.cols());
     for (Index k = 0; k < pulls.size(); ++k)

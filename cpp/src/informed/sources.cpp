@@ -13,10 +13,6 @@ namespace {
 
 constexpr std::size_t kValuesPerPoll = 4096;
 
-std::size_t length_of(const Column& column) {
-  return std::visit([](const auto& values) { return values.size(); }, column);
-}
-
 std::unique_ptr<const TokenSource> text_source(const Texts& texts, const Execution& execution) {
   std::unordered_map<std::string_view, std::uint32_t> numbers;
   std::vector<std::string_view> distinct;

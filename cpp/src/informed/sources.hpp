@@ -7,6 +7,10 @@
 
 namespace skillinfer::informed {
 
+inline std::size_t length_of(const Column& column) {
+  return std::visit([](const auto& values) { return values.size(); }, column);
+}
+
 /// A description for each source.
 using Entity = std::vector<Description>;
 

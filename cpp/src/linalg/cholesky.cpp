@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "linalg/corner.hpp"
 #include "support/constants.hpp"
@@ -61,6 +62,15 @@ void Cholesky::factor(ConstMatrix covariance, Indices observed, std::span<const 
     for (std::size_t row = 0; row < first; row += kBlock) solve_block(row, 0, panel);
     for (std::size_t c = 0; c < width; c += kBlock) factor_block(first + c, c, &floors[c], panel);
   }
+}
+
+void Cholesky::factor_leading(ConstMatrix matrix, std::size_t size, std::span<const double> noise,
+                              const Execution& execution) {
+  if (leading_.size() < size) {
+    leading_.resize(size);
+    std::iota(leading_.begin(), leading_.end(), 0);
+  }
+  factor(matrix, Indices(leading_).first(size), noise, execution);
 }
 
 void Cholesky::factor_block(std::size_t first_row, std::size_t column, const double* floors,

@@ -22,6 +22,10 @@ class Cholesky {
   void factor(ConstMatrix covariance, Indices observed, std::span<const double> noise,
               const Execution& execution);
 
+  /// The same for O = 0 to size − 1, the matrix's top left corner.
+  void factor_leading(ConstMatrix matrix, std::size_t size, std::span<const double> noise,
+                      const Execution& execution);
+
   [[nodiscard]] std::size_t size() const { return size_; }
   /// The rows of a panel or vector that the solves read: size() and then zeros.
   [[nodiscard]] std::size_t padded_size() const { return round_up(size_, kBlock); }
@@ -59,6 +63,7 @@ class Cholesky {
 
   std::size_t size_ = 0;
   std::vector<const double*> sources_;  // the rows O of Σ
+  std::vector<std::int32_t> leading_;   // 0, 1, 2 and so on
   AlignedVector<double> blocks_;
   AlignedVector<double> panel_;
   AlignedVector<double> inverse_factor_;

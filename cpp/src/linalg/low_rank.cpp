@@ -53,7 +53,7 @@ RowMatrix weighted_gram(ConstMatrix factor, std::span<const double> weights,
                         const Execution& execution) {
   const auto rank = static_cast<Index>(factor.cols);
   const auto read = [&](std::size_t j, std::span<double> row) {
-    const double scale = weights.empty() ? 1.0 : std::sqrt(weights[j]);
+    const double scale = std::sqrt(weights[j]);
     Eigen::Map<Eigen::VectorXd>(row.data(), rank) = scale * factor_row(factor, j);
   };
   const std::vector<double> gram = gram_matrix(factor.rows, factor.cols, read, execution);

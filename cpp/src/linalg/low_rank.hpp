@@ -17,7 +17,7 @@ inline Eigen::Map<const Eigen::VectorXd> factor_row(ConstMatrix factor, std::siz
   return {factor.row(feature).data(), static_cast<Index>(factor.cols)};
 }
 
-/// Fᵀ diag(weights) F, r × r. The weights must not be negative; empty for ones.
+/// Fᵀ diag(weights) F, r × r. The weights must not be negative.
 RowMatrix weighted_gram(ConstMatrix factor, std::span<const double> weights,
                         const Execution& execution);
 

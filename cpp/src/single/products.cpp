@@ -52,11 +52,6 @@ void multiply(const Block& left, const Block& right, Block& product) {
   fill_product(left.row(0), left.stride(), 1, right, false, product);
 }
 
-void multiply_transposed(const Block& left, const Block& right, Block& product) {
-  product.reshape(left.cols(), right.cols());
-  fill_product(left.row(0), 1, left.stride(), right, false, product);
-}
-
 void multiply_symmetric(const Block& left, const Block& right, Block& product) {
   product.reshape(left.cols(), right.cols());
   fill_product(left.row(0), 1, left.stride(), right, true, product);

@@ -9,10 +9,7 @@ namespace skillinfer::single {
 /// product = left right
 void multiply(const Block& left, const Block& right, Block& product);
 
-/// product = leftᵀ right, for two blocks with the same number of rows.
-void multiply_transposed(const Block& left, const Block& right, Block& product);
-
-/// The same for a product that is known to be symmetric. Only its upper triangle is defined.
+/// product = leftᵀ right, which is known to be symmetric. Only its upper triangle is defined.
 void multiply_symmetric(const Block& left, const Block& right, Block& product);
 
 /// sum = ∑ weights[i] × block[rows[i], :], with room for the block's stride.

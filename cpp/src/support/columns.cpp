@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "support/constants.hpp"
 #include "support/parallel.hpp"
 #include "support/random.hpp"
 #include "support/require.hpp"
-#include "support/simd.hpp"
 
 namespace skillinfer {
 namespace {

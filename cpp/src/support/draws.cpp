@@ -1,10 +1,11 @@
 #include "support/draws.hpp"
 
 #include <algorithm>
-#include <limits>
+#include <cmath>
 #include <numeric>
 #include <vector>
 
+#include "support/constants.hpp"
 #include "support/parallel.hpp"
 #include "support/random.hpp"
 #include "support/require.hpp"
@@ -35,13 +36,12 @@ void draw_observations(ConstMatrix table, const Reveal& reveal, Matrix observed,
           "the shapes of a draw do not agree");
   require(all_below(reveal.entities, table.rows) && all_below(reveal.candidates, table.cols),
           "an entity or a column lies outside the table");
-  constexpr double kUnseen = std::numeric_limits<double>::quiet_NaN();
   const auto draw_block = [&](std::vector<std::size_t>& pool, std::size_t begin, std::size_t end) {
     for (std::size_t i = begin; i < end; ++i) {
       const auto entity = static_cast<std::size_t>(reveal.entities[i]);
       const auto row = table.row(entity);
       std::copy(row.begin(), row.end(), hidden.row(i).begin());
-      std::fill_n(observed.row(i).begin(), row.size(), kUnseen);
+      std::fill_n(observed.row(i).begin(), row.size(), kNaN);
       std::size_t real = 0;
       for (const std::int64_t candidate : reveal.candidates) {
         pool[real] = static_cast<std::size_t>(candidate);
@@ -53,7 +53,7 @@ void draw_observations(ConstMatrix table, const Reveal& reveal, Matrix observed,
         std::swap(pool[step], pool[step + random.below(real - step)]);
         const std::size_t column = pool[step];
         observed(i, column) = row[column] + reveal.noise[column] * random.normal();
-        hidden(i, column) = kUnseen;
+        hidden(i, column) = kNaN;
       }
     }
   };

@@ -58,7 +58,6 @@ using Eigen::internal::pmadd;
 using Eigen::internal::pmin;
 using Eigen::internal::pmul;
 using Eigen::internal::pnegate;
-using Eigen::internal::predux_any;
 using Eigen::internal::psub;
 
 inline Doubles load(const double* from) { return Eigen::internal::ploadu<Doubles>(from); }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 #include "support/require.hpp"
 
@@ -31,14 +30,7 @@ void DualRidge::reserve(const ImputedTable& table, const Factors& factors) {
   sum_.add({});
   sum_.move_into({gram_.data(), static_cast<std::size_t>(gram_.size())}, {});
   normal_.setIdentity();
-  factor(normal_.rows(), {});
-}
-
-void DualRidge::factor(Index size, const Execution& execution) {
-  std::array<std::int32_t, kDualRoom> every{};
-  std::iota(every.begin(), every.end(), 0);
-  cholesky_.factor(view_of(normal_), Indices(every).first(static_cast<std::size_t>(size)), {},
-                   execution);
+  cholesky_.factor_leading(view_of(normal_), view_of(normal_).rows, {}, {});
 }
 
 void DualRidge::assign(const ImputedTable& table, const Factors& factors, Neighbours neighbours,
@@ -92,7 +84,7 @@ void DualRidge::predict(const PerNeighbour& weights, double penalty, const PerFa
     row[a] += 1.0;
   }
 
-  factor(size, execution);
+  cholesky_.factor_leading(view_of(normal_), static_cast<std::size_t>(size), {}, execution);
   PerDualRow solution = PerDualRow::Zero(kDualRoom);
   solution.head(size) = -scales * with_centred;
   cholesky_.solve(solution.data());

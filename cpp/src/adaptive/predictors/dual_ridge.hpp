@@ -39,8 +39,6 @@ class DualRidge {
 
  private:
   void resize(const ImputedTable& table, const Factors& factors);
-  /// Of the top left corner of `normal_`.
-  void factor(Index size, const Execution& execution);
 
   const RowMatrix* rows_ = nullptr;
   const RowMatrix* loadings_ = nullptr;

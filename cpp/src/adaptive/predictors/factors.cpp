@@ -187,10 +187,7 @@ void FactorPosterior::solve(const Factors& factors, const Observation& observati
 void FactorPosterior::set_prior(const PerFactor& variances, const Execution& execution) {
   precision_ = normal_;
   precision_.diagonal().array() += variances.inverse();
-  std::array<std::int32_t, kFactorRoom> every{};
-  std::iota(every.begin(), every.end(), 0);
-  cholesky_.factor(view_of(precision_), Indices(every).first(view_of(precision_).rows), {},
-                   execution);
+  cholesky_.factor_leading(view_of(precision_), view_of(precision_).rows, {}, execution);
 }
 
 PerFactor FactorPosterior::divide(const PerFactor& vector) const {
