@@ -23,8 +23,10 @@ foreach(target test_embedding test_model_file)
 endforeach()
 # Apple's and Microsoft's linkers cannot wrap a symbol, so there only operator new is counted.
 if(NOT APPLE AND NOT MSVC)
-  target_compile_definitions(test_embedding PRIVATE WRAPS_MALLOC)
-  target_link_options(test_embedding PRIVATE "LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc")
+  foreach(target test_embedding test_profile)
+    target_compile_definitions(${target} PRIVATE WRAPS_MALLOC)
+    target_link_options(${target} PRIVATE "LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc")
+  endforeach()
 endif()
 
 add_executable(latency ${PROJECT_SOURCE_DIR}/benchmarks/latency.cpp)

@@ -162,6 +162,23 @@ void check_arguments() {
   CHECK(given.mean[0] == 2.5 && given.std[0] == 0.0 && given.std[1] > 0.0);
 }
 
+/// The noise is copied, and any array of a prediction may be the next one's argument.
+void check_aliasing() {
+  const AdaptiveModel model = load(sections_of(random_table(40, 5), -kOpen, kOpen));
+  std::vector noise(5, 0.3);
+  AdaptivePredictor predictor(model, {.noise = noise});
+  AdaptivePredictor separate(model, {.noise = std::vector(5, 0.3)});
+  std::ranges::fill(noise, 0.0);
+  for (const auto array : {&AdaptivePrediction::mean, &AdaptivePrediction::std,
+                           &AdaptivePrediction::ci_lower, &AdaptivePrediction::ci_upper}) {
+    const auto last = predictor.predict(std::vector{4.0, kHole, kHole, 6.0, kHole}).*array;
+    Table results(2, 4 * 5 + 1);
+    flatten(separate.predict(last), results.view().row(0));
+    flatten(predictor.predict(last), results.view().row(1));
+    CHECK(std::ranges::equal(results.view().row(0), results.view().row(1)));
+  }
+}
+
 void check_stored_fits() {
   Table table = random_table(30, 4, 0.1);
   const ColumnSummary summary = summarize_columns(table.view(), {});
@@ -243,6 +260,7 @@ void check_files() {
 
 int main() {
   check_arguments();
+  check_aliasing();
   check_stored_fits();
   check_files();
   check_serving(random_table(20, 1), -kOpen, kOpen);

@@ -24,7 +24,8 @@ int main() {
   for (const std::size_t size : {6U, 96U, 97U, 1100U}) {
     Table rows = random_table(1, size);
     for (double& value : rows.cells) value = std::abs(std::round(value * 3));
-    const Scores perfect = score(rows.cells, rows.cells);
+    const Scores perfect = score(rows.cells, rows.cells, rows.cells);  // the three may alias
+    CHECK(perfect.mse == 0.0 && perfect.calibration_coverage == 1.0);
     CHECK(near(perfect.spearman_rho, 1) && near(perfect.precision_at_5, 1) &&
           near(perfect.ndcg_at_5, 1));
   }

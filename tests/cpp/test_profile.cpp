@@ -1,10 +1,10 @@
-#include <atomic>
-#include <new>
+#include <algorithm>
 #include <skillinfer/profile.hpp>
 #include <skillinfer/selection.hpp>
 #include <stdexcept>
 #include <thread>
 
+#include "allocations.hpp"
 #include "check.hpp"
 
 using namespace skillinfer;
@@ -12,39 +12,47 @@ using namespace test;
 
 namespace {
 
-// Atomic, since a compiler may assume that new changes no ordinary variable.
-thread_local std::atomic<std::size_t> allocations = 0;
-
-void check_steps(const Gaussian& model, std::span<const double> truth) {
-  const auto noise = default_noise(model);
-  const std::size_t at_start = allocations;
-  Profile profile(model);
-  CHECK(allocations > at_start);  // the counter works
-  std::vector row(truth.size(), kHole);
-  const std::size_t before = allocations;
+/// Two rounds of up to nine suggested values, with a reset before each. Writes them to `row`.
+void take_steps(Profile& profile, std::span<const double> truth, std::span<double> row) {
   for (int round = 0; round < 2; ++round) {
     profile.reset();
     for (int step = 0; step < 9; ++step) {
       if (const auto next = profile.suggest()) profile.observe(*next, row[*next] = truth[*next]);
     }
   }
-  const auto mean = profile.mean();
-  const auto std = profile.std();
-  CHECK(allocations == before);
-  CHECK(agrees(mean, std, posterior(model, row, noise)));
+}
+
+void check_steps(const Gaussian& model, std::span<const double> truth) {
+  Profile profile(model);
+  std::vector row(truth.size(), kHole);
+  take_steps(profile, truth, row);
+  CHECK(agrees(profile.mean(), profile.std(), posterior(model, row, default_noise(model))));
   CHECK(profile.suggest().has_value() == (truth.size() > 9));
 }
 
-}  // namespace
-
-// Not inlined, or the compiler takes the pairing of new with free for a mistake.
-[[gnu::noinline]] void* operator new(std::size_t size) {
-  ++allocations;
-  if (void* memory = std::malloc(size + 1)) return memory;
-  throw std::bad_alloc();
+void check_no_allocation(Table table) {
+  const Gaussian model = fit(table.view(), {.dense = false});
+  std::vector row(table.cols, kHole);
+  const std::size_t at_start = allocations();
+  Profile profile(model);
+  const std::size_t before = allocations();
+  CHECK(before > at_start);  // the counter works
+  take_steps(profile, table.view().row(0), row);
+  CHECK(allocations() == before);
 }
-[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
-[[gnu::noinline]] void operator delete(void* memory, std::size_t) noexcept { std::free(memory); }
+
+void check_what_is_owned(const Gaussian& model) {
+  std::vector options(model.mean.size(), 0.5);
+  const std::vector kept = options;
+  Profile profile(model, {.noise = options, .weights = options});
+  Profile expected(model, {.noise = kept, .weights = kept});
+  std::ranges::fill(options, 0.0);
+  const auto mean = profile.mean();  // taken before the observation, which it follows
+  for (Profile* each : {&profile, &expected}) each->observe(0, 9.0);
+  CHECK(std::ranges::equal(mean, expected.mean()) && profile.suggest() == expected.suggest());
+}
+
+}  // namespace
 
 int main() {
   for (const std::size_t size : {1U, 6U, 13U, 120U}) {
@@ -56,9 +64,12 @@ int main() {
       threads.emplace_back([&, i] { check_steps(model, entities.view().row(i)); });
     }
     for (auto& thread : threads) thread.join();
+    check_no_allocation(random_table(200, size));
   }
+  check_no_allocation(random_table(9, 1003));  // in low-rank form
 
   const Gaussian model = fit(random_table(200, 22).view());
+  check_what_is_owned(model);
   const auto noise = default_noise(model);
   Profile profile(model);
   std::vector row(22, kHole);

@@ -29,6 +29,21 @@ int main() {
   CHECK(near(trace_after(plan.features), best));
   CHECK(near(plan.variance_left.back(), best / trace_after({})));
 
+  // The options' arrays may alias each other.
+  const std::vector<std::size_t> some{2, 5, 6, 8};
+  const auto plan_for = [&](const auto& required, const auto& costs, const auto& weights) {
+    return select(covariance, {.count = 3,
+                               .budget = 9.0,
+                               .costs = costs,
+                               .candidates = some,
+                               .required = std::span(required).first(1),
+                               .noise = noise,
+                               .weights = weights})
+        .variance_left;
+  };
+  CHECK(plan_for(some, noise, noise) ==
+        plan_for(std::vector<std::size_t>{2}, default_noise(model), default_noise(model)));
+
   std::vector costs(kSize, kHole);
   costs[4] = 1.0;
   costs[7] = 9.0;

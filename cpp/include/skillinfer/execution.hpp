@@ -5,10 +5,13 @@
 
 namespace skillinfer {
 
+/// It is read only during the call that takes it. The default uses the caller's thread alone.
 struct Execution {
-  /// Threads that start and end with the call. Results are bit-identical for any count.
+  /// The most threads to use, the caller's included; under 1 counts as 1. The others start and end
+  /// with the call. Results are bit-identical for any count.
   int threads = 1;
-  /// Called often, on the calling thread only. An exception that it throws ends the call.
+  /// Called often, on the calling thread only; may be empty. An exception that it throws ends the
+  /// call, and reaches the caller once the other threads have stopped.
   std::function<void()> poll{};
 };
 

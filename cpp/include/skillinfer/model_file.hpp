@@ -11,24 +11,31 @@
 
 namespace skillinfer {
 
+/// It owns its memory, and does not refer to the file. Threads may share one that none changes.
 struct SavedModel {
-  std::vector<std::string>
-      features;  ///< UTF-8; a label that is not text appears as Python prints it
-  Gaussian gaussian;
-  std::vector<double> lower;  ///< bounds, infinite where there is none
-  std::vector<double> upper;
-  std::vector<double> weights;  ///< 1 / range if saved with normalize=True, else ones
+  /// (K) The names in UTF-8. A label that is not text appears as Python prints it.
+  std::vector<std::string> features;
+  Gaussian gaussian;            ///< for condition, Profile and select
+  std::vector<double> lower;    ///< (K) the bounds, infinite where there is none
+  std::vector<double> upper;    ///< (K) likewise. Clamping to them is left to the caller.
+  std::vector<double> weights;  ///< (K) 1 / range if saved with normalize=True, else ones
 
-  /// Throws std::invalid_argument for an unknown name.
+  /// The place of a name in `features`, by a linear search.
+  ///
+  /// @throws std::invalid_argument for an unknown name
   [[nodiscard]] std::size_t index_of(std::string_view feature) const;
 };
 
 struct LoadOptions {
-  /// Whether a wide model of up to kMostDenseFeatures gets `covariance` beside `low_rank`.
+  /// Whether a wide model of up to kMostDenseFeatures gets `covariance` beside `low_rank`. The
+  /// matrix takes 8 K² bytes, and is then what the other functions use.
   bool dense = true;
 };
 
-/// Throws std::runtime_error for a file that is missing, foreign, truncated, damaged or too new.
+/// Reads the Gaussian of a model file, whichever other methods that holds. Only the sections that
+/// it needs are held against their checksums. It allocates, and closes the file before it returns.
+///
+/// @throws std::runtime_error for a file that is missing, foreign, truncated, damaged or too new
 SavedModel load_model(const std::filesystem::path& path);
 SavedModel load_model(const std::filesystem::path& path, const LoadOptions& options);
 

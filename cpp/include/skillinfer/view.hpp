@@ -1,4 +1,12 @@
-// Views over the caller's memory.
+// Views over the caller's memory, and the conventions of all the headers.
+//
+// An entity is a row of a table, and a feature is a column. A shape stands in brackets: (K) is a
+// value for each of K features, in the model's order, and (N, K) a matrix with a row for each of N
+// entities. Means, standard deviations and noise are in each feature's own unit, as in the table.
+//
+// A view or a std::span owns nothing. Unless its comment says otherwise, it is read only during the
+// call that takes it. The library has no global state, so calls may run on any number of threads at
+// once, if none writes what another reads. Whatever allocates may throw std::bad_alloc.
 #pragma once
 
 #include <cstddef>
@@ -7,7 +15,8 @@
 
 namespace skillinfer {
 
-/// A contiguous row-major matrix that someone else owns. NaN marks an unseen cell.
+/// A matrix that someone else owns, with cell (i, j) at data[i × cols + j]. NaN marks an unseen
+/// cell. The data need no special alignment, and no index is checked.
 template <class T>
 struct MatrixView {
   T* data = nullptr;
@@ -24,7 +33,7 @@ struct MatrixView {
   }
 };
 
-using ConstMatrix = MatrixView<const double>;
-using Matrix = MatrixView<double>;
+using ConstMatrix = MatrixView<const double>;  ///< an argument that is only read
+using Matrix = MatrixView<double>;             ///< room for a result; converts to ConstMatrix
 
 }  // namespace skillinfer
