@@ -1,4 +1,4 @@
-"""The example program agrees with Python. SKILLINFER_CONSUMER names its built executable."""
+"""The example `predict_all` agrees with Python. It is built beside SKILLINFER_CONSUMER."""
 
 import datetime as dt
 import os
@@ -16,6 +16,7 @@ from skillinfer import Population
 from skillinfer.storage import model_file
 
 CONSUMER = os.environ.get("SKILLINFER_CONSUMER")
+PROGRAM = Path(CONSUMER or "consumer").with_stem("predict_all")
 RELEASED = Path(__file__).parents[1] / "storage" / "fixtures"
 
 pytestmark = [
@@ -41,7 +42,7 @@ def test_the_example_agrees_with_python(request, table, normalize, tmp_path):
     pop.save(tmp_path / "model")
     values = pop.matrix.dropna().iloc[0, :120:5]
     arguments = [str(part) for pair in values.items() for part in pair]
-    output = subprocess.check_output([CONSUMER, tmp_path / "model", *arguments], encoding="utf-8")
+    output = subprocess.check_output([PROGRAM, tmp_path / "model", *arguments], encoding="utf-8")
     suggested, *rows = (line.split("\t") for line in output.splitlines())
     profile = pop.profile().observe_many(values)
     assert suggested == profile.suggest().features
@@ -52,7 +53,7 @@ def test_the_example_agrees_with_python(request, table, normalize, tmp_path):
 
 def run_adaptive(path, rows, *options):
     lines = "".join(" ".join(map(repr, row)) + "\n" for row in np.asarray(rows).tolist())
-    command = [CONSUMER, "--adaptive", path, *map(str, options)]
+    command = [PROGRAM, "--adaptive", path, *map(str, options)]
     return subprocess.run(command, input=lines, capture_output=True, encoding="utf-8", check=False)
 
 

@@ -1,81 +1,31 @@
-// consumer MODEL [FEATURE VALUE]...
-//   Prints the feature to measure next, then each feature's name, mean and standard deviation.
-// consumer --adaptive MODEL [LEVEL [NOISE]] < ENTITIES
-//   Reads a line for each entity, with a value or "nan" for each feature. Prints its novelty and
-//   why it is outside, if it is; then each feature's name, mean, standard deviation and interval.
-#include <algorithm>
-#include <cstdlib>
+// Predicts three of an occupation's features from two others, with a model of O*NET.
+#include <cmath>
+#include <cstdio>
 #include <exception>
-#include <iostream>
 #include <skillinfer/adaptive.hpp>
-#include <skillinfer/model_file.hpp>
-#include <skillinfer/profile.hpp>
-#include <sstream>
-#include <stdexcept>
-#include <string>
 #include <vector>
 
-namespace {
-
-double number(const std::string& word) {
-  char* end = nullptr;
-  const double value = std::strtod(word.c_str(), &end);
-  if (word.empty() || *end != '\0') throw std::invalid_argument("'" + word + "' is not a number");
-  return value;
-}
-
-void run_profile(std::span<const std::string> arguments) {
-  const skillinfer::SavedModel model = skillinfer::load_model(arguments[0]);
-  skillinfer::Profile profile(model.gaussian, {.weights = model.weights});
-  for (std::size_t i = 1; i < arguments.size(); i += 2)
-    profile.observe(model.index_of(arguments[i]), number(arguments[i + 1]));
-
-  const auto next = profile.suggest();
-  std::cout << (next ? model.features[*next] : "") << '\n';
-  for (std::size_t j = 0; j < model.features.size(); ++j) {
-    const double mean = std::clamp(profile.mean()[j], model.lower[j], model.upper[j]);
-    std::cout << model.features[j] << '\t' << mean << '\t' << profile.std()[j] << '\n';
-  }
-}
-
-void run_adaptive(std::span<const std::string> arguments) {
-  const skillinfer::AdaptiveModel model(arguments[0]);
-  if (model.was_fitted_on_load()) std::cerr << "The file held no current fit, so one was made.\n";
-  const double level = arguments.size() > 1 ? number(arguments[1]) : 0.95;
-  std::vector<double> noise;
-  if (arguments.size() > 2) noise.assign(model.features().size(), number(arguments[2]));
-  skillinfer::AdaptivePredictor predictor(model, {.level = level, .noise = noise});
-
-  for (std::string line; std::getline(std::cin, line);) {
-    std::vector<double> observed;
-    std::istringstream words(line);
-    for (std::string word; words >> word;) observed.push_back(number(word));
-
-    const skillinfer::AdaptivePrediction found = predictor.predict(observed);
-    std::cout << found.novelty << '\t' << (found.outside ? found.outside_reason : "") << '\n';
-    for (std::size_t j = 0; j < observed.size(); ++j) {
-      std::cout << model.features()[j] << '\t' << found.mean[j] << '\t' << found.std[j] << '\t'
-                << found.ci_lower[j] << '\t' << found.ci_upper[j] << '\n';
-    }
-  }
-}
-
-}  // namespace
-
 int main(int argc, char** argv) try {
-  const std::vector<std::string> arguments(argv + 1, argv + argc);
-  const bool is_adaptive = argc > 1 && arguments[0] == "--adaptive";
-  std::cout.precision(17);
-  if (is_adaptive && argc >= 3 && argc <= 5) {
-    run_adaptive(std::span(arguments).subspan(1));
-  } else if (!is_adaptive && argc % 2 == 0) {
-    run_profile(arguments);
-  } else {
-    std::cerr << "usage: consumer MODEL [FEATURE VALUE]...\n"
-                 "       consumer --adaptive MODEL [LEVEL [NOISE]] < ENTITIES\n";
+  if (argc != 2) {
+    std::fputs("usage: consumer MODEL\n", stderr);
     return 2;
   }
+  const skillinfer::AdaptiveModel model(argv[1]);                  // one for all threads
+  skillinfer::AdaptivePredictor predictor(model, {.level = 0.9});  // one for each thread
+
+  std::vector<double> observed(model.features().size(), NAN);  // NaN means not measured
+  observed[model.index_of("Skill:Programming")] = 0.8;
+  observed[model.index_of("Skill:Mathematics")] = 0.6;
+  const skillinfer::AdaptivePrediction found = predictor.predict(observed);
+
+  std::printf("novelty %.2f, %s the table\n", found.novelty, found.outside ? "outside" : "inside");
+  std::printf("%-23s  mean   std  90%% interval\n", "feature");
+  for (const char* name : {"Skill:Systems Analysis", "Skill:Writing", "Knowledge:Biology"}) {
+    const std::size_t j = model.index_of(name);
+    std::printf("%-23s  %.2f  %.2f  %.2f to %.2f\n", name, found.mean[j], found.std[j],
+                found.ci_lower[j], found.ci_upper[j]);
+  }
 } catch (const std::exception& error) {
-  std::cerr << error.what() << '\n';
+  std::fprintf(stderr, "%s\n", error.what());
   return 1;
 }
