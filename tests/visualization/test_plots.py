@@ -61,6 +61,7 @@ def test_calibration_of_intervals_half_as_wide_as_they_should_be(ax, cells):
     levels, covered = curve.get_data()
     expected = 2 * stats.norm.cdf(stats.norm.ppf((1 + levels) / 2) / 2) - 1
     np.testing.assert_allclose(covered, expected, atol=0.03)
+    assert not ax.texts  # a word inside the plot would read as a verdict
     with pytest.raises(ValueError, match="no method"):
         plots.plot_calibration(cells.assign(pit=np.nan), ax=ax)
 
@@ -75,6 +76,48 @@ def test_slices_keep_methods_apart(ax, cells):
     table = evaluation.slice_errors(cells, "feature")
     assert ticks(drawn(plots.plot_slices(table, ax=ax))) == [MONEY, "b"]
     assert np.concatenate([line.get_xdata() for line in ax.lines]).tolist() == table["mae"].tolist()
+
+
+@pytest.mark.parametrize("errors", [(1.0, 2.0), (1.0, 999.0)])
+def test_a_slice_of_two_rows_does_not_set_the_axis(ax, errors):
+    frame = pd.DataFrame({"kind": ["usual"] * 100 + ["rare"] * 2, "truth": 0.5})
+    frame["prediction"] = 0.5 + np.append(np.linspace(1, 3, 100), errors)
+    table = evaluation.slice_errors(frame, "kind")
+    drawn(plots.plot_slices(table, ax=ax))
+    assert table["ci_upper"]["usual"] < ax.get_xlim()[1] < 3 < table["ci_upper"]["rare"]
+    assert [text.get_text() for text in ax.texts] == (["500 →"] if errors[1] > 2 else [])
+    ax.clear()
+    assert ticks(plots.plot_slices(table, most=1, ax=ax)) == ["usual  (n = 100)"]
+
+
+@pytest.mark.parametrize("name", ["kalman", "prior", "my own"])
+def test_a_method_keeps_its_colour_in_every_plot_subset_and_order(cells, name):
+    def colours(methods):
+        rows = pd.concat(
+            [cells.head(60).assign(method=each) for each in methods], ignore_index=True
+        )
+        rows = rows.assign(split=rows.index % 2, rmse=1.0)
+        slices = evaluation.slice_errors(rows, "feature")
+        for plot in (plots.plot_calibration, plots.plot_predictions, plots.plot_error_by_fraction):
+            legend = plot(rows, ax=Figure().add_subplot()).get_legend()
+            names = [text.get_text() for text in legend.get_texts()]
+            assert len({line.get_color() for line in legend.get_lines()}) == len(methods)
+            yield legend.get_lines()[names.index(name)].get_color()
+        yield (
+            plots.plot_spread(rows, ax=Figure().add_subplot())
+            .lines[methods.index(name)]
+            .get_color()
+        )
+        lines = plots.plot_slices(slices, ax=Figure().add_subplot()).lines
+        yield lines[2 * sorted(methods).index(name)].get_color()
+
+    assert len({*colours([name]), *colours(["adaptive", name]), *colours([name, "knn"])}) == 1
+
+
+def test_series_that_share_a_colour_can_be_told_apart(ax):
+    results = pd.DataFrame({"method": [f"own {n}" for n in range(12)], "split": 0, "rmse": 1.0})
+    lines = plots.plot_error_by_fraction(results.assign(frac_observed=0.3), ax=ax).lines
+    assert len({(line.get_color(), line.get_marker()) for line in lines}) == 12
 
 
 GAP_COLUMNS = ["a", "b", "gap", "ci_lower", "ci_upper", "verdict"]

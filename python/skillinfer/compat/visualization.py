@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from skillinfer._present.extras import require
+from skillinfer._present.plot_text import full_legend, plain
 from skillinfer.compat._features import features_of
 from skillinfer.compat._model import principal_axes
 from skillinfer.compat._split import Split
@@ -41,7 +42,7 @@ def correlation_heatmap(
     figsize: tuple[float, float] = (11, 9),
     ax: Axes | None = None,
 ) -> Figure:
-    """The correlations; with `cluster`, ordered by average linkage on 1 − |r|."""
+    """The correlations; with `cluster`, ordered by average linkage on 1 − abs(r)."""
     from scipy.cluster.hierarchy import leaves_list, linkage
 
     order = np.arange(size := len(pop.feature_names))
@@ -94,7 +95,7 @@ def skill_embedding(pop: Population, ax: Axes | None = None) -> Figure:
     distinct = list(dict.fromkeys(kinds.tolist()))
     dots = [ax.scatter(points[kinds == kind, 0], points[kinds == kind, 1]) for kind in distinct]
     if 1 < len(distinct) <= _MOST_CATEGORIES:
-        _legend(ax, dots, distinct)
+        full_legend(ax, dots, distinct)
     for j in np.argsort(-np.hypot(points[:, 0], points[:, 1]))[:_MOST_LABELS].tolist():
         ax.annotate(names[j], (points[j, 0], points[j, 1]), fontsize="x-small")
     return _figure(ax)
@@ -199,7 +200,7 @@ def compare_profiles(
         places = np.arange(len(top)) - 0.4 + (i + 0.5) * height
         means, stds = [each.mean(key) for key in keys], [each.std(key) for key in keys]
         bars.append(ax.barh(places, means, height, xerr=stds))
-    _legend(ax, bars, _plain(profiles))
+    full_legend(ax, bars, _plain(profiles))
     _name_rows(ax, names)
     return _figure(ax)
 
@@ -216,15 +217,7 @@ def _figure(ax: Axes) -> Figure:
 
 
 def _plain(labels: Iterable[Any]) -> list[str]:
-    """Text that matplotlib will not read as formulas."""
-    return [str(label).replace("$", r"\$") for label in labels]
-
-
-def _legend(ax: Axes, handles: list[Any], labels: list[str]) -> None:
-    """It also shows labels that begin with an underscore."""
-    texts = ax.legend(handles, ["-"] * len(labels)).get_texts()
-    for text, label in zip(texts, labels, strict=True):
-        text.set_text(label)
+    return [plain(label) for label in labels]
 
 
 def _name_rows(ax: Axes, names: Iterable[Any]) -> None:

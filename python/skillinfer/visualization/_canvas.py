@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import pandas as pd
 
 from skillinfer._present.extras import require
+from skillinfer._present.plot_text import full_legend, plain
 from skillinfer._present.words import unknown_label
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ BLUE, RED, GREEN, PINK, ORANGE, SKY = (
 GREY = "#767676"
 #: Methods and strategies are never in one plot, so they may share colours.
 _COLOUR_OF = {
-    **dict.fromkeys(["adaptive", "chosen", "variance_reduction", ""], BLUE),
+    **dict.fromkeys(["adaptive", "chosen", "variance_reduction"], BLUE),
     **dict.fromkeys(["kalman", "uncertainty"], RED),
     **dict.fromkeys(["prior", "baseline", "random"], GREY),
     "knn": GREEN,
@@ -31,6 +32,7 @@ _COLOUR_OF = {
     "gmm-kalman": SKY,
     "block-diagonal": "#663300",
     "pmf": "#000000",
+    "": "#33475B",  # without a name, and so in no method's colour
 }
 _OTHER_COLOURS = ("#332288", "#44AA99", "#117733", "#999933", "#CC6677", "#882255", "#AA4499")
 _MARKERS, _DASHES = "osD^vP", ("-", "--", ":", "-.")
@@ -63,11 +65,6 @@ def canvas(ax: Axes | None, *, width: float = PAGE_WIDTH, height: float = 3.8) -
     return ax
 
 
-def plain(label: object) -> str:
-    """A user's label as text that matplotlib will not read as a formula."""
-    return str(label).replace("$", r"\$")
-
-
 def tick_label(label: object, *, wrap: int = 0) -> str:
     """A label that is plain, and short enough to leave room for the plot."""
     text = str(label)
@@ -86,18 +83,22 @@ def caption(ax: Axes, text: str) -> None:
         title.set(transform=edge, x=0.01)
 
 
-def colour_of(name: object) -> str:
-    """It depends on the name alone, so no other series, order or plot can change it."""
-    own = _OTHER_COLOURS[zlib.crc32(str(name).encode(errors="replace")) % len(_OTHER_COLOURS)]
-    return _COLOUR_OF.get(str(name), own)
+def _style(name: str, earlier: Sequence[Series]) -> dict[str, Any]:
+    """The colour depends on the name alone, so no other series, order or plot can change it."""
+    code = zlib.crc32(name.encode(errors="replace"))
+    colour = _COLOUR_OF.get(name, _OTHER_COLOURS[code % len(_OTHER_COLOURS)])
+    alike = [each.style["marker"] for each in earlier if each.style["color"] == colour]
+    marker = _MARKERS.index(alike[-1]) + 1 if alike else code
+    return {
+        "color": colour,
+        "marker": _MARKERS[marker % len(_MARKERS)],
+        "linestyle": _DASHES[len(alike) % len(_DASHES)],
+    }
 
 
 def legend(ax: Axes, handles: Sequence[Any], labels: Iterable[object], **options: Any) -> None:
-    """A legend that also shows labels that begin with an underscore."""
-    labels = list(labels)
-    box = ax.legend(handles, ["-"] * len(labels), **{"frameon": False, **options})
-    for text, label in zip(box.get_texts(), labels, strict=True):
-        text.set_text(tick_label(label, wrap=40))
+    texts = [tick_label(label, wrap=40) for label in labels]
+    full_legend(ax, handles, texts, **{"frameon": False, "fontsize": 9, **options})
 
 
 def need(frame: pd.DataFrame, *columns: Hashable) -> None:
@@ -125,14 +126,8 @@ def series_of(frame: pd.DataFrame, key: str = "method", *, sort: bool = True) ->
         keys.append("frac_observed")
     parts = [rows for _, rows in frame.groupby(keys, observed=True, sort=sort)] if keys else [frame]
     found: list[Series] = []
-    for position, rows in enumerate(parts):
-        colour = colour_of(rows[key].iloc[0] if key in keys else "")
-        alike = sum(each.style["color"] == colour for each in found)
-        style = {
-            "color": colour,
-            "marker": _MARKERS[position % len(_MARKERS)],
-            "linestyle": _DASHES[alike % len(_DASHES)],
-        }
+    for rows in parts:
+        style = _style(str(rows[key].iloc[0]) if key in keys else "", found)
         found.append(Series(", ".join(_part(k, rows[k].iloc[0]) for k in keys), rows, style))
     return found
 

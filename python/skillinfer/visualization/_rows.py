@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 USUAL = {"color": _canvas.BLUE, "marker": "o"}
 OUTSIDE = {"color": _canvas.ORANGE, "marker": "v"}
+BY_NOVELTY = {"like the table": USUAL, "outside the table": OUTSIDE}
 _LABEL_WIDTH_ON_A_PAGE, _MOST_ESTIMATES = 28, 25
 
 
@@ -66,14 +67,13 @@ def plot_estimates(
         evenly(np.argsort(-table["mean"].to_numpy(), kind="stable"), _MOST_ESTIMATES)
     ]
     ax = labelled_rows(ax, shown.index.tolist())
-    usual = "estimate" if level is None else f"estimate and {100 * level:g}% interval"
-    styles = {usual: USUAL, "outside the table": OUTSIDE}
-    kinds = np.where(shown["outside"], "outside the table", usual)
-    handles = draw_kinds(ax, shown, "mean", kinds, styles)
+    kinds = np.where(shown["outside"], "outside the table", "like the table")
+    handles = draw_kinds(ax, shown, "mean", kinds, BY_NOVELTY)
     cut = f"{len(shown)} of {len(table):,} {noun}, from the highest to the lowest"
     _canvas.caption(ax, ": ".join(filter(None, (title, cut * (len(shown) < len(table))))))
-    ax.set_xlabel("estimate")
-    legend_below(ax, handles)
+    ax.set_xlabel("estimate" if level is None else f"estimate and {100 * level:g}% interval")
+    if shown["outside"].any():
+        legend_below(ax, handles)
 
 
 def legend_below(ax: Axes, handles: dict[Any, Any]) -> None:
@@ -82,4 +82,4 @@ def legend_below(ax: Axes, handles: dict[Any, Any]) -> None:
     below = offset_copy(ax.transAxes, ax.figure.figure, y=-34, units="points")
     place = {"loc": "upper right", "bbox_to_anchor": (1, 0), "bbox_transform": below}
     columns = max(1, min(3, 64 // (6 + max(len(str(name)) for name in handles))))
-    _canvas.legend(ax, list(handles.values()), handles, ncols=columns, fontsize=9, **place)
+    _canvas.legend(ax, list(handles.values()), handles, ncols=columns, **place)

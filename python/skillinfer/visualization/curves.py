@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from skillinfer._present.metric_names import known_name
+from skillinfer._present.plot_text import plain
 from skillinfer.visualization import _canvas
 
 if TYPE_CHECKING:
@@ -22,7 +23,13 @@ _MOST_MARKERS = 25
 def plot_error_by_fraction(
     results: pd.DataFrame, *, metric: str = "rmse", ax: Axes | None = None
 ) -> Axes:
-    """Each method of `held_out_evaluation` against the fraction observed, ± 1 std over splits."""
+    """Draw each method's score against the fraction observed, ± 1 std over splits.
+
+    Args:
+        results: From `held_out_evaluation`.
+        metric: The column to draw.
+        ax: The axes to draw on, by default those of a new figure.
+    """
     ax = _banded_lines(results, "frac_observed", metric, "method", "split", ax)
     ax.set_xlabel("fraction of features observed")
     return ax
@@ -31,7 +38,13 @@ def plot_error_by_fraction(
 def plot_learning_curve(
     curve: pd.DataFrame, *, metric: str = "rmse", ax: Axes | None = None
 ) -> Axes:
-    """Each strategy against the number of features observed, ± 1 std over trials or splits."""
+    """Draw each strategy's score against the number of features observed, ± 1 std over repeats.
+
+    Args:
+        curve: From `active_learning_curve` or `selection_curve`.
+        metric: The column to draw.
+        ax: The axes to draw on, by default those of a new figure.
+    """
     repeat = "trial" if "trial" in curve.columns else "split"
     ax = _banded_lines(curve, "step", metric, "strategy", repeat, ax)
     ax.locator_params(axis="x", integer=True)
@@ -65,15 +78,17 @@ def _banded_lines(
             ax.vlines(mean.index, mean - std, mean + std, color=style["color"])
     _canvas.legend(ax, list(handles.values()), handles)
     _canvas.caption(ax, f"Mean ± 1 std over {frame[repeat].nunique()} {repeat}s")
-    ax.set_ylabel(_canvas.plain(metric))
+    ax.set_ylabel(plain(metric))
     ax.grid(alpha=0.25)
     return ax
 
 
 def plot_calibration(cells: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    """How often each central interval holds the truth, from `held_out_predictions`.
+    """Draw how often each method's intervals hold the truth, against their stated level.
 
-    Methods without intervals are left out.
+    Args:
+        cells: From `held_out_predictions`. Methods without intervals are left out.
+        ax: The axes to draw on, by default those of a new figure.
     """
     _canvas.need(cells, "pit")
     cells = _canvas.hidden_cells(cells)
@@ -90,7 +105,7 @@ def plot_calibration(cells: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         covered = np.searchsorted(needed, levels, side="right") / len(needed)
         handles[name] = ax.plot(levels, covered, markevery=5, markersize=4, **style)[0]
     if any(handles):
-        _canvas.legend(ax, list(handles.values()), handles, loc="upper left", fontsize=9)
+        _canvas.legend(ax, list(handles.values()), handles, loc="upper left")
     _canvas.caption(
         ax, "Intervals that hold follow the dashed diagonal. A curve below it means too narrow."
     )

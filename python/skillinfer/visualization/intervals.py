@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from skillinfer._present.gaps import why_no_result
+from skillinfer._present.plot_text import plain
+from skillinfer._present.rounding import rounded
 from skillinfer._present.words import shortened
 from skillinfer.visualization import _canvas
 from skillinfer.visualization._rows import (
+    BY_NOVELTY,
     OUTSIDE,
     USUAL,
     draw_estimates,
@@ -29,13 +33,21 @@ _VERDICT_STYLES = {
     "worse": {"color": _canvas.RED, "marker": "s"},
     "no result": {"color": _canvas.GREY, "marker": "o", "markerfacecolor": "white"},
 }
+#: A slice with fewer rows or groups is too noisy to set the axis.
+_FEWEST_FOR_THE_AXIS = 10
 _RELATIONS = {"better": "better than", "worse": "worse than", "no result": "no result against"}
 
 
 def plot_gaps(verdicts: pd.DataFrame, *, metric: str = "score", ax: Axes | None = None) -> Axes:
-    """Each gap with its interval against zero, coloured by its verdict.
+    """Draw each gap with its interval against zero, coloured by its verdict.
 
-    `verdicts` has the columns a, b, gap, ci_lower, ci_upper and verdict.
+    Where an interval misses zero and there is still no result, the reason stands under it.
+
+    Args:
+        verdicts: From `validation.compare`, or a study's or an audit's `verdicts`. It needs the
+            columns a, b, gap, ci_lower, ci_upper and verdict.
+        metric: What the axis calls the score.
+        ax: The axes to draw on, by default those of a new figure.
     """
     _canvas.need(verdicts, "a", "b", "gap", "ci_lower", "ci_upper", "verdict")
     one_subject, rows = verdicts["a"].nunique() == 1, verdicts.to_dict("records")
@@ -54,7 +66,7 @@ def plot_gaps(verdicts: pd.DataFrame, *, metric: str = "score", ax: Axes | None 
     if one_subject:
         _canvas.caption(ax, f"How {rows[0]['a']} compares with each")
     whose = "its score minus the other's" if one_subject else "the first minus the second"
-    ax.set_xlabel(_canvas.plain(f"gap in {metric}\n({whose})"))
+    ax.set_xlabel(plain(f"gap in {metric}\n({whose})"))
     return ax
 
 
@@ -78,9 +90,13 @@ def _write_reasons(ax: Axes, reasons: list[str]) -> None:
 def plot_assessment(
     results: pd.DataFrame, *, margin: float | None = None, most: int = 40, ax: Axes | None = None
 ) -> Axes:
-    """`Assessment.results()`: each score with its interval, or each gap against the `margin`.
+    """Draw each entity's score with its interval, or its gap to the baseline.
 
-    Of many entities, the `most` with the highest scores or the lowest gaps show.
+    Args:
+        results: From `Assessment.results`.
+        margin: A band of this half-width is shaded around a gap of zero.
+        most: Of more entities, so many with the highest scores or the lowest gaps are drawn.
+        ax: The axes to draw on, by default those of a new figure.
     """
     _canvas.need(results, "estimate", "ci_lower", "ci_upper", "outside")
     is_gap = "gap" in results.columns
@@ -91,7 +107,7 @@ def plot_assessment(
         kinds = table["verdict"]
         styles = _VERDICT_STYLES | {"within margin": USUAL, "open": OUTSIDE}
     else:
-        table, styles = results, {"like the table": USUAL, "outside the table": OUTSIDE}
+        table, styles = results, BY_NOVELTY
         kinds = results["outside"].map(dict(zip((False, True), styles, strict=True)))
     known = table.assign(kind=kinds).dropna(subset="estimate")
     table = known.sort_values("estimate", ascending=is_gap, kind="stable").iloc[:most]
@@ -112,9 +128,15 @@ def plot_assessment(
 
 
 def plot_slices(slices: pd.DataFrame, *, most: int = 30, ax: Axes | None = None) -> Axes:
-    """A table from `slice_errors` or a study's `slices`, with small slices hollow.
+    """Draw the error in each slice with its interval, or the gap between two models.
 
-    Of many, the `most` worst show. For two models it draws the gaps, or the `most` widest.
+    Small slices are hollow, and their intervals may run off the axis. If a slice of under ten rows
+    lies far from the others, an arrow at the axis's end gives its value.
+
+    Args:
+        slices: From `slice_errors`, or a study's or an audit's `slices`.
+        most: Of more slices, so many with the largest errors or the widest gaps are drawn.
+        ax: The axes to draw on, by default those of a new figure.
     """
     is_gap = {"gap", "verdict"} <= set(slices.columns)
     value = "gap" if is_gap else "error_rate" if "error_rate" in slices.columns else "mae"
@@ -126,11 +148,12 @@ def plot_slices(slices: pd.DataFrame, *, most: int = 30, ax: Axes | None = None)
     keys = levels.drop(columns=apart)
     table = pd.concat([slices.reset_index(drop=True), levels[apart]], axis=1)
     table["slice"] = [", ".join(map(str, row)) for row in keys.itertuples(index=False)]
+    table["units"] = table["n_groups" if "n_groups" in table else "n"]
     by_slice = table.groupby("slice", sort=False)
     shown = by_slice[value].max().abs()
     # A study's own metric is drawn in place of the usual error, if any slice has a value of it.
     own = [c for c in slices.columns if f"{c}_lower" in slices and slices[c].notna().any()]
-    title = "error rate" if value == "error_rate" else "mean absolute error"
+    title = "error rate" if value == "error_rate" else "average error (mae)"
     if is_gap:
         a, b = slices.columns.drop(["n", "n_groups"], errors="ignore")[:2]
         title = f"gap, {a} − {b}"
@@ -140,13 +163,18 @@ def plot_slices(slices: pd.DataFrame, *, most: int = 30, ax: Axes | None = None)
     heading = f"By {', '.join(map(str, keys.columns))}"
     if len(shown) > most:
         heading += f": the {'widest' if is_gap else 'worst'} {most} of {len(shown)}"
-        shown = shown.nlargest(most)
-    series = _canvas.series_of(table[table["slice"].isin(shown.index)])
+        # Slices of a few rows are the worst by chance, so they only fill the places that are left.
+        is_tiny = by_slice["units"].max() < _FEWEST_FOR_THE_AXIS
+        heading += ", tiny ones last" if is_tiny.any() and not is_tiny.all() else ""
+        shown = pd.concat([shown[part].nlargest(most) for part in (~is_tiny, is_tiny)]).head(most)
+    table = table[table["slice"].isin(shown.index)]
+    series = _canvas.series_of(table)
     counts = by_slice["n"].first()
     labels = [
         name if len(series) > 1 else f"{name}  (n = {counts[name]:,})" for name in shown.index
     ]
     ax = labelled_rows(ax, labels, lines=len(series))
+    left, right = _limits(table, value, from_zero=is_gap or not own)
     handles = {}
     for position, (name, rows, style) in enumerate(series):
         offset = 0.7 * ((position + 0.5) / len(series) - 0.5)
@@ -154,12 +182,44 @@ def plot_slices(slices: pd.DataFrame, *, most: int = 30, ax: Axes | None = None)
         small = rows["small"].to_numpy(bool)
         handles[name] = draw_estimates(ax, y[~small], rows[~small], value, **style)
         draw_estimates(ax, y[small], rows[small], value, markerfacecolor="white", **style)
+        for at, found in zip(y, rows[value], strict=True):
+            if found < left or found > right:
+                _mark_beyond(ax, found, left if found < left else right, at, style["color"])
     if len(series) > 1:
         legend_below(ax, handles)
     _canvas.caption(ax, heading + ("; small slices are hollow" if table["small"].any() else ""))
-    ax.set_xlabel(_canvas.plain(title))
+    ax.set_xlabel(plain(title))
     if is_gap:
         ax.axvline(0, color="black", linewidth=1)
-    elif not own:
-        ax.set_xlim(left=-0.02 * ax.get_xlim()[1])
+    ax.set_xlim(left, right)
     return ax
+
+
+def _limits(table: pd.DataFrame, value: str, *, from_zero: bool) -> tuple[float, float]:
+    """They hold the large slices' intervals, and every value but a tiny slice's far-off one."""
+    is_counted = table["units"] >= _FEWEST_FOR_THE_AXIS
+    counted = table[is_counted] if is_counted.any() else table
+    large = table.loc[~table["small"].astype(bool), [value, "ci_lower", "ci_upper"]]
+    points = np.append(large.to_numpy(float), counted[value].to_numpy(float))
+    points = np.append(points[np.isfinite(points)], [0.0] * from_zero)
+    low, high = (points.min(), points.max()) if len(points) else (0.0, 1.0)
+    near = table[value][table[value].between(low - (high - low) / 2, high + (high - low) / 2)]
+    low, high = min([low, *near]), max([high, *near])
+    # Where every slice is small, the margin is what shows the ends of their intervals.
+    margin = (0.06 if len(large) else 0.4) * (high - low or abs(high) or 1.0)
+    return low - (margin if low else 0.02 * (high + margin)), high + margin
+
+
+def _mark_beyond(ax: Axes, value: float, edge: float, y: float, colour: str) -> None:
+    """An arrow at the axis's end, with the value that lies beyond it."""
+    text = rounded(value, abs(value) / 10)
+    ax.text(
+        edge,
+        y,
+        f"{text} →" if value > edge else f"← {text}",
+        ha="right" if value > edge else "left",
+        va="center",
+        fontsize=9,
+        color=colour,
+        bbox={"facecolor": "white", "linewidth": 0, "pad": 1},
+    )

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 import pandas as pd
 
+from skillinfer._present.rounding import rounded
 from skillinfer._present.words import unknown_label
 from skillinfer.visualization import _canvas
 from skillinfer.visualization._rows import (
@@ -47,14 +48,18 @@ def plot_profile(
     most: int = 40,
     ax: Axes | None = None,
 ) -> Axes:
-    """A profile's means with their intervals, and the values that were observed.
+    """Draw a profile's means with their intervals, and the values that were observed.
 
-    It shows `features` in their order, or else `most` features spread evenly from the highest
-    mean to the lowest, with the observed ones first in line.
-
-    A `reference` is a known entity's label, or values by feature. It is drawn beside the means,
-    for its own features: from the furthest below it to the furthest above, without the middle if
-    there are over `most`. Features of unlike size then each get a scale of their own.
+    Args:
+        profile: A `Profile`.
+        features: The features to draw, in this order. By default `most` are spread evenly from the
+            highest mean to the lowest, with the observed ones first in line.
+        reference: A known entity's label, or values by feature, to draw beside the means. Its
+            features run from the furthest below it to the furthest above, without the middle if
+            there are over `most`. Features of unlike size then each get a scale of their own.
+        level: The level of the intervals.
+        most: How many features are drawn, unless they are named.
+        ax: The axes to draw on, by default those of a new figure.
     """
     table = profile.predict(level=level).reset_index(drop=True)
     position = {feature: i for i, feature in enumerate(table["feature"])}
@@ -125,10 +130,10 @@ def _on_one_axis(
             features
         ).to_numpy()
 
-    ends = [f"{a:.4g} to {b:.4g}" for a, b in zip(low, high, strict=True)]
+    ends = [f"{rounded(a, b - a)} to {rounded(b, b - a)}" for a, b in zip(low, high, strict=True)]
     right = ax.secondary_yaxis("right")
     right.set_yticks(range(len(ends)), ends)
-    right.tick_params(length=0, labelsize="small")
+    right.tick_params(length=0, labelsize=9)
     ax.set_xticks([])
     ax.set_xlabel("each feature on its own scale")
     return (

@@ -63,7 +63,7 @@ def _leading_eigenvalues(correlation: LowRank, count: int) -> NDArray[np.float64
 
 
 def plot_correlation(population: Correlated, *, ax: Axes | None = None) -> Axes:
-    """The correlation matrix, ordered by average-linkage clustering on 1 − r.
+    """Draw a population's correlations, ordered by average-linkage clustering on 1 − r.
 
     Of a wide table, 1,000 features are shown.
     """
@@ -98,7 +98,7 @@ def plot_correlation(population: Correlated, *, ax: Axes | None = None) -> Axes:
 
 
 def plot_scree(population: Correlated, *, most: int = 30, ax: Axes | None = None) -> Axes:
-    """The share of the standardised variance in each principal component, and its running sum."""
+    """Draw the share of standardised variance in the first `most` principal components."""
     if (wide := _low_rank(population)) is None:
         correlation, names, note = _varying(population)
         variances = np.maximum(np.linalg.eigvalsh(correlation)[::-1], 0)
