@@ -36,7 +36,21 @@ __all__ = ["Predictions"]
 
 
 class Predictions:
-    """`mean`, `std`, `ci_lower` and `ci_upper`: frames of entities × features, built when read."""
+    """What `Population.predict` and `complete` infer for a batch of entities.
+
+    `mean`, `std`, `ci_lower` and `ci_upper` are frames of entities × features, or of entities ×
+    targets, and are built when they are read. `to_frame` has the same as a long table.
+
+    Attributes:
+        level: The level of the intervals.
+
+    Examples:
+        >>> from skillinfer import datasets
+        >>> given = pd.DataFrame({"Skill:Programming": [0.5]}, index=["new"])
+        >>> shown = datasets.onet().predict(given)
+        >>> shown.mean.shape, len(shown.to_frame())
+        ((1, 120), 119)
+    """
 
     _observed: Floats | None = STALE
     _find_novelty: Callable[[], Novelty] | None = STALE
@@ -97,18 +111,22 @@ class Predictions:
 
     @cached_property
     def mean(self) -> pd.DataFrame:
+        """The estimates, inside the bounds. A given cell is estimated too: see `filled`."""
         return self._frame(self._bounds.clip(self._prediction.mean))
 
     @cached_property
     def std(self) -> pd.DataFrame:
+        """The standard deviation of each estimate; NaN where the table cannot tell."""
         return self._frame(self._where_known(self._prediction.std))
 
     @cached_property
     def ci_lower(self) -> pd.DataFrame:
+        """The lower end of each central interval of the `level`, inside the bounds."""
         return self._quantile((1 - self.level) / 2)
 
     @cached_property
     def ci_upper(self) -> pd.DataFrame:
+        """The upper end of each central interval of the `level`, inside the bounds."""
         return self._quantile((1 + self.level) / 2)
 
     @cached_property

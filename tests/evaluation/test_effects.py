@@ -85,7 +85,7 @@ def test_the_page_shows_them(tmp_path):
     study = Study(X, Y)
     study.search(Network(), {"rate": [2, 3, 4]}, seeds=1)
     study.report(tmp_path / "page.html")
-    assert "larger rate is worse than smaller; the gap" in (tmp_path / "page.html").read_text()
+    assert "larger rate against smaller</td>" in (tmp_path / "page.html").read_text()
 
 
 def test_no_limit_is_the_largest_value():

@@ -195,7 +195,9 @@ def test_optimism_is_how_much_worse_the_test_is(higher, sign):
     figures = {"score": 14.2, "validation_score": 15.646, "ci_lower": 13, "ci_upper": 15}
     final = Final(name="m", metric="m", higher_is_better=higher, n=9, baseline_score=1, **figures)
     assert final.optimism == pytest.approx(sign * 1.446)
-    assert f"({sign * 9:+}%)" in str(final)
+    assert f"came out {abs(final.optimism_share):.1%} {'worse' if sign > 0 else 'better'}" in str(
+        final
+    )
 
 
 def test_the_ledger_survives_a_restart(tmp_path):

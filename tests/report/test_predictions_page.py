@@ -19,7 +19,7 @@ def page(tmp_path):
         text = (tmp_path / "a.html").read_text(encoding="utf-8")
         opening = text.partition("</h1>")[2].partition("<h2>")[0]
         rows = re.findall(r"<tr>(.*?)</tr>", text.partition("</table>")[0], re.DOTALL)
-        cells = [re.findall(r">([^<>\n]+)</t[dh]>", re.sub("<wbr>", "", row)) for row in rows]
+        cells = [re.findall(r">([^<>\n]+)</t[dh]>", row) for row in rows]
         return html.unescape(" ".join(re.findall(r"<p>(.*?)</p>", opening))), cells, text
 
     return read
@@ -35,8 +35,8 @@ def test_one_entity(pop, page):
     width = float(re.search(r"A typical 90% interval is (\S+) wide", opening)[1])
     assert width == pytest.approx((rows["ci_upper"] - rows["ci_lower"]).median(), rel=0.05)
     assert "the model's claim" in opening
-    assert cells[0] == ["feature", "estimate", "interval from", "to"]
-    numbers = np.array([row[1:] for row in cells[1:]], dtype=float)
+    assert cells[0] == ["feature", "estimate", "90% interval"]
+    numbers = np.array([[row[1], *row[2].split(" to ")] for row in cells[1:]], dtype=float)
     np.testing.assert_allclose(numbers, rows[["mean", "ci_lower", "ci_upper"]], atol=0.05)
     assert (text.count("<img"), "A caveat." in text) == (1, True)
 

@@ -23,7 +23,22 @@ NO_CONFUSION: Finding = (None, "This is a regression.")
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Checklist(Displayed):
-    """Each point is a pair: True (met), False (unmet) or None (not applicable), and the reason."""
+    """Ten points of a sound evaluation. It prints those that apply, and `table` has them all.
+
+    Each point is a pair: True (met), False (unmet) or None (not applicable), and the reason.
+
+    Attributes:
+        test_set_untouched: The test rows were scored at most once, and guided no choice.
+        trivial_baseline: The mean or the majority class was scored too.
+        real_units: The score is in the units of the data.
+        several_seeds: Each model ran under two seeds or more.
+        gaps_above_noise: The chosen model beats every rival by more than noise.
+        k_fold_on_small_data: A small table was tested in folds, and not on one split.
+        errors_sliced: The errors were looked at by slice of the data.
+        confusion_matrix_read: The confusion matrix of a classification was looked at.
+        worst_predictions_read: The rows with the largest errors were looked at.
+        uncertainty_reported: Scores come with their noise.
+    """
 
     test_set_untouched: Finding = field(metadata={"title": "test set untouched until the end"})
     trivial_baseline: Finding = field(metadata={"title": "trivial baseline"})
@@ -54,11 +69,18 @@ class Checklist(Displayed):
         return str(statuses[point])
 
     def blocks(self) -> list[Block]:
-        rows = self.table.itertuples(index=False)
+        """A line for each point that applies."""
+        rows = applicable(self).itertuples(index=False)
         return [[f"[{status}] {point}: {reason}" for point, status, reason in rows]]
 
     def _repr_html_(self) -> str:
-        return blocks_html([self.table])
+        return blocks_html([applicable(self)])
+
+
+def applicable(checklist: Checklist) -> pd.DataFrame:
+    """The rows of its table that people are shown."""
+    table = checklist.table
+    return table[table["status"] != "not applicable"].reset_index(drop=True)
 
 
 def judge(

@@ -8,10 +8,10 @@ from typing import Any
 import pandas as pd
 
 from skillinfer._present.columns import p_text
-from skillinfer._present.rounding import rounded
+from skillinfer._present.rounding import interval_columns
 
-AMONG_SEVERAL = "it may be chance among several comparisons"
-WITHIN_MARGIN = "the gap does not exceed the margin"
+_AMONG_SEVERAL = "it may be chance among several comparisons"
+_WITHIN_MARGIN = "the gap does not exceed the margin"
 HOW_TO_READ = (
     "A gap is the first score minus the second, with its own 95% interval. A verdict also allows "
     "for the number of comparisons (Holm's correction), as the p-value does."
@@ -34,8 +34,8 @@ def why_no_result(row: Mapping[Any, Any]) -> str:
     if lower <= 0 <= upper:
         return ""
     if prefix == "gap":
-        return WITHIN_MARGIN
-    return AMONG_SEVERAL if pd.notna(row.get("p_holm")) else ""
+        return _WITHIN_MARGIN
+    return _AMONG_SEVERAL if pd.notna(row.get("p_holm")) else ""
 
 
 def verdict_texts(gaps: pd.DataFrame) -> list[str]:
@@ -46,13 +46,10 @@ def verdict_texts(gaps: pd.DataFrame) -> list[str]:
 
 def gap_columns(gaps: pd.DataFrame) -> pd.DataFrame:
     """The gap, its interval, the p-value and the verdict, as text under plain headings."""
-    rows = []
-    for row, verdict in zip(gaps.to_dict("records"), verdict_texts(gaps), strict=True):
-        noise = (row["ci_upper"] - row["ci_lower"]) / 2
-        gap, lower, upper = (rounded(row[key], noise) for key in ("gap", "ci_lower", "ci_upper"))
-        interval = "n/a" if pd.isna(noise) else f"{lower} to {upper}"
-        rows.append((gap, interval, p_text(row["p_holm"]), verdict))
-    return pd.DataFrame(rows, gaps.index, ["gap", "95% interval", "p-value", "verdict"])
+    gap, interval = interval_columns(gaps["gap"], gaps["ci_lower"], gaps["ci_upper"])
+    p_values = list(map(p_text, gaps["p_holm"]))
+    table = {"gap": gap, "95% interval": interval, "p-value": p_values}
+    return pd.DataFrame(table, gaps.index).assign(verdict=verdict_texts(gaps))
 
 
 def shown_gaps(gaps: pd.DataFrame) -> pd.DataFrame:

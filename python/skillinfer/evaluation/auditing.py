@@ -12,12 +12,14 @@ from numpy.typing import NDArray
 
 from skillinfer._present.blocks import Block
 from skillinfer._present.checklist import TWO_FOLDS, Checklist
+from skillinfer._present.gaps import HOW_TO_READ, shown_gaps
 from skillinfer._present.plain import json_ready
 from skillinfer._present.words import listed
 from skillinfer._support.checks import fault
 from skillinfer._support.errors import warn
 from skillinfer.evaluation._columns import column, complete, group_codes, values_for
 from skillinfer.evaluation._resolving import resolve_scoring
+from skillinfer.evaluation._words import shown_slices
 from skillinfer.evaluation.bootstrap import check_seed_counts, outputs_of
 from skillinfer.evaluation.checklist import checklist_of
 from skillinfer.evaluation.results import Results
@@ -29,31 +31,36 @@ __all__ = ["Audit", "audit"]
 
 
 _MOST_PRINTED_COLUMNS = 8
+_CANNOT_SHOW = "Predictions alone cannot show whether these rows guided a choice."
 
 
 class Audit(Results):
-    """Results that print in full: verdicts, slices, worst rows, confusion and the checklist."""
+    """What `audit` found. It has all that a study's `Results` have, and prints in full."""
 
     def __init__(self, runs: Runs, by: Sequence[Any], *, caveat: str) -> None:
         super().__init__(runs, caveat=caveat)
         self._by = by
         self._slices = [self.slices(key) for key in by]
 
+    def _answer(self) -> list[str]:
+        return [*super()._answer(), _CANNOT_SHOW]
+
     def checklist(self) -> Checklist:
         """The ten points, as far as predictions alone can show them."""
         return checklist_of(
             self,
             self._runs,
-            test_set=(None, "Predictions alone cannot show whether these rows guided a choice."),
+            test_set=(None, _CANNOT_SHOW),
             shown=("slices", "worst", "confusion"),
             rows=len(self._runs.rows),
             seeded=True,
         )
 
     def blocks(self) -> list[Block]:
-        blocks = [*super().blocks(), [str(gap) for gap in self.gaps]]
+        """What is printed: the answer, the scores and gaps, the errors, and the checklist."""
+        blocks = [*super().blocks(), HOW_TO_READ, shown_gaps(self.verdicts)]
         for table in self._slices:
-            blocks += [f"Errors of {self.winner} by {table.index.name}:", table]
+            blocks += [f"Errors of {self.winner} by {table.index.name}:", shown_slices(table)]
         if self.task == "classification":
             blocks += self.confusion().blocks()
         if len(worst := self.worst()):
@@ -102,7 +109,7 @@ class Audit(Results):
 
         sections = sections_of(self, model=self.winner, by=self._by)
         write_report(
-            path, title=title, verdict=self.verdict, checklist=self.checklist(), sections=sections
+            path, title=title, verdict=self._answer(), checklist=self.checklist(), sections=sections
         )
 
 
@@ -127,10 +134,33 @@ def audit(
 ) -> Audit:
     """Score columns of held-out predictions against the column `truth`.
 
-    `predictions` names one column for each model, or maps each model's name to its columns, one
-    for each seed. With a `fold` column, gaps are tested over the folds; `test_fraction` is 1/k
-    unless the folds are random splits of another size. Without, rows or `groups` are resampled.
-    Errors are sliced by the truth, and by each column in `by`.
+    The trivial baseline is scored too. A missing prediction is an error, since leaving its row out
+    would flatter the model. A spreadsheet's rows of totals are left out, with a warning.
+
+    Args:
+        frame: A row for each case that the models were not fitted on.
+        truth: The column of true values or classes.
+        predictions: A column for each model, or a mapping from each model's name to its columns,
+            one for each seed, such as `{"net": ["seed0", "seed1"]}`.
+        fold: The column of each row's fold. Gaps are then tested over the folds, and the baseline
+            comes from the other folds. Without it, rows or `groups` are resampled.
+        by: Columns to slice the errors by, besides the truth.
+        groups: A column that marks rows that are alike, such as one patient's. A warning names
+            groups that span folds.
+        task: "regression" or "classification"; by default it is guessed, as by `Study`.
+        metric: As for `Study`, but for metrics that need probabilities.
+        test_fraction: The share of rows in a fold, if the k folds are random splits and not 1/k.
+        seed: Fixes the resamples.
+
+    Returns:
+        An `Audit`, which prints its answer, the scores and the errors.
+
+    Examples:
+        >>> frame = pd.DataFrame({"y": np.arange(50.0), "fold": np.arange(50) % 5})
+        >>> frame["near"], frame["far"] = frame["y"] + 1, frame["y"] * 1.2
+        >>> found = audit(frame, truth="y", predictions=["near", "far"], fold="fold")
+        >>> found.winner, found.tied, found.beats_baseline
+        ('near', [], True)
     """
     models = _models(predictions, truth)
     scored = [truth, *(label for labels in models.values() for label in labels)]

@@ -155,8 +155,22 @@ def compare_predictions(
 ) -> Gap:
     """Compare two models on one split, by a paired bootstrap over its rows or `groups`.
 
-    `a` and `b` hold a prediction for each row, or one column of predictions for each seed.
-    A verdict must then hold under every seed.
+    Args:
+        truth: Each row's true value or class.
+        a: One model's prediction for each row, or a column of them for each seed. A verdict must
+            then hold under every seed.
+        b: The other model's.
+        metric: As for `Study`, but for metrics that need probabilities.
+        task: "regression" or "classification"; by default it is guessed, as by `Study`.
+        groups: A group for each row, if rows are alike. Groups are then resampled whole.
+        names: What the result calls the two.
+        level: The level of the interval, and of the verdict.
+        seed: Fixes the resamples.
+
+    Examples:
+        >>> truth = np.arange(40.0)
+        >>> compare_predictions(truth, truth + 1, truth * 1.2).verdict
+        'better'
     """
     check_share(level, "level")
     true = as_series(truth, "truth")

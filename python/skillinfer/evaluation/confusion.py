@@ -23,7 +23,7 @@ from skillinfer.evaluation._columns import (
     is_whole,
     per_row,
 )
-from skillinfer.evaluation.intervals import slice_means
+from skillinfer.evaluation.intervals import rate_interval
 
 __all__ = ["Confusion", "confusion_matrix"]
 
@@ -33,7 +33,15 @@ NOT_CLASSES = "a confusion matrix needs classes, and this is a regression: slice
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Confusion(Displayed):
-    """Counts with the true class in rows, and the accuracy with its Wilson interval."""
+    """Counts with the true class in rows, and the accuracy with its Wilson interval.
+
+    Attributes:
+        table: The counts, with a row for each true class and a column for each predicted one.
+        accuracy: The share of rows that are right.
+        ci_lower: The lower end of its interval.
+        ci_upper: The upper end of its interval.
+        level: The level of that interval.
+    """
 
     table: pd.DataFrame
     accuracy: float
@@ -52,11 +60,15 @@ class Confusion(Displayed):
         return float(self.recall.mean())
 
     def blocks(self) -> list[Block]:
-        recall = self.recall.map(lambda share: "n/a" if np.isnan(share) else f"{share:.1%}")
+        """What is printed: the accuracy, and the counts with the share of each class found."""
+        recall = self.recall.map(lambda share: "n/a" if np.isnan(share) else f"{share:.3f}")
         return [
-            f"Accuracy {self.accuracy:.1%} ({100 * self.level:g}% interval {self.ci_lower:.1%} to "
-            f"{self.ci_upper:.1%}); balanced accuracy {self.balanced_accuracy:.1%}.",
-            pd.concat([self.table, recall], axis=1).rename_axis(columns="predicted"),
+            f"The accuracy is {self.accuracy:.3f} ({100 * self.level:g}% interval "
+            f"{self.ci_lower:.3f} to {self.ci_upper:.3f}), or {self.balanced_accuracy:.3f} with "
+            "each class weighed equally. Rows are the true class, and columns the predicted one.",
+            pd.concat([self.table, recall.rename("share found")], axis=1).rename_axis(
+                columns="predicted"
+            ),
         ]
 
 
@@ -70,8 +82,16 @@ def confusion_matrix(
 ) -> Confusion:
     """Count each pair of true and predicted class.
 
-    `labels` gives the classes and their order, also those that do not occur. With `groups`,
-    the interval allows for rows of one group being alike.
+    Args:
+        truth: Each row's true class. Quantities are an error.
+        prediction: Each row's predicted class.
+        labels: The classes in their order, also those that do not occur.
+        groups: A group for each row, so that the interval allows for rows that are alike.
+        level: The level of the accuracy's interval.
+
+    Examples:
+        >>> confusion_matrix(["a", "b", "b"], ["b", "b", "b"]).table.to_numpy().tolist()
+        [[0, 1], [0, 2]]
     """
     check_share(level, "level")
     true = complete(as_series(truth, "truth"), "truth")
@@ -89,13 +109,11 @@ def confusion_matrix(
     rows, columns = (np.array([position[x] for x in side.tolist()]) for side in (true, predicted))
     counts = np.zeros((len(classes), len(classes)), dtype=np.int64)
     np.add.at(counts, (rows, columns), 1)
-    clusters = group_codes(groups, true.index)
-    accuracy, lower, upper, _ = slice_means(
-        (rows == columns).astype(np.float64), np.zeros_like(rows), clusters, rate=True, level=level
-    )
+    hits = (rows == columns).astype(np.float64)
+    lower, upper = rate_interval(hits, group_codes(groups, true.index), level)
     index = pd.Index(classes, tupleize_cols=False)
     table = pd.DataFrame(counts, index=index.rename("true"), columns=index.rename("predicted"))
-    return Confusion(table, float(accuracy[0]), float(lower[0]), float(upper[0]), level)
+    return Confusion(table, float(hits.mean()), lower, upper, level)
 
 
 def classes_of(*sides: pd.Series[Any]) -> list[Any]:

@@ -18,7 +18,16 @@ __all__ = ["Spread", "spread"]
 
 @dataclass(frozen=True, repr=False)
 class Spread(Displayed):
-    """A set of scores in summary. It prints only the digits that its std supports."""
+    """A set of scores in summary. It prints only the digits that its std supports.
+
+    Attributes:
+        mean: The mean of the scores.
+        std: Their standard deviation.
+        min: The smallest score.
+        max: The largest score.
+        standard_error: The standard error of the mean, were the scores independent.
+        n: How many scores are not NaN.
+    """
 
     mean: float
     std: float
@@ -33,6 +42,7 @@ class Spread(Displayed):
         return self.max - self.min
 
     def blocks(self) -> list[Block]:
+        """What is printed: mean ± std."""
         if self.n < 2 or not math.isfinite(self.std):
             return [rounded(self.mean)]
         std = self.std if self.std > 1e-12 * abs(self.mean) else 0.0

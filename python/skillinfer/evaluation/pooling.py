@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from skillinfer._present.blocks import Block, Displayed
+from skillinfer._present.columns import p_text
 from skillinfer._present.rounding import percent, rounded
 from skillinfer._present.words import counted, listed
 from skillinfer._support.arrays import Bools, Floats, as_floats
@@ -29,10 +30,13 @@ _COLUMNS = ("estimate", "std", "ci_lower", "ci_upper", "p_value", "df", "missing
 class Pooled(Displayed):
     """Each field but `m` and `level` is a number, a Series or an array, as the estimates were."""
 
+    #: The mean of the tables' estimates.
     estimate: PerTerm
     #: The standard error: √(within + (1 + 1/m) between).
     std: PerTerm
+    #: The lower end of its interval.
     ci_lower: PerTerm
+    #: The upper end of its interval.
     ci_upper: PerTerm
     #: Two-sided, against 0.
     p_value: PerTerm
@@ -46,7 +50,9 @@ class Pooled(Displayed):
     within: PerTerm
     #: The variance of the estimates.
     between: PerTerm
+    #: The number of imputed tables.
     m: int
+    #: The level of the intervals.
     level: float
 
     def to_frame(self) -> pd.DataFrame:
@@ -55,12 +61,13 @@ class Pooled(Displayed):
         return pd.DataFrame({name: np.atleast_1d(getattr(self, name)) for name in _COLUMNS}, index)
 
     def blocks(self) -> list[Block]:
+        """What is printed: a row for each quantity, rounded to what its error supports."""
         table = self.to_frame()
         text = {
             name: list(map(rounded, table[name], table["std"]))
             for name in ("estimate", "std", "ci_lower", "ci_upper")
         }
-        text["p_value"] = ["<0.001" if p < 0.001 else f"{p:.3f}" for p in table["p_value"]]
+        text["p_value"] = list(map(p_text, table["p_value"]))
         text["df"] = [f"{df:.1f}" if df < 100 else rounded(round(df, 0)) for df in table["df"]]
         text["missing_information"] = list(map(percent, table["missing_information"]))
         title = f"Pooled over {self.m:,} imputations, with {100 * self.level:g}% intervals."
@@ -81,9 +88,10 @@ def pool(
         df_complete: The degrees of freedom that the analysis would have without holes, such as
             `df_resid`. It asks for Barnard and Rubin's (1999) small-sample degrees of freedom.
 
-    >>> pooled = pool([1.0, 1.2, 1.4], [0.04, 0.04, 0.04])
-    >>> print(f"{pooled.estimate:.2f} ± {pooled.std:.2f} on {pooled.df:.1f} degrees of freedom")
-    1.20 ± 0.31 on 6.1 degrees of freedom
+    Examples:
+        >>> pooled = pool([1.0, 1.2, 1.4], [0.04, 0.04, 0.04])
+        >>> print(f"{pooled.estimate:.2f} ± {pooled.std:.2f} on {pooled.df:.1f} df")
+        1.20 ± 0.31 on 6.1 df
     """
     from scipy.special import stdtr, stdtrit
 

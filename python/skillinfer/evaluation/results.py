@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import combinations
 from typing import Any
 
 import pandas as pd
 
 from skillinfer._present.blocks import Block, Displayed
+from skillinfer._present.gaps import gap_columns, verdict_texts
 from skillinfer._present.rounding import rounded, with_interval
 from skillinfer._present.verdict import verdict_sentence
-from skillinfer._present.words import joined
+from skillinfer._present.words import counted, joined
 from skillinfer._support.checks import fault
+from skillinfer.evaluation._words import GUESSING, metric_words
 from skillinfer.evaluation.confusion import NOT_CLASSES, Confusion, confusion_matrix
 from skillinfer.evaluation.effects import Effect, effects_of
 from skillinfer.evaluation.noise import Spread, spread
@@ -27,11 +29,22 @@ from skillinfer.evaluation.verdicts import Gap, gap_table, with_holm
 __all__ = ["Results", "SearchResults"]
 
 
+_MOST_NAMED_RIVALS = 4
+
+
 class Results(Displayed):
     """Several models on the same held-out rows, beside the trivial baseline.
 
     The error analysis uses the winner's predictions under the first seed, unless told otherwise.
     Predictions are never averaged over seeds, as that would score an ensemble.
+
+    Attributes:
+        metric: The name of the score.
+        higher_is_better: Which way the score counts.
+        task: "regression" or "classification".
+        caveat: A doubt that the results carry, such as a test set that was already spent.
+        winner: The user's model with the best mean. It may be `tied` with others.
+        gaps: A `Gap` for each comparison, with Holm's correction over them all.
     """
 
     def __init__(self, runs: Runs, *, caveat: str = "", shown: set[str] | None = None) -> None:
@@ -96,7 +109,10 @@ class Results(Displayed):
 
     @property
     def verdicts(self) -> pd.DataFrame:
-        """The gaps as a table. Verdicts follow Holm's correction; intervals are each gap's own."""
+        """The gaps as a table: a, b, gap, ci_lower, ci_upper, p_value, p_holm, verdict and doubt.
+
+        The verdict is on a, and follows Holm's correction. Intervals are each gap's own.
+        """
         return gap_table(self.gaps)
 
     @property
@@ -153,8 +169,19 @@ class Results(Displayed):
     ) -> pd.DataFrame:
         """The error by class or band of the truth, or by any column. See `slice_errors`.
 
-        A metric other than mae or accuracy comes first, with its own interval. For two models,
-        `model=[a, b]`, each slice has their scores over all seeds and a verdict on the gap a − b.
+        Args:
+            by: "truth", a column of the input, values for each row, or a list of those.
+            model: By default the winner. With two names, each slice has both scores over all
+                seeds, and a verdict on the gap a − b.
+            seed: Whose predictions are used; by default the first.
+            edges: Where numbers are cut into bands.
+            quantiles: How many equally full bands to cut, or at which shares.
+            min_count: A slice with fewer rows or groups is marked small.
+
+        Returns:
+            The columns of `slice_errors`. A metric other than mae or accuracy comes first, with its
+            interval in `NAME_lower` and `NAME_upper`. It is NaN where it has no value, as roc_auc
+            has none within one class, and r2 is against the slice's own mean.
         """
         runs = self._runs
         given = [model] if model is None or isinstance(model, str) else list(model)
@@ -201,32 +228,97 @@ class Results(Displayed):
         self._shown.add("confusion")
         return matrix
 
+    def _answer(self) -> list[str]:
+        """The verdict in a user's words, a thought to a line."""
+        ours, trivial = self._score_texts([self.winner, BASELINE], with_noise=False)
+        subject = "Its" if self._rivals else f"{self.winner}: its"
+        meaning = {
+            "better": "That gain over the trivial baseline is more than noise.",
+            "worse": "So it is worse than the trivial baseline.",
+            "no result": "No result: it cannot be told from that trivial baseline.",
+        }
+        lines = [
+            self._runs.data.leak,
+            self._standing(),
+            f"{subject} {metric_words(self.metric)} is {ours}, against {trivial} for "
+            f"{GUESSING[self.task]}.",
+            meaning[self._winner_gaps[BASELINE].verdict],
+            *self._remarks(),
+            *self._runs.notes,
+            self.caveat,
+        ]
+        return list(dict.fromkeys(filter(None, lines)))
+
+    def _standing(self) -> str:
+        """How the winner stands to the user's other models."""
+
+        def named(names: Sequence[str], conjunction: str) -> str:
+            is_short = len(names) <= _MOST_NAMED_RIVALS and len("".join(names)) < 100
+            return joined(names, conjunction) if is_short else counted(len(names), "other")
+
+        beaten = [name for name in self._rivals if name not in self.tied]
+        lead = f"is better than {named(beaten, 'and')} by more than noise." if beaten else ""
+        if not self.tied:
+            return lead and f"{self.winner} {lead}"
+        claim = f"No result: {self.winner} leads, but cannot be told from {named(self.tied, 'or')}."
+        return f"{claim} It {lead}" if lead else claim
+
     def _procedure(self) -> str:
         runs = self._runs
         splits = "one split" if runs.fold is None else f"{len(self._board.folds)} folds"
         seeds = f" under {len(runs.seeds)} seeds" if len(runs.seeds) > 1 else ""
-        direction = "higher" if self.higher_is_better else "lower"
+        direction = "Higher" if self.higher_is_better else "Lower"
+        spread = "" if runs.fold is None else ", and ± is the spread over the folds"
         return (
-            f"{self.metric} on {len(runs.rows):,} rows in {splits}{seeds}; {direction} is better."
+            f"Tested on {len(runs.rows):,} rows in {splits}{seeds}. {direction} is better{spread}."
         )
 
+    def _noise(self) -> float:
+        """What all scores are rounded by, so that they have the same decimals."""
+        noises = (
+            (each.ci_upper - each.ci_lower) / 2 if each else self.fold_noise(name).std
+            for name in (self.winner, *self._ranking)
+            for each in [self._board.resampled.get(name)]
+        )
+        return next(
+            (noise for noise in noises if noise > 1e-9 * abs(self._board.mean(BASELINE))), 0
+        )
+
+    def _score_texts(self, names: Sequence[str], *, with_noise: bool) -> list[str]:
+        text, texts = partial(rounded, noise=self._noise()), []
+        for name in names:
+            one_split, noise = self._board.resampled.get(name), ""
+            if with_noise and one_split:
+                noise = f" ({text(one_split.ci_lower)} to {text(one_split.ci_upper)})"
+            elif with_noise:
+                noise = f" ± {text(self.fold_noise(name).std)}"
+            texts.append(text(self._board.mean(name)) + noise.replace("n/a to ", ""))
+        return texts
+
     def _shown_table(self) -> pd.DataFrame:
-        heading = self.metric if self._board.resampled else f"{self.metric} ± fold std"
-        columns = {heading: [self._score_text(name) for name in self._ranking]}
+        heading = metric_words(self.metric) + ", 95% interval" * bool(self._board.resampled)
+        columns = {heading: self._score_texts(self._ranking, with_noise=True)}
         if len(self._runs.seeds) > 1:
-            for kind in ("seed_std", "seed_range"):
-                columns[kind.replace("_", " ")] = [rounded(x, x) for x in self.table[kind]]
-        verdicts = {"better": "worse", "worse": "better", "no result": "no result"}
-        against = {name: verdicts[gap.verdict] for name, gap in self._winner_gaps.items()}
-        columns["against the winner"] = [against.get(name, "") for name in self._ranking]
+            ranges = self.table["seed_range"]
+            columns["range over seeds"] = [rounded(each, self._noise()) for each in ranges]
+        own = self.verdicts[self.verdicts["a"] == self.winner]
+        mirrored = own.replace({"verdict": {"better": "worse", "worse": "better"}})
+        against = dict(zip(own["b"], verdict_texts(mirrored), strict=True))
+        columns["against the leader"] = [against.get(name, "") for name in self._ranking]
         return pd.DataFrame(columns, index=self._ranking)
 
     def blocks(self) -> list[Block]:
-        return [self.verdict, self._procedure(), self._shown_table()]
+        """What is printed: the answer's lines, how the models were tested, and their scores."""
+        return [self._answer(), self._procedure(), self._shown_table()]
 
 
 class SearchResults(Results):
-    """A grid of settings. Only the winner is tested against the others."""
+    """A grid of settings. Only the winner is tested against the others.
+
+    Attributes:
+        settings: Each setting's parameters, under its name.
+        best_params: The winner's parameters, as `set_params` takes them.
+    """
 
     def __init__(
         self,
@@ -261,18 +353,18 @@ class SearchResults(Results):
         return pd.DataFrame(rows, columns=["parameter", "value", "score"])
 
     def blocks(self) -> list[Block]:
+        """What is printed: that of any results, and then the effect of each parameter."""
         if not self._effects:
             return super().blocks()
-        scores = [
-            rounded(score, (each.gap.ci_upper - each.gap.ci_lower) / 2)
-            for each in self._effects
-            for score in each.scores.values()
-        ]
+        pooled, effects = self.pooled, self.effects
+        scores = [rounded(score, self._noise()) for score in pooled.pop("score")]
+        clearest = gap_columns(effects).drop(columns="p-value")
+        clearest.insert(0, "clearest gap", effects["a"] + " against " + effects["b"])
         return [
             *super().blocks(),
-            f"{self.metric} by parameter, pooled over the others:",
-            self.pooled.assign(score=scores),
-            [str(each.gap) for each in self._effects],
+            "The score of each parameter's values, pooled over the others:",
+            pooled.assign(**{metric_words(self.metric): scores}),
+            clearest.reset_index(drop=True),
         ]
 
     def _pairs(self) -> list[tuple[str, str]]:
@@ -286,10 +378,12 @@ class SearchResults(Results):
     def _remarks(self) -> list[str]:
         if not self._rivals:
             return []
-        seeds = self.seed_noise()
-        noise = f"a seed range of {rounded(seeds.range)}" if seeds.n > 1 else "unknown seed noise"
-        finding = ": the search has selected noise" if self.selected_noise else ""
-        remarks = [f"Its lead is {rounded(self.lead)}, against {noise}{finding}."]
+        seeds, text = self.seed_noise(), partial(rounded, noise=self._noise() / 10)
+        noise = f"its own seeds differ by {text(seeds.range)}"
+        noise = noise if seeds.n > 1 else "one seed cannot show how far seeds differ"
+        remarks = [f"It leads the next setting by {text(self.lead)}, and {noise}."]
+        if self.selected_noise:
+            remarks.append("That lead is not shown to be real: the search has selected noise.")
         gaps = [each.gap for each in self._effects if each.gap.verdict != "no result"]
         if found := [f"{gap.names[0]} is {gap.verdict} than {gap.names[1]}" for gap in gaps]:
             pooled = "Pooled over the other parameters" if len(self._effects) > 1 else "In all"

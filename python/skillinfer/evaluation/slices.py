@@ -95,14 +95,32 @@ def slice_errors(
 ) -> pd.DataFrame:
     """The error in each slice of the rows, with the slices as the index.
 
-    `by` is a column's name, a Series, or a list of those. Numbers are cut into bands at `edges`
-    or `quantiles`, or into quartiles if they take more than 12 values. The columns are n, then
-    mae, ci_lower, ci_upper, rmse and bias (for classes: error_rate, ci_lower, ci_upper), and
-    small, which marks slices with fewer than `min_count` independent rows or `groups`.
-
     On a frame from `held_out_predictions` only hidden cells count, methods and fractions stay
     apart, the groups are the entities, and coverage is added. `by` may also name one of their
     attributes. Biases of opposite sign cancel in a slice: `group_gaps` keeps the features apart.
+
+    Args:
+        frame: A row for each prediction.
+        by: A column's name, a Series matched by label, or a list of those. Missing values form a
+            slice. Numbers with over 12 values are cut into quartiles, unless they are categorical.
+        truth: The column of true values or classes.
+        prediction: The column of predictions.
+        task: "regression" or "classification"; by default it is guessed, as by `Study`.
+        edges: Where numbers are cut. A band includes its lower edge.
+        quantiles: How many equally full bands to cut, or at which shares.
+        groups: Marks rows that are alike, such as one patient's. Intervals and small then count
+            groups. A row without one is a group of its own, with a warning.
+        min_count: A slice with fewer rows or groups is marked small.
+        level: The level of the intervals.
+
+    Returns:
+        The columns n; mae, ci_lower, ci_upper, rmse and bias (prediction − truth), or for classes
+        error_rate, ci_lower and ci_upper; and small.
+
+    Examples:
+        >>> frame = pd.DataFrame({"truth": [1.5, 2, 3, 4], "prediction": [2, 2, 5, 3]})
+        >>> slice_errors(frame.assign(kind=list("aabb")), "kind")["mae"].to_dict()
+        {'a': 0.25, 'b': 1.5}
     """
     check_share(level, "level")
     found = scored(frame, truth, prediction, task)

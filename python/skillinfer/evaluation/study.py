@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
-from skillinfer._present.blocks import Block, Displayed
+from skillinfer._present.blocks import Block, Displayed, lines_of
 from skillinfer._present.checklist import NO_CONFUSION, SMALL_DATA, TWO_FOLDS, Checklist
 from skillinfer._present.words import unknown_label
 from skillinfer._support.checks import check_count, check_share
 from skillinfer._support.errors import OptionError, warn
 from skillinfer.evaluation import _setup, fitting, scorable, splitting
+from skillinfer.evaluation._words import metric_words
 from skillinfer.evaluation.bootstrap import resample
 from skillinfer.evaluation.checklist import checklist_of
 from skillinfer.evaluation.final import Final
@@ -51,9 +52,32 @@ class _Round:
 class Study(Displayed):
     """Set test rows aside at once, choose a model on the others, and score it once.
 
-    Classes are stratified, and rows of one of the `groups` stay together. `task` is guessed from
-    y. `metric` is a name or a scikit-learn scorer, by default MAE or accuracy. `ledger` is a file
-    that remembers, across restarts, whether this data's test set is spent.
+    Rows are shuffled, so a study does not suit forecasting.
+
+    Args:
+        X: The input: a DataFrame, array, sparse matrix or list.
+        y: One target for each row. pandas objects are matched by label.
+        test_size: The share of rows that is set aside.
+        groups: A group for each row. Rows of one group stay together in every split and resample.
+        task: "regression" or "classification". By default text, booleans, categories and up to 20
+            recurring whole numbers are taken for classes, which are stratified.
+        metric: "mae" (the default), "rmse", "mse", "mape", "r2" or "r_squared", "accuracy" (the
+            default for classes), "balanced_accuracy", a scikit-learn scorer's name, or the result
+            of `make_scorer`. It is never shown negated.
+        seed: Fixes the test rows and the folds, and is the models' first seed.
+        ledger: A file that remembers, across restarts, whether this data's test set is spent.
+
+    Attributes:
+        task: The task, as given or guessed.
+        metric: The metric's name.
+
+    Examples:
+        >>> from sklearn.datasets import load_diabetes
+        >>> from sklearn.linear_model import Ridge
+        >>> study = Study(*load_diabetes(return_X_y=True))
+        >>> results = study.compare({"ridge": Ridge(0.1)}, seeds=1)
+        >>> results.winner, results.beats_baseline, round(study.final().score)
+        ('ridge', True, 45)
     """
 
     def __init__(
@@ -120,8 +144,19 @@ class Study(Displayed):
     ) -> Results:
         """Run k-fold for each model and the trivial baseline, outside the test rows.
 
-        Each seed sets every nested random_state, and the folds stay fixed. `folds=None` uses one
-        validation split. A progress bar shows on a terminal, unless `progress` says otherwise.
+        Ctrl-C stops the work, also inside estimators that would catch it.
+
+        Args:
+            models: Estimators by name. One called "baseline" is added: the mean, or the most
+                common class.
+            folds: How many folds. None holds out a fifth once, and warns under 3,000 rows.
+            seeds: A count or a list. A seed sets every nested random_state; the folds stay fixed.
+            n_jobs: joblib's workers. The scores do not depend on it.
+            progress: Show a bar on standard error; by default only on a terminal.
+            override: Go on although the test set is spent. The results then say so.
+
+        Returns:
+            The `Results`, with a verdict on every pair of models.
         """
         if not isinstance(models, Mapping) or not all(isinstance(name, str) for name in models):
             raise ValueError('models must map names to estimators, such as {"ridge": Ridge()}')
@@ -198,8 +233,14 @@ class Study(Displayed):
     def final(self, name: str | None = None, *, override: bool = False) -> Final:
         """Refit a model, by default the last winner, under its first seed, and score the test rows.
 
-        That spends the test set. Asking again gives the same result, and anything new raises
-        TestSetSpent unless `override` is set.
+        That spends the test set. Asking again gives the same result.
+
+        Args:
+            name: A model or setting that was compared.
+            override: Score it although the test set is spent. The result then says so.
+
+        Raises:
+            TestSetSpent: If the test rows were already scored for another model.
         """
         with self._ledger.exclusive():
             return self._final(name, override)
@@ -297,7 +338,7 @@ class Study(Displayed):
     def _verdict(self) -> list[str]:
         state = [str(look.final) for look in self._ledger.looks]
         untouched, reason = self._ledger.finding()
-        found = [self._subject()[0].results.verdict] if self._rounds else []
+        found = lines_of(self._subject()[0].results.blocks()[:1]) if self._rounds else []
         return [*found, *(state or ["The test set is unspent."]), *([] if untouched else [reason])]
 
     def report(self, path: str | os.PathLike[str], *, by: Any = None, title: str = "Study") -> None:
@@ -328,9 +369,10 @@ class Study(Displayed):
         )
 
     def blocks(self) -> list[Block]:
+        """What is printed: the answer so far, and what the study is."""
         self._ledger.refresh()
         return [
-            f"A {self.task} scored by {self.metric}, with {len(self._train):,} rows to work on "
-            f"and {len(self._test):,} test rows.",
-            *self._verdict(),
+            self._verdict(),
+            f"This is a {self.task}, scored by {metric_words(self.metric)}, with "
+            f"{len(self._train):,} rows to work on and {len(self._test):,} test rows.",
         ]

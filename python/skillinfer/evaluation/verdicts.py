@@ -31,7 +31,21 @@ FEWEST_EQUAL_GAPS = 5
 
 @dataclass(frozen=True, repr=False)
 class Gap(Displayed):
-    """The gap a − b between two models, and the verdict on a. It prints as one sentence."""
+    """The gap a − b between two models, and the verdict on a. It prints as one sentence.
+
+    Attributes:
+        names: The names of a and b.
+        gap: The mean score of a minus that of b.
+        n: How many pairs of scores, rows or groups it rests on.
+        higher_is_better: Which way the score counts.
+        level: The level of the interval, and of the verdict.
+        ci_lower: The lower end of the gap's own interval, which Holm's correction does not widen.
+        ci_upper: The upper end of that interval.
+        p_value: The two-sided p-value of this comparison alone.
+        statistic: The t statistic.
+        p_holm: The p-value after Holm's correction, where this is one of several comparisons.
+        doubt: Why there is no result, whatever the p-value; otherwise empty.
+    """
 
     names: tuple[str, str]
     gap: float
@@ -43,9 +57,7 @@ class Gap(Displayed):
     p_value: float = math.nan
     statistic: float = math.nan
     p_holm: float | None = None
-    """The p-value after Holm's correction, where this is one of several comparisons."""
     doubt: str = ""
-    """Why there is no result, whatever the p-value."""
 
     @property
     def verdict(self) -> Verdict:
@@ -56,6 +68,7 @@ class Gap(Displayed):
         return "better" if (self.gap > 0) == self.higher_is_better else "worse"
 
     def blocks(self) -> list[Block]:
+        """What is printed: the verdict, the gap and its p-value."""
         a, b = self.names
         if self.verdict == "no result":
             claim = f"No result: {a} cannot be told from {b}"
@@ -85,13 +98,20 @@ def compare_scores(
 ) -> Gap:
     """Compare two models' scores on the same folds or splits.
 
-    `test_fraction` is the share of rows that each split tests on: 1/k for k-fold. Training sets
-    overlap, so the variance of the mean of n gaps is taken as s² · (1/n + n_test/n_train) and
-    not s²/n (Nadeau and Bengio's corrected t-test). Pairs with a NaN are left out, and two
-    Series are paired by label.
+    Training sets overlap, so the variance of the mean of n gaps is taken as
+    s² · (1/n + n_test/n_train) and not s²/n (Nadeau and Bengio's corrected t-test).
 
-    >>> compare_scores([1, 2, 0, 1, 1], [0, 0, 0, 0, 0], test_fraction=0.2).verdict
-    'no result'
+    Args:
+        a: One model's score on each split. Pairs with a NaN are left out.
+        b: The other's, in the same order. Two Series are paired by label.
+        test_fraction: The share of rows that each split tests on: 1/k for k-fold.
+        higher_is_better: Which way the score counts.
+        names: What the result calls the two.
+        level: The level of the interval, and of the verdict.
+
+    Examples:
+        >>> compare_scores([11, 14, 9, 12, 13], [10, 12, 9, 11, 12], test_fraction=0.2)
+        No result: a cannot be told from b; the gap is 1.0 (95% interval -0.3 to 2.3), p = 0.103.
     """
     check_share(level, "level")
     check_share(test_fraction, "test_fraction")

@@ -1,4 +1,4 @@
-"""One self-contained HTML page that opens with the verdict and the checklist."""
+"""One self-contained HTML page that has the answer first, then the evidence, then the checklist."""
 
 from skillinfer.report.page import Item, draw, write_report
 

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from skillinfer._present.rounding import rounded, with_interval
+from skillinfer._present.rounding import interval_columns, rounded, with_interval
 from skillinfer._present.words import counted, entities, joined, listed
 from skillinfer._support.arrays import Ints
+from skillinfer.report._tables import MOST_ROWS
 from skillinfer.report.page import Item, draw, write_report
 from skillinfer.visualization._rows import plot_estimates
 
@@ -150,13 +151,19 @@ class PredictionsPage:
             yield f"{_MOST_PLOTS} of the {counted(len(sizes), self.kind)} are drawn."
 
     def _table(self) -> pd.DataFrame:
-        numbers = ["mean"] if self.level is None else _NUMBERS
         labels = [self.kind] if len(self.outside) == 1 else ["entity", self.kind]
-        scale = [name for name in ("answered", "percentile") if name in self.rows]
-        table = self.rows[[*labels, *numbers, *scale]]
+        # Only the rows that a page shows are worded, since there may be millions.
+        table, head = self.rows[labels].copy(), self.rows.head(MOST_ROWS)
+        estimates, intervals = interval_columns(*(head[name] for name in _NUMBERS))
+        table["estimate"] = pd.Series(estimates)
+        if self.level is not None:
+            table[f"{100 * self.level:g}% interval"] = pd.Series(intervals)
+        if "percentile" in head:
+            table["items answered"] = self.rows["answered"]
+            table["percentile"] = head["percentile"].round()
         if len(self.outside) > 1 and self.rows["outside"].any():
-            table = table.assign(outside=self.rows["outside"])
-        return table.rename(columns={"mean": "estimate", "outside": "outside the table"})
+            table["outside the table"] = self.rows["outside"]
+        return table
 
 
 def _of_like_size(table: pd.DataFrame) -> list[pd.DataFrame]:
@@ -164,4 +171,5 @@ def _of_like_size(table: pd.DataFrame) -> list[pd.DataFrame]:
     sizes = table[_NUMBERS].abs().max(axis=1).clip(lower=1).to_numpy()
     rising = np.sort(sizes)
     cuts = rising[1:][rising[1:] > _UNLIKE_SIZES * rising[:-1]]
-    return [rows for _, rows in table.groupby(np.searchsorted(cuts, sizes, side="right"))]
+    parts = table.groupby(np.searchsorted(cuts, sizes, side="right"))
+    return sorted((rows for _, rows in parts), key=len, reverse=True)

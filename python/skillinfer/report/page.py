@@ -6,17 +6,17 @@ import base64
 import io
 import os
 import re
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from importlib import resources
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 
-from skillinfer._present.blocks import cell_text, has_row_labels
-from skillinfer._present.checklist import Checklist
-from skillinfer._present.columns import in_words, with_even_numbers
+from skillinfer._present.checklist import Checklist, applicable
 from skillinfer._present.extras import require
 from skillinfer._support.atomic import atomic_write
+from skillinfer.report._tables import parts_of, what_is_shown
 from skillinfer.visualization._canvas import OWN_FIGURE
 
 if TYPE_CHECKING:
@@ -25,14 +25,24 @@ if TYPE_CHECKING:
 __all__ = ["Item", "draw", "write_report"]
 
 
+#: What a section can hold: a paragraph, several, a table or a matplotlib figure.
 Item: TypeAlias = "str | list[str] | pd.DataFrame | Figure"
 
-_MOST_ROWS, _MOST_COLUMNS = 200, 30
-_NUMBER = re.compile(r"n/a|(?:[<≈] )?[-+−]?[\d.,]+(?:e[-+]\d+)?%?(?: (?:±|to) \S+| \(.*\))?|")
+#: In pixels: the smallest text that a figure is shrunk to, and the widest that a figure gets.
+_SMALLEST_TEXT, _WIDEST = 8, 1000
+_PIXELS_PER_POINT = 1.6
 
 
 def draw(plot: Callable[..., object], *arguments: Any, **options: Any) -> Figure:
-    """Call a plot on a figure that pyplot does not know, so that no window opens."""
+    """Call a plot on a figure that pyplot does not know, so that no window opens.
+
+    The figure is sized for a page, so that its text can be read on a phone.
+
+    Args:
+        plot: A function that draws on its keyword `ax`, as those of `visualization` do.
+        arguments: Its positional arguments.
+        options: Its other keywords.
+    """
     figure: Figure = require("matplotlib.figure", "plot").Figure(layout="constrained")
     figure.set_label(OWN_FIGURE)
     plot(*arguments, ax=figure.add_subplot(), **options)
@@ -49,8 +59,15 @@ def write_report(
 ) -> None:
     """Write a page that needs no other file, no script and no network.
 
-    `verdict` is one or more paragraphs. `sections` maps each heading to its paragraphs, tables
-    and figures. All text is escaped, and a failure leaves any earlier file as it was.
+    All text is escaped, and a failure leaves any earlier file as it was. A table is cut at 200
+    rows and 30 columns, with a note.
+
+    Args:
+        path: The file to write.
+        title: The page's heading.
+        verdict: The answer that the page opens with: one or more paragraphs.
+        sections: The evidence: under each heading, its paragraphs, DataFrames and figures.
+        checklist: It comes last, without the points that do not apply.
     """
     jinja2 = require("jinja2", "plot")
     environment = jinja2.Environment(
@@ -60,7 +77,7 @@ def write_report(
     page = environment.from_string(template).render(
         title=title,
         verdict=[verdict] if isinstance(verdict, str) else verdict,
-        checklist=[] if checklist is None else checklist.table.to_dict("records"),
+        checklist=[] if checklist is None else applicable(checklist).to_dict("records"),
         sections={
             heading: [_content(item, heading) for item in _paragraphs(items)]
             for heading, items in sections.items()
@@ -78,7 +95,7 @@ def _content(item: Item, heading: str) -> dict[str, Any]:
     if isinstance(item, str):
         return {"kind": "text", "text": item}
     if isinstance(item, pd.DataFrame):
-        return _table(item)
+        return {"kind": "table", "parts": parts_of(item), "cut": what_is_shown(item)}
     if isinstance(item, list) or not hasattr(item, "savefig"):
         raise ValueError(
             f"the section {heading!r} holds a {type(item).__name__}, "
@@ -87,39 +104,17 @@ def _content(item: Item, heading: str) -> dict[str, Any]:
     return _figure(item)
 
 
-def _table(whole: pd.DataFrame) -> dict[str, Any]:
-    table = in_words(with_even_numbers(whole.iloc[:_MOST_ROWS, :_MOST_COLUMNS]))
-    labels = table.index.names if has_row_labels(whole) else []
-    columns = [(name, table.index.get_level_values(i)) for i, name in enumerate(labels)]
-    cells = [[str(label) for label in values] for _, values in columns]
-    cells += [[cell_text(value) for value in values] for _, values in table.items()]
-    names = [*labels, *table.columns]
-    cut = [
-        f"{shown} of {every:,} {what}"
-        for shown, every, what in zip(table.shape, whole.shape, ("rows", "columns"), strict=True)
-        if shown < every
-    ]
-    return {
-        "kind": "table",
-        "header": [
-            " ".join(map(str, name)) if isinstance(name, tuple) else "" if name is None else name
-            for name in names
-        ],
-        "numeric": [
-            at >= len(labels) and all(map(_NUMBER.fullmatch, texts))
-            for at, texts in enumerate(cells)
-        ],
-        "labels": len(labels),
-        "rows": list(zip(*cells, strict=True)),
-        "cut": " and ".join(cut),
-    }
-
-
 def _figure(figure: Figure) -> dict[str, Any]:
     svg = io.BytesIO()
     # With no date and fixed ids, the same results give the same bytes.
-    with require("matplotlib", "plot").rc_context({"svg.hashsalt": OWN_FIGURE}):
+    settings = {"svg.hashsalt": OWN_FIGURE, "svg.fonttype": "none"}
+    with require("matplotlib", "plot").rc_context(settings), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser draws the text
         figure.savefig(svg, format="svg", dpi=150, bbox_inches="tight", metadata={"Date": None})
+    source = svg.getvalue().decode()
+    points = float(re.findall(r'width="([\d.]+)pt"', source)[0])
+    sizes = re.findall(r'style="font[^"]*?([\d.]+)px', source)
+    smallest = min(map(float, sizes), default=points)
     words = [
         text
         for ax in figure.axes[:1]
@@ -129,5 +124,7 @@ def _figure(figure: Figure) -> dict[str, Any]:
     return {
         "kind": "figure",
         "svg": base64.b64encode(svg.getvalue()).decode("ascii"),
-        "description": "Plot: " + "; ".join(words).replace(r"\$", "$"),
+        "width": min(round(points * _PIXELS_PER_POINT), _WIDEST),
+        "least": min(round(points * _SMALLEST_TEXT / smallest), _WIDEST),
+        "description": "Plot: " + "; ".join(words).replace(r"\$", "$").replace("\n", " "),
     }

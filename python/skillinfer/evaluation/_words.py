@@ -1,0 +1,42 @@
+"""A study's metrics and tables in a user's words."""
+
+from __future__ import annotations
+
+import pandas as pd
+
+from skillinfer._present.rounding import interval_columns
+
+GUESSING = {
+    "regression": "always guessing the mean",
+    "classification": "always guessing the most common class",
+}
+_METRICS = {
+    "mae": "average error (mae)",
+    "rmse": "root mean square error (rmse)",
+    "mse": "mean squared error (mse)",
+    "mape": "average relative error (mape)",
+    "r2": "share of variance explained (r2)",
+    "balanced_accuracy": "balanced accuracy",
+}
+
+
+def metric_words(name: str) -> str:
+    return _METRICS.get(name, name)
+
+
+def shown_slices(table: pd.DataFrame) -> pd.DataFrame:
+    """A table of `Results.slices` for one model, with each interval in one column."""
+    shown = table.copy()
+    for at, lower in enumerate(table.columns):
+        if lower.endswith("_lower"):
+            value, upper = table.columns[at - 1], table.columns[at + 1]
+            shown[value], shown[lower] = interval_columns(
+                shown[value], shown[lower], shown.pop(upper)
+            )
+    shown = shown.rename(
+        columns=lambda name: "its 95% interval" if name.endswith("_lower") else name
+    )
+    if not table["small"].any():
+        shown = shown.drop(columns="small")
+    headings = {"n": "rows", "mae": "average error", "small": "too few to judge"}
+    return shown.rename(columns=headings)
