@@ -3,9 +3,9 @@
 python benchmarks/accuracy.py DATA [--seed 2026]
 """
 
-import numpy as np
+from scipy.stats import gmean
 
-import missing
+from missing import METHODS
 from skillinfer import validation
 from tables import TABLES, arguments, load, show
 
@@ -30,9 +30,7 @@ def main():
     plain, coverage, grouped = [], [], []
     for name, family in TABLES.items():
         pop, seed = load(options.data, name), options.seed
-        plain.append(
-            errors(name, validation.held_out_evaluation(pop, seed=seed, methods=missing.METHODS))
-        )
+        plain.append(errors(name, validation.held_out_evaluation(pop, seed=seed, methods=METHODS)))
         results = validation.held_out_evaluation(
             pop, [0.1, 0.3, 0.7], seed=seed, methods=["adaptive"]
         )
@@ -45,10 +43,9 @@ def main():
             grouped.append(errors(name, results))
         print(name, "done", flush=True)
     table = show("RMSE as a share of the better baseline's, 30% observed", plain)
-    print(f"Geometric mean of adaptive: {np.exp(np.log(table['adaptive']).mean()):.3f}")
+    print(f"Geometric mean of adaptive: {gmean(table['adaptive']):.3f}")
     show("Coverage of adaptive's 90% intervals, by the share observed", coverage)
     show("With families kept together", grouped)
-    missing.report(options.data, options.seed)
 
 
 if __name__ == "__main__":

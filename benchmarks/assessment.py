@@ -8,7 +8,7 @@ Errors and losses are in points, of 100.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,23 +17,16 @@ import pandas as pd
 from scipy.stats import gmean
 
 import assessment_rivals as rivals
+from scoring import finish
 from skillinfer import Assessment, Population, validation
-from tables import arguments, load, show
+from tables import ITEM_TABLES, Row, arguments, items_of, load, pythia, show
 
-ITEM_TABLES = ["arc_challenge", "helm_lite", "openllm_v2"]
 CASES = ("ordinary", "strongest fifth", "top 30%, weaker half")
 ITEMS, LEVEL = 100, 0.9
 #: The plain mean is the yardstick, so its error is averaged over many samples.
 PLAIN_SAMPLES = 50
 FIELD, FIELD_BUDGET, FIELDS = 30, 3000, 50
 GAP_LEVEL, MARGIN, GAP_ITEMS, PAIRS = 0.95, 0.02, 1000, 15
-
-Row = dict[str, object]
-
-
-@cache
-def items_of(folder: Path, name: str) -> pd.DataFrame:
-    return pd.read_csv(folder / "items" / f"{name}.csv.gz", index_col=0).astype(float)
 
 
 def split(
@@ -49,12 +42,7 @@ def split(
 
 
 def assess(pop: Population, test: pd.DataFrame, rng: np.random.Generator, **options: Any) -> Any:
-    """The results, with the number of runs."""
-    run = Assessment(pop, test.index, seed=int(rng.integers(2**31)), **options)
-    while len(batch := run.ask()):
-        cells = test.index.get_indexer(batch["entity"]), test.columns.get_indexer(batch["feature"])
-        run.tell(batch.assign(value=test.to_numpy()[cells]))
-    return run.results()
+    return finish(Assessment(pop, test.index, seed=int(rng.integers(2**31)), **options), test)
 
 
 def score_rows(table: pd.DataFrame, case: str, seed: int) -> Iterator[Row]:
@@ -221,10 +209,7 @@ def whole_benchmarks(folder: Path, seeds: range) -> Iterator[Row]:
 
 def checkpoints(folder: Path, seeds: range) -> Iterator[Row]:
     """Each checkpoint of a held-out Pythia run against the one before, whose scores are known."""
-    scores = pd.read_csv(folder / "pythia_checkpoints_long.csv.gz").dropna(subset="step")
-    about = scores.groupby("model")[["run", "step"]].first().sort_values(["run", "step"])
-    table = scores.pivot(index="model", columns="task", values="acc").loc[about.index]
-    pop = Population.from_dataframe(table, attributes=about, bounds=(0, 100))
+    pop = pythia(folder)
     for budget in (5, 10, 20, 40):
         replay = partial(validation.replay_assessment, pop, budget=budget, goal="gap", margin=0.5)
         summaries = [replay(n_splits=1, groups="run", seed=seed).summary for seed in seeds]

@@ -8,17 +8,18 @@ With --release, the same figures are measured by that interpreter's skillinfer, 
 from __future__ import annotations
 
 import json
-import os
 import subprocess
 import sys
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from scoring import covers, errors_on
 from skillinfer import Population, validation
-from tables import TABLES, arguments, benchpress, load, show
+from tables import TABLES, Row, arguments, benchpress, benchpress_folds, load, show
+from timing import child_environment
 
 LEVEL = 0.9
 LEADERBOARDS = ["llm_mmlu_subjects", "llm_v2_subtasks", "openllm_v1", "timm", "obsscaling"]
@@ -27,7 +28,8 @@ CASES = 600
 #: Lower is better for these, so they are shown as a share of the release's.
 ERRORS = ["rmse", "crps", "interval score", "average's score"]
 
-Row = dict[str, object]
+#: The title of each part, and the function that measures it from the folder and the seed.
+Parts = dict[str, tuple[str, Callable[[Path, int], Iterator[Row]]]]
 
 
 def table_of(folder: Path, name: str) -> pd.DataFrame:
@@ -61,9 +63,8 @@ def cell_figures(pop: Population, test: pd.DataFrame, rng: np.random.Generator) 
     seen, noise = reveal(test, rng), 0.02 * span
     observed = (test + rng.normal(size=test.shape) * noise.to_numpy()).where(seen)
     shown, truth = pop.predict(observed, LEVEL, noise, "adaptive"), test.mask(seen)
-    covered = (shown.ci_lower <= truth) & (truth <= shown.ci_upper)
     return {
-        "coverage": covered.sum().sum() / truth.count().sum(),
+        "coverage": covers(shown, truth).sum().sum() / truth.count().sum(),
         "rmse": (((shown.mean - truth) / span) ** 2).mean(axis=1).pow(0.5).mean(),
         "interval score": (interval_score(shown.ci_lower, shown.ci_upper, truth) / span)
         .mean(axis=1)
@@ -83,7 +84,7 @@ def average_figures(pop: Population, test: pd.DataFrame) -> Row:
     targets = {name: dict.fromkeys(columns, 1.0) for name, columns in parts.items()}
     shown = pop.predict(test[chosen], LEVEL, method="adaptive", targets=targets)
     truth = pd.DataFrame({name: test[columns].mean(axis=1) for name, columns in parts.items()})
-    covered = ((shown.ci_lower <= truth) & (truth <= shown.ci_upper)).mean()
+    covered = covers(shown, truth).mean()
     return {
         "average's coverage": covered["all"],
         "sub-mean's coverage": covered["third"],
@@ -160,14 +161,13 @@ def sparse(folder: Path, seed: int) -> Iterator[Row]:
     """The published folds, which no seed changes."""
     scores, bounds = benchpress(folder)
     medians, cells = [], []
-    for _, fold in pd.read_csv(folder / "benchpress_folds.csv.gz").groupby("fold"):
-        hidden = pd.crosstab(fold["model"], fold["benchmark"]).reindex_like(scores) > 0
+    for hidden in benchpress_folds(folder):
         training, truth = scores.mask(hidden), scores.where(hidden)
         pop = Population.from_dataframe(training, bounds=bounds)
         shown = pop.predict(training, LEVEL, method="adaptive")
         scored = hidden.to_numpy()
-        medians.append(np.median((shown.mean - truth).abs().fillna(np.inf).to_numpy()[scored]))
-        covered = ((shown.ci_lower <= truth) & (truth <= shown.ci_upper)).to_numpy()
+        medians.append(np.median(errors_on(shown, truth)))
+        covered = covers(shown, truth).to_numpy()
         support = np.broadcast_to(scores.count(), scores.shape)
         cells.append(pd.DataFrame({"covered": covered[scored], "support": support[scored]}))
     pooled = pd.concat(cells)
@@ -198,20 +198,26 @@ def thin(folder: Path, seed: int) -> Iterator[Row]:
     yield case("three runs of each model", splits)
 
 
+def across_blocks(table: pd.DataFrame, links: int, rng: np.random.Generator) -> float:
+    """The coverage of the second half of the features, from the first.
+
+    Of 80 training rows, `links` are whole. The others have one half of the features or the other.
+    """
+    table = table.dropna().sample(frac=1, random_state=rng)
+    training, test, half = table.iloc[:80].copy(), table.iloc[80:400], table.shape[1] // 2
+    training.iloc[links:40, half:] = training.iloc[40:, :half] = np.nan
+    pop = Population.from_dataframe(training, True)
+    shown = pop.predict(test.iloc[:, :half], LEVEL, method="adaptive")
+    return covers(shown, test).iloc[:, half:].to_numpy().mean()
+
+
 def unlinked(folder: Path, seed: int) -> Iterator[Row]:
-    """Half of the rows keep the first half of the features, and the others the second."""
     rng = np.random.default_rng(seed)
     for name in [*LEADERBOARDS, "bfi"]:
-        table = table_of(folder, name).dropna().sample(frac=1, random_state=rng)
-        training, test, half = table.iloc[:80].copy(), table.iloc[80:400], table.shape[1] // 2
-        training.iloc[:40, half:] = training.iloc[40:, :half] = np.nan
-        pop = Population.from_dataframe(training, True)
-        shown = pop.predict(test.iloc[:, :half], LEVEL, method="adaptive")
-        covered = (shown.ci_lower <= test) & (test <= shown.ci_upper)
-        yield {"table": name, "coverage": covered.iloc[:, half:].to_numpy().mean()}
+        yield {"table": name, "coverage": across_blocks(table_of(folder, name), 0, rng)}
 
 
-PARTS: dict[str, tuple[str, Callable[[Path, int], Iterator[Row]]]] = {
+PARTS: Parts = {
     "strongest": ("The strongest fifth", lambda folder, seed: extremes(folder, seed, 1)),
     "weakest": ("The weakest fifth", lambda folder, seed: extremes(folder, seed, -1)),
     "newest": ("The newest fifth", newest),
@@ -225,8 +231,8 @@ PARTS: dict[str, tuple[str, Callable[[Path, int], Iterator[Row]]]] = {
 
 
 def measured_by(python: str, folder: Path, seed: int, part: str) -> list[Row]:
-    command = [python, __file__, str(folder), "--seed", str(seed), "--only", part, "--json"]
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    command = [python, sys.argv[0], str(folder), "--seed", str(seed), "--only", part, "--json"]
+    environment = child_environment(is_other_python=True)
     result = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True)
     return list(json.loads(result.stdout))
 
@@ -247,23 +253,23 @@ def report(title: str, rows: list[Row], release: list[Row] | None) -> None:
     show(title, table)
 
 
-def main() -> None:
-    parser = arguments(__doc__)
+def run(description: str | None, parts: Parts, *, not_in_release: Collection[str]) -> None:
+    parser = arguments(description)
     parser.add_argument("--release", metavar="PYTHON", help="an interpreter to compare with")
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--json", action="store_true", help="print each part as a line of JSON")
     options = parser.parse_args()
     for part in options.only:
-        title, measure = PARTS[part]
+        title, measure = parts[part]
         rows = list(measure(options.data, options.seed))
         if options.json:
             json.dump(rows, sys.stdout)
             print(flush=True)
-        elif options.release and part != "flagged":  # which version 0.1 cannot say
+        elif options.release and part not in not_in_release:
             report(title, rows, measured_by(options.release, options.data, options.seed, part))
         else:
             report(title, rows, None)
 
 
 if __name__ == "__main__":
-    main()
+    run(__doc__, PARTS, not_in_release=["flagged"])

@@ -15,7 +15,7 @@ import pandas as pd
 from scipy.stats import mannwhitneyu
 
 from skillinfer import Population, evaluation, validation
-from tables import arguments, load, show
+from tables import Row, arguments, load, show
 
 LEVELS = np.arange(1.0, 7.0)
 FOLDS, SHUFFLES = 5, 400
@@ -63,7 +63,7 @@ def auc(real: pd.Series, careless: pd.Series) -> float:
 
 def fold_rows(
     train: pd.DataFrame, test: pd.DataFrame, k: int | None, rng: np.random.Generator
-) -> Iterator[dict[str, object]]:
+) -> Iterator[Row]:
     pop = Population.from_dataframe(train)
     asked = train.columns if k is None else train.columns.intersection(pop.select(k).features)
     test = test[test[asked].count(axis=1) >= 5]

@@ -211,8 +211,7 @@ def command(options, side, *more):
 
 
 def environment(side):
-    variables = os.environ | {"MPLBACKEND": "Agg", "OPENBLAS_NUM_THREADS": "1"}
-    return {k: v for k, v in variables.items() if side == "ours" or k != "PYTHONPATH"}
+    return timing.child_environment(is_other_python=side == "peer") | {"MPLBACKEND": "Agg"}
 
 
 def differences(options):

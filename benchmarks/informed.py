@@ -19,9 +19,10 @@ import numpy as np
 import pandas as pd
 from scipy.stats import gmean
 
+from scoring import covers, errors_on, intervals_on
 from skillinfer import Population, validation
 from skillinfer.methods import Informed
-from tables import TABLES, arguments, benchpress, load, show
+from tables import TABLES, Row, arguments, benchpress, benchpress_folds, load, show
 
 PAIR = ["adaptive", "informed"]
 #: Every attribute of a table's `_meta` file but its family.
@@ -33,7 +34,6 @@ ATTRIBUTES = {
 }
 BENCHPRESS_ATTRIBUTES = ["provider", "release_date", "reasoning", "open_weights"]
 
-Row = dict[str, object]
 Options = argparse.Namespace
 
 
@@ -107,7 +107,7 @@ def surprise_rows(
             given = (test + rng.normal(0, 0.02, test.shape)).where(order < count)
             cells = fitted.predict(given, 0.9, method=method, noise=0.02)
             means = fitted.predict(given, 0.9, method=method, noise=0.02, targets=mean)
-            covered = ((cells.ci_lower <= test) & (test <= cells.ci_upper)).where(given.isna())
+            covered = covers(cells, test).where(given.isna())
             yield {
                 "method": method,
                 "observed": observed,
@@ -160,9 +160,7 @@ def wrong_names(options: Options) -> Iterator[Row]:
                 shown = known.predict(test.where(order < count), 0.9, method=method)
                 is_hidden = order >= count
                 misses = ((shown.mean - test) / table.std()).to_numpy()[is_hidden]
-                covered = ((shown.ci_lower <= test) & (test <= shown.ci_upper)).to_numpy()[
-                    is_hidden
-                ]
+                covered = covers(shown, test).to_numpy()[is_hidden]
                 found.append((count, method, np.sqrt(np.nanmean(misses**2)), covered.mean()))
         rows = pd.DataFrame(found, columns=["count", "method", "rmse", "coverage"])
         for count, some in rows.groupby("count"):
@@ -186,10 +184,7 @@ def published_folds(options: Options) -> Iterator[Row]:
     """Medians over BenchPress's folds. A development seed draws nine like them instead."""
     scores, bounds = benchpress(options.data)
     about = pd.read_csv(options.data / "benchpress_scores_meta.csv", index_col=0)
-    folds = [
-        pd.crosstab(cells["model"], cells["benchmark"]).reindex_like(scores) > 0
-        for _, cells in pd.read_csv(options.data / "benchpress_folds.csv.gz").groupby("fold")
-    ]
+    folds = benchpress_folds(options.data)
     if options.seed < 10:
         rng = np.random.default_rng(options.seed)
         draws = [
@@ -208,15 +203,12 @@ def published_folds(options: Options) -> Iterator[Row]:
             pop = Population.from_dataframe(scores.mask(hidden), bounds=bounds, attributes=about)
             told = {"attributes": about} if name == "with attributes" else {}
             shown = pop.predict(scores.mask(hidden), 0.9, method=method, **told)
-            covered = (shown.ci_lower <= scores) & (scores <= shown.ci_upper)
+            truth = scores.where(hidden)
             found.append(
                 {
                     "method": name,
-                    "median error": np.median(
-                        (shown.mean - scores).abs().fillna(np.inf).to_numpy()[hidden]
-                    ),
-                    "coverage": covered.to_numpy()[hidden].mean(),
-                    "width": np.nanmedian((shown.ci_upper - shown.ci_lower).to_numpy()[hidden]),
+                    "median error": np.median(errors_on(shown, truth)),
+                    **intervals_on(shown, truth),
                     "CPU seconds": time.process_time() - start,
                 }
             )

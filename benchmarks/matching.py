@@ -142,6 +142,25 @@ def measure(name, table, seed):
     tables.show(f"{title}: 95% intervals of distances, and p_nearest, said/happened", nearest)
     tables.show(f"{title}: p_meets, said/happened", meets)
     doubts(title, pop, truth, rng)
+    understated_noise(title, pop, truth, rng)
+
+
+def understated_noise(name, pop, truth, rng):
+    """Random answers with a noise of 0.1, of which the method is told all or a part."""
+    batches, shown = [answered(truth, None, 0.1, rng) for _ in range(3)], []
+    for method in METHODS:
+        for told in (0.1, 0.05, 0.02):
+            cases = []
+            for answers in batches:
+                predictions = pop.predict(answers, noise=told, method=method)
+                distances = true_distances(pop, truth, answers, told)
+                cases.append(calibration(pop, predictions, truth, distances)[0])
+            found = pd.concat(cases)
+            first = found.loc[found["rank"] == 1, ["said", "happened"]].mean()
+            shown.append(
+                {"method": method, "told": told, **first, "covered": found["covered"].mean()}
+            )
+    tables.show(f"{name}: noise of 0.1; the first match's p_nearest, and 95% intervals", shown)
 
 
 def doubts(name, pop, truth, rng):
@@ -185,9 +204,9 @@ def costs(seed):
 
 def main():
     parser = tables.arguments(__doc__)
-    parser.add_argument("--parts", nargs="+", default=["onet", "llm_mmlu_subjects", "bfi", "costs"])
+    parser.add_argument("--only", nargs="+", default=["onet", "llm_mmlu_subjects", "bfi", "costs"])
     options = parser.parse_args()
-    for name in options.parts:
+    for name in options.only:
         if name == "costs":
             costs(options.seed)
             continue

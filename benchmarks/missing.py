@@ -12,10 +12,11 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer, KNNImputer
 
+from scoring import errors_on, intervals_on
 from skillinfer import Population, validation
 from skillinfer.evaluation import compare_scores
 from skillinfer.evaluation.verdicts import with_holm
-from tables import arguments, benchpress, load, show
+from tables import arguments, benchpress, benchpress_folds, load, show
 
 warnings.simplefilter("ignore", ConvergenceWarning)
 METHODS = {name: name for name in ("adaptive", "kalman", "knn")} | {
@@ -26,22 +27,17 @@ METHODS = {name: name for name in ("adaptive", "kalman", "knn")} | {
 
 def trial(number, training, query, truth, bounds):
     """Each method's errors on the cells of `truth` that are not NaN."""
-    hidden = truth.notna().to_numpy()
     for name, method in METHODS.items():
         start = time.process_time()
         has_intervals = name in ("adaptive", "kalman")
         # Distances pool features, so those methods get them on one scale.
         pop = Population.from_dataframe(training, not has_intervals, bounds=bounds)
         shown = pop.predict(query, 0.9, method=method)
-        # A cell that could not be predicted counts as an infinite error.
-        errors = (shown.mean - truth).abs().fillna(np.inf).to_numpy()[hidden]
+        errors = errors_on(shown, truth)
         row = {"trial": number, "method": name, "median error": np.median(errors)}
         row["rmse"] = np.sqrt(np.mean(errors[np.isfinite(errors)] ** 2))
         if has_intervals:
-            row["coverage"] = (
-                ((shown.ci_lower <= truth) & (truth <= shown.ci_upper)).to_numpy()[hidden].mean()
-            )
-            row["width"] = np.nanmedian((shown.ci_upper - shown.ci_lower).to_numpy()[hidden])
+            row |= intervals_on(shown, truth)
         yield row | {"CPU seconds": time.process_time() - start}
 
 
@@ -60,8 +56,7 @@ def summarise(title, rows, metric, test_fraction):
 def published_folds(folder):
     scores, bounds = benchpress(folder)
     rows = []
-    for number, cells in pd.read_csv(folder / "benchpress_folds.csv.gz").groupby("fold"):
-        hidden = pd.crosstab(cells["model"], cells["benchmark"]).reindex_like(scores) > 0
+    for number, hidden in enumerate(benchpress_folds(folder)):
         rows += trial(
             number, scores.mask(hidden), scores.mask(hidden), scores.where(hidden), bounds
         )
@@ -94,13 +89,13 @@ def questionnaire(folder, rng, seed):
     summarise("bfi with half of its cells hidden", rows, "rmse", 0.5)
 
 
-def report(folder, seed):
-    rng = np.random.default_rng(seed)
-    published_folds(folder)
-    new_models(folder, rng)
-    questionnaire(folder, rng, seed)
+def main():
+    options = arguments(__doc__).parse_args()
+    rng = np.random.default_rng(options.seed)
+    published_folds(options.data)
+    new_models(options.data, rng)
+    questionnaire(options.data, rng, options.seed)
 
 
 if __name__ == "__main__":
-    options = arguments(__doc__).parse_args()
-    report(options.data, options.seed)
+    main()

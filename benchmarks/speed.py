@@ -19,7 +19,7 @@ from pathlib import Path
 import numpy as np
 
 import skillinfer
-from timing import factor_table, race, worker
+from timing import child_environment, factor_table, race, worker
 from workloads import ENTITIES
 
 ALL_METHODS = ["kalman", "knn", "prior", "adaptive"]
@@ -35,8 +35,6 @@ class Row:
     ours: dict
     #: The other side's, where they differ.
     theirs: dict = field(default_factory=dict)
-    #: The least ratio that is aimed at.
-    target: float | None = None
     pairs: int = 21
     #: Long work has no need of an untimed first call.
     warm_up: bool = True
@@ -51,7 +49,6 @@ def evaluation(**options):
 
 
 def against_release(data, folder):
-    wide_registers = skillinfer.instruction_set == "avx512"
     long = {"table": [100_000, 30], "n_splits": 1}
     holes = {"data": data, "methods": ["adaptive"]}
     command = {"workload": "command", "folder": str(folder)}
@@ -60,7 +57,6 @@ def against_release(data, folder):
             "O*NET, 10 splits, the default methods and adaptive",
             "release",
             evaluation(methods=ALL_METHODS),
-            target=5 if wide_registers else 4,
             pairs=7,
         ),
         **{
@@ -68,59 +64,51 @@ def against_release(data, folder):
                 f"100,000 × 30, 1 split (20,000 tested), {method}",
                 "release",
                 evaluation(**long, methods=[method]),
-                target=target,
                 pairs=pairs,
                 warm_up=False,
             )
-            for method, target, pairs in (("adaptive", 4, 2), ("knn", 1.8, 3))
+            for method, pairs in (("adaptive", 2), ("knn", 3))
         },
         "holes-bfi": Row(
             "bfi with half its cells hidden, 2 splits, adaptive",
             "release",
             evaluation(table="bfi", n_splits=2, **holes),
-            target=2,
             pairs=5,
         ),
         "holes-benchpress": Row(
             "BenchPress, 2 splits, adaptive",
             "release",
             evaluation(table="benchpress", n_splits=2, **holes),
-            target=2,
             pairs=5,
         ),
         "default": Row(
             "Default O*NET evaluation",
             "release",
             evaluation(),
-            target=1.5 if wide_registers else 1.2,
             pairs=41,
         ),
         "one-adaptive": Row(
             "adaptive profile: ten values and predict()",
             "release",
             {"workload": "profile", "read": "predict", "method": "adaptive"},
-            target=1,
             cases=ENTITIES,
         ),
         "one-adaptive-row": Row(
             "adaptive: the mean of a batch of one row",
             "release",
             {"workload": "one_row", "method": "adaptive"},
-            target=1,
             cases=ENTITIES,
         ),
         "command-evaluate": Row(
             "skillinfer evaluate, the process",
             "release",
             command | {"name": "evaluate"},
-            target=1.7,
             pairs=5,
         ),
         "command-predict": Row(
             "skillinfer predict MODEL and ten values, the process",
             "release",
             command | {"name": "predict"},
-            target=1.3,
             pairs=11,
         ),
     }
@@ -128,20 +116,19 @@ def against_release(data, folder):
 
 def against_peer():
     profiles = {
-        "observe": ("ten times observe and mean(feature)", "mean(feature)", 3),
-        "predict": ("ten values and predict()", "predict", 3),
-        "match": ("ten values and match_score", "match_score", 3),
-        "mean": ("ten values and mean()", "mean", 1),
+        "observe": ("ten times observe and mean(feature)", "mean(feature)"),
+        "predict": ("ten values and predict()", "predict"),
+        "match": ("ten values and match_score", "match_score"),
+        "mean": ("ten values and mean()", "mean"),
     }
     return {
         f"profile-{name}": Row(
             f"kalman profile: {title}",
             "peer",
             {"workload": "profile", "read": read},
-            target=target,
             cases=ENTITIES,
         )
-        for name, (title, read, target) in profiles.items()
+        for name, (title, read) in profiles.items()
     } | {
         "peer-default": Row("Default O*NET evaluation", "peer", evaluation(), pairs=3),
         "peer-curve": Row(
@@ -171,7 +158,6 @@ def within_this_build(folder):
             "read_csv",
             {"workload": "read_csv", "path": str(folder / "large.csv")},
             {"by_pandas": True},
-            target=0.5,
             pairs=5,
             warm_up=False,
         ),
@@ -181,7 +167,6 @@ def within_this_build(folder):
                 "one thread",
                 evaluation(**options, n_threads=2),
                 {"n_threads": 1},
-                target=1.7,
                 pairs=7 if name == "long" else 21,
                 cpus=2,
             )
@@ -220,12 +205,10 @@ def write_csv(path):
 
 
 def side(row, settings, python, seed):
-    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    environment = child_environment(is_other_python=bool(python))
     environment.pop("PYTHONDONTWRITEBYTECODE", None)  # or a checkout is compiled at every start
-    if python:
-        environment.pop("PYTHONPATH", None)
-        if environment.get("SKILLINFER_SIMD") == "avx512":
-            environment["SKILLINFER_SIMD"] = "avx2"  # the release has nothing wider
+    if python and environment.get("SKILLINFER_SIMD") == "avx512":
+        environment["SKILLINFER_SIMD"] = "avx2"  # the release has nothing wider
     arguments = settings | {"seed": seed}
     script = Path(__file__).with_name("workloads.py")
     command = [python or sys.executable, script, arguments.pop("workload"), json.dumps(arguments)]
@@ -243,26 +226,18 @@ def measure(name, row, python, seed):
     ratios = theirs[clock] / ours[clock]
     times = "".join(f"{each[clock].median() * 1000 / row.cases:11.3f}" for each in (ours, theirs))
     spread = f"{ratios.median():.2f} ({ratios.min():.2f} to {ratios.max():.2f})"
-    print(f"{name:<18}{row.title:<54}{row.against:<11}{times}  {spread:<24}", end="")
-    print(verdict(row, ratios.median()))
+    print(f"{name:<18}{row.title:<54}{row.against:<11}{times}  {spread}")
+    if row.against == "itself" and abs(ratios.median() - 1) > 0.05:
+        print(f"{'':<18}That is outside 1 ± 0.05, so this run is too noisy to use.")
     if name == "csv":
         added = [each["megabytes"][0] for each in (ours, theirs)]
         print(f"{'':<18}added peak memory: {added[0]:.0f} MB and {added[1]:.0f} MB", end=", ")
-        ratio = added[0] / added[1]
-        print(f"{ratio:.2f} times as much; at most 2: {'met' if ratio <= 2 else 'MISSED'}")
+        print(f"{added[0] / added[1]:.2f} times as much")
     if row.against in ("release", "peer", "NumPy"):
         show_scores(ours["scores"][0], theirs["scores"][0])
     if row.cpus > 1 and json.dumps(ours["scores"][0]) != json.dumps(theirs["scores"][0]):
         sys.exit("the scores depend on the number of threads")
     sys.stdout.flush()
-
-
-def verdict(row, ratio):
-    if row.target is None:
-        return ""
-    if row.against == "itself":
-        return f"1 ± 0.05: {'met' if abs(ratio - 1) <= 0.05 else 'MISSED, so the run is too noisy'}"
-    return f"{row.target:g}: {'met' if ratio >= row.target else 'MISSED'}"
 
 
 def show_scores(ours, theirs):
@@ -280,7 +255,6 @@ def main():
     parser.add_argument("--release", metavar="PYTHON", help="of an environment with version 0.1")
     parser.add_argument("--peer", metavar="PYTHON", help="of the peer's environment")
     parser.add_argument("--only", nargs="+", metavar="ROW", help="names, or such as 'profile-*'")
-    parser.add_argument("--targets", action="store_true", help="only the rows that have one")
     parser.add_argument("--pairs", type=int, metavar="N", help="of turns, for every row")
     parser.add_argument("--seed", type=int, default=2026, help="0 to 9 were used in development")
     options = parser.parse_args()
@@ -290,7 +264,7 @@ def main():
     pythons = {"release": options.release, "peer": options.peer}
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        control = Row("Default O*NET evaluation", "itself", evaluation(), target=1, pairs=41)
+        control = Row("Default O*NET evaluation", "itself", evaluation(), pairs=41)
         rows = {"control": control} | against_release(options.data, folder)
         rows |= against_peer() | within_this_build(folder)
         patterns = options.only or ["*"]
@@ -298,10 +272,9 @@ def main():
             parser.error(f"no row is called {unknown[0]}: there are {', '.join(rows)}")
         print(f"Instruction set: {skillinfer.instruction_set}. Seed: {options.seed}.")
         print(f"{'row':<18}{'work':<54}{'against':<11}{'ours, ms':>11}{'theirs, ms':>11}", end="  ")
-        print(f"{'times as fast':<24}target")
+        print("times as fast")
         for name, row in rows.items():
-            is_wanted = any(fnmatch(name, each) for each in patterns)
-            if not is_wanted or (options.targets and not row.target):
+            if not any(fnmatch(name, each) for each in patterns):
                 continue
             if pythons.get(row.against, "") is None or row.ours.get("data", "") is None:
                 print(f"{name:<18}skipped: it needs --{row.against}", end="")

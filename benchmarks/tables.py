@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import argparse
 import warnings
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -24,6 +25,10 @@ TABLES = {
     "timm": "family",
     "bfi": None,
 }
+#: Right and wrong answers to single questions.
+ITEM_TABLES = ["arc_challenge", "helm_lite", "openllm_v2"]
+
+Row = dict[str, object]
 
 
 def arguments(description: str | None, *, data: bool = True) -> argparse.ArgumentParser:
@@ -50,7 +55,29 @@ def benchpress(folder: Path) -> tuple[pd.DataFrame, dict[str, tuple[float, float
     return scores, read_features(folder / "benchpress_features.csv").bounds
 
 
-def show(title: str, rows: list[dict[str, object]]) -> pd.DataFrame:
+def benchpress_folds(folder: Path) -> list[pd.DataFrame]:
+    """For each published fold, True at the cells that it hides."""
+    scores = benchpress(folder)[0]
+    return [
+        pd.crosstab(cells["model"], cells["benchmark"]).reindex_like(scores) > 0
+        for _, cells in pd.read_csv(folder / "benchpress_folds.csv.gz").groupby("fold")
+    ]
+
+
+@cache
+def items_of(folder: Path, name: str) -> pd.DataFrame:
+    return pd.read_csv(folder / "items" / f"{name}.csv.gz", index_col=0).astype(float)
+
+
+def pythia(folder: Path) -> skillinfer.Population:
+    """The checkpoints, in the order of their attributes `run` and `step`."""
+    scores = pd.read_csv(folder / "pythia_checkpoints_long.csv.gz").dropna(subset="step")
+    about = scores.groupby("model")[["run", "step"]].first().sort_values(["run", "step"])
+    table = scores.pivot(index="model", columns="task", values="acc").loc[about.index]
+    return skillinfer.Population.from_dataframe(table, attributes=about, bounds=(0, 100))
+
+
+def show(title: str, rows: list[Row]) -> pd.DataFrame:
     table = pd.DataFrame(rows)
     print(f"\n{title}\n{table.to_string(index=False, float_format='{:.3f}'.format)}", flush=True)
     return table

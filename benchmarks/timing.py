@@ -19,13 +19,18 @@ import pandas as pd
 TURN_SECONDS = 0.08
 
 
+def timed(work):
+    """The seconds that one call takes."""
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
 def seconds(work, at_least=0.3):
     """The median time of a call, over as many as fit in `at_least` seconds."""
     times = []
     while sum(times) < at_least:
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
+        times.append(timed(work))
     return median(times)
 
 
@@ -40,6 +45,14 @@ def peak_megabytes():
         return int(status.read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
     unit = 1 if sys.platform == "darwin" else 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+
+
+def child_environment(*, is_other_python):
+    """One thread for NumPy. Another interpreter must find its own skillinfer, and not this one."""
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    if is_other_python:
+        environment.pop("PYTHONPATH", None)
+    return environment
 
 
 def serve(work, describe):

@@ -18,7 +18,7 @@ from scipy.stats import gmean
 
 from beyond import last_fifth, level_of
 from skillinfer import Population, validation
-from tables import arguments, show
+from tables import Row, arguments, show
 
 #: The R package and name of each table, and its first and last feature. Totals are left out.
 COLUMNS = {
@@ -57,7 +57,7 @@ def tables() -> Iterator[tuple[str, pd.DataFrame]]:
     yield "hfi", economic_freedom()
 
 
-def held_out(table: pd.DataFrame, seed: int) -> dict[str, object]:
+def held_out(table: pd.DataFrame, seed: int) -> Row:
     pop = Population.from_dataframe(table, True)
     results = validation.held_out_evaluation(pop, seed=seed, methods=METHODS)
     means = results.groupby("method")[["rmse", "calibration_coverage"]].mean()
@@ -75,7 +75,7 @@ def held_out(table: pd.DataFrame, seed: int) -> dict[str, object]:
     }
 
 
-def strongest_fifth(table: pd.DataFrame, seed: int) -> dict[str, object]:
+def strongest_fifth(table: pd.DataFrame, seed: int) -> Row:
     """Only an entity without holes has a true average."""
     level = level_of(table)
     figures = last_fifth(table, level, np.random.default_rng(seed))

@@ -8,20 +8,20 @@ has a process of its own, and one thread.
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
-import time
 import warnings
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
 
 import skillinfer
+from scoring import finish
 from skillinfer import DataWarning, Population, validation
-from timing import peak_megabytes, seconds
+from timing import child_environment, factor_table, peak_megabytes, seconds, timed
 
 SEED = 2026
 ROUNDS = 5
@@ -49,29 +49,35 @@ def split():
     return {"seconds": seconds(evaluate, at_least=1), "rmse": results[0]["rmse"].mean()}
 
 
-def assess(pop, new):
-    run = skillinfer.Assessment(pop, new.index, budget=3_000, seed=SEED)
-    while len(batch := run.ask()):
-        cells = new.index.get_indexer(batch["entity"]), new.columns.get_indexer(batch["feature"])
-        run.tell(batch.assign(value=new.to_numpy()[cells]))
-    return run.results()
-
-
 def large():
     """The peak is the whole process's, with the caller's DataFrame."""
-    table, times = item_table(400, 30_000, holes=0.01), {}
+    table, fitted = item_table(400, 30_000, holes=0.01), []
     new = item_table(430, 30_000).iloc[400:].copy()
 
-    def timed(step, work):
-        start = time.perf_counter()
-        result = work()
-        times[f"{step}, s"] = time.perf_counter() - start
-        return result
+    def fit():
+        fitted.append(Population.from_dataframe(table, bounds=(0, 1), n_threads=1))
 
-    pop = timed("fit", lambda: Population.from_dataframe(table, bounds=(0, 1), n_threads=1))
-    timed("choose 100", lambda: pop.select(100))
-    timed("assess 30", lambda: assess(pop, new))
+    def assess():
+        finish(skillinfer.Assessment(fitted[0], new.index, budget=3_000, seed=SEED), new)
+
+    steps = {"fit": fit, "choose 100": lambda: fitted[0].select(100), "assess 30": assess}
+    times = {f"{step}, s": timed(work) for step, work in steps.items()}
     return times | {"in all, s": sum(times.values()), "peak, MB": peak_megabytes()}
+
+
+def own_features():
+    """kalman's intervals for 200 entities with ten features each, with and without a matrix."""
+    from skillinfer._native import core
+
+    table = factor_table(1_200, 3_000)
+    order = np.random.default_rng(SEED).random((200, table.shape[1])).argsort(axis=1)
+    given, times = table[1_000:].where(order < 10), {}
+    for form, is_wide in (("wide", True), ("full matrix", False)):
+        with mock.patch.object(core, "is_wide", return_value=is_wide):
+            pop = Population.from_dataframe(table[:1_000], n_threads=1)
+            _ = pop.predict(given[:5]).std  # the first call also prepares the check for novelty
+            times[f"{form}, s"] = seconds(lambda pop=pop: pop.predict(given).std, at_least=1)
+    return times | {"times as long": times["wide, s"] / times["full matrix, s"]}
 
 
 def file():
@@ -85,15 +91,14 @@ def file():
 PARTS = {
     "split": ("300 × 5,000, kalman, one split", split),
     "large": ("400 × 30,000 with 1% holes", large),
+    "own-features": ("1,000 × 3,000, 200 entities with their own features", own_features),
     "file": ("A saved 69 × 5,463 model", file),
 }
 
 
 def measured(part, release=None):
     """By this interpreter, or by the release's."""
-    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
-    if release:
-        environment.pop("PYTHONPATH", None)
+    environment = child_environment(is_other_python=bool(release))
     command = [release or sys.executable, __file__, "--measure", part]
     return json.loads(subprocess.check_output(command, env=environment))
 

@@ -16,28 +16,15 @@ import pandas as pd
 
 from skillinfer import Population, validation
 from skillinfer._native import core
-from tables import arguments, show
-from timing import factor_table, peak_megabytes
+from tables import ITEM_TABLES, Row, arguments, items_of, show
+from timing import factor_table, peak_megabytes, timed
 
-ITEM_TABLES = ["arc_challenge", "helm_lite", "openllm_v2"]
 LEVEL = 0.9
 N_OBSERVED = 100
 #: Still wide for every table, and few enough for the dense form.
 N_SAMPLED = 1100
 #: Each test entity is masked repeatedly, until there are about this many cases in a split.
 CASES = 200
-
-Row = dict[str, object]
-
-
-def items(folder: Path, name: str) -> pd.DataFrame:
-    return pd.read_csv(folder / "items" / f"{name}.csv.gz", index_col=0).astype(float)
-
-
-def timed(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
 
 
 def held_out(table: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, float]:
@@ -52,7 +39,7 @@ def held_out(table: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, float]:
 
 def beside_dense(folder: Path, seed: int) -> Iterator[Row]:
     for name in ITEM_TABLES:
-        table = items(folder, name).sample(N_SAMPLED, axis=1, random_state=seed)
+        table = items_of(folder, name).sample(N_SAMPLED, axis=1, random_state=seed)
         wide, seconds = held_out(table, seed)
         with mock.patch.object(core, "is_wide", return_value=False):
             dense, dense_seconds = held_out(table, seed)
@@ -99,7 +86,7 @@ def mean_cases(table: pd.DataFrame, is_test: np.ndarray, rng: np.random.Generato
 def means(folder: Path, seed: int) -> Iterator[Row]:
     rng = np.random.default_rng(seed)
     for name in ITEM_TABLES:
-        table = items(folder, name)
+        table = items_of(folder, name)
         folds = rng.permutation(len(table)) % 5
         ranks = table.mean(axis=1).rank(method="first", pct=True).to_numpy()
         tests = {"ordinary": [folds == fold for fold in range(5)], "strongest": [ranks > 0.8]}
@@ -126,7 +113,7 @@ def cost(name: str, table: pd.DataFrame, new: pd.DataFrame) -> Row:
 
 
 def size(folder: Path, seed: int) -> Iterator[Row]:
-    table = items(folder, "openllm_v2")
+    table = items_of(folder, "openllm_v2")
     yield cost("openllm_v2", table, table.iloc[:30])
     table = factor_table(430, 30_000)
     table = table.mask(np.random.default_rng(seed).random(table.shape) < 0.01)
