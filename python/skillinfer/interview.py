@@ -181,7 +181,7 @@ class Interview:
 
     @property
     def careless(self) -> str | None:
-        """How the answers look careless: "random", "constant", or empty if they do not.
+        """The way in which the answers look careless, "random" or "constant"; empty if none.
 
         It is None if the table is no questionnaire.
         """

@@ -27,14 +27,11 @@ NEGATIVE_GAINS = (
 
 
 class Metric(NamedTuple):
-    """What a metric needs, and which way it points.
+    """What a metric needs, and which way it points."""
 
-    Attributes:
-        needs_distribution: Whether it scores the spread too, and so is NaN for a mean alone.
-        higher_is_better: True or False; None where nearer to `NOMINAL_COVERAGE` is better.
-    """
-
+    #: Whether it scores the spread too, and so is NaN for a mean alone.
     needs_distribution: bool
+    #: True or False; None where nearer to `NOMINAL_COVERAGE` is better.
     higher_is_better: bool | None
 
 

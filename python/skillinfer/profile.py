@@ -167,7 +167,7 @@ class Profile:
 
     @property
     def outside_reason(self) -> str:
-        """Why it is outside: "too strong", "too weak" or "contradictory". Empty if it is not."""
+        """Whether it is "too strong", "too weak" or "contradictory"; empty if not `outside`."""
         return self._novelty.reason
 
     @property

@@ -13,20 +13,29 @@ _Fact = TypeVar("_Fact")
 
 @dataclass(frozen=True)
 class FeatureFacts:
-    """What is known of features beside their scores. A feature with no such fact is absent."""
+    """What is known of features beside their scores, as `read_features` returns it.
 
-    #: Lower and upper bound; an open side is infinite.
+    Each field but `source` is a mapping from a feature's name, as text. A feature without that
+    fact is absent from it.
+
+    Attributes:
+        bounds: The lower and the upper bound. An open side is infinite.
+        costs: What it costs to measure.
+        levels: Its possible values.
+        descriptions: Its wording.
+        labels: The words for each answer. One outside the levels or bounds is a code for no answer.
+        scales: The scale that it is in, with semicolons between several.
+        keys: −1 for an item that counts against its scale, and 1 for another.
+        source: What messages call the file or the frame that these facts came from.
+    """
+
     bounds: dict[str, tuple[float, float]]
     costs: dict[str, float]
     levels: dict[str, list[float]] = field(default_factory=dict)
-    #: The wording.
     descriptions: dict[str, str] = field(default_factory=dict)
-    #: The words for each answer. One outside the levels or bounds is a code for no answer.
     labels: dict[str, dict[float, str]] = field(default_factory=dict)
     scales: dict[str, str] = field(default_factory=dict)
-    #: −1 for an item that counts against its scale, and 1 for another.
     keys: dict[str, int] = field(default_factory=dict)
-    #: What messages call it.
     source: str = field(default="The instrument", compare=False, repr=False)
 
 

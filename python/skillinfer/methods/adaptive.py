@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from inspect import Signature
 from typing import Any
 
 import numpy as np
@@ -51,6 +52,9 @@ class Adaptive(Estimator):
     revision = core.adaptive_revision(False)
     cross_validates = True
     is_robust = True
+
+    # So that help() and the reference do not show the arguments of `__new__`, which no user passes.
+    __signature__ = Signature()
 
     def __new__(cls, *pickled: Any, context: object = None) -> Any:
         # A pickle of version 0.1 calls Adaptive(rows, state, context=...), and is given the state.

@@ -101,7 +101,7 @@ class Estimator(ABC):
 
     @property
     def label(self) -> str:
-        """Its name with its settings, as results show it: "knn", or "knn(k=5)"."""
+        """Its name with its settings, as results show it, such as "knn" or "knn(k=5)"."""
         settings = ", ".join(f"{name}={value!r}" for name, value in self.settings.items())
         return f"{self.name}({settings})" if settings else self.name
 

@@ -32,16 +32,13 @@ _DECLARED_BY = {
 
 
 class CellScores(NamedTuple):
-    """A distribution's scores: arrays of entities × features, read where the truth is not NaN.
+    """A distribution's scores, as arrays of entities × features, where the truth is not NaN."""
 
-    Attributes:
-        covered: 1 if the truth lies in the central 90% interval, and 0 if not.
-        log_likelihood: The logarithm of the density, or of the mass, at the truth.
-        crps: The continuous ranked probability score, in the table's units.
-    """
-
+    #: 1 if the truth lies in the central 90% interval, and 0 if not.
     covered: Floats
+    #: The logarithm of the density, or of the mass, at the truth.
     log_likelihood: Floats
+    #: The continuous ranked probability score, in the table's units.
     crps: Floats
 
 
