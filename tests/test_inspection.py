@@ -37,3 +37,14 @@ def test_a_frame_and_its_population_agree(holey):
     )
     pd.testing.assert_frame_equal(a.features, b.features)
     assert repr(a) == repr(b)
+
+
+def test_the_first_sentence_counts_what_needs_a_look(frame):
+    assert (
+        skillinfer.inspect(frame).blocks()[1].startswith("Nothing was left out, and no check found")
+    )
+    twice = pd.concat([frame, frame.head(1).rename(index="copy of {}".format)]).assign(flat=1.0)
+    assert (
+        skillinfer.inspect(twice).blocks()[1]
+        == "Worth a look: 1 note on the data and 2 entities with a twin."
+    )

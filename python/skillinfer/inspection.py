@@ -12,8 +12,8 @@ import pandas as pd
 from skillinfer._fits import fits_of
 from skillinfer._present.blocks import Block, Displayed
 from skillinfer._present.messages import Message, Option
-from skillinfer._present.rounding import percent
-from skillinfer._present.words import counted, entities, listed, shortened
+from skillinfer._present.rounding import percents
+from skillinfer._present.words import counted, entities, joined, listed, shortened
 from skillinfer._support.checks import check_count
 from skillinfer._support.errors import recording
 from skillinfer._table.bounds import BoundsLike, LevelsLike
@@ -51,8 +51,13 @@ def inspect(
         normalize: By default "auto", or a population's own.
         top: How many correlations to keep, and how many of the emptiest features to print.
 
-    >>> inspect(pd.DataFrame({"a": [1, 2, 3], "b": [1, None, None]})).features["support"].tolist()
-    [3, 1]
+    Returns:
+        The findings, which print as a page of text and hold tables of the features and entities.
+
+    Examples:
+        >>> found = inspect(pd.DataFrame({"a": [1, 2, 3], "b": [1, None, None]}))
+        >>> found.features["support"].tolist()
+        [3, 1]
     """
     top = check_count(top, "top")
     with recording(instead_of_raising=True) as notes:
@@ -90,18 +95,23 @@ def inspect(
 
 
 class Inspection(Displayed):
-    """Made by `inspect`. It prints as the command does."""
+    """What `inspect` found in a table. It prints as `skillinfer inspect` does."""
 
     def __init__(
         self, data: Dataset, left_out: Sequence[str], notes: Sequence[str], top: int
     ) -> None:
         self._data, self._top = data, top
-        #: Sentences on what was not read, and on what is constant, suspicious or worth knowing.
-        self.left_out, self.notes = tuple(left_out), tuple(dict.fromkeys(notes))
+        #: A sentence on each part of the file that was not read.
+        self.left_out = tuple(left_out)
+        #: Sentences on what is constant, suspicious or worth knowing.
+        self.notes = tuple(dict.fromkeys(notes))
+        #: Whether features would be put on a 0–1 scale wherever they are pooled.
         self.normalize = data.normalize
+        #: The columns that describe the entities, and are no features.
         self.attributes = data.attributes.copy()
-        #: feature, support, mean, std, min, max, lower, upper and constant; and if the table has
-        #: them, description and stderr, the root mean square of a feature's standard errors.
+        #: A row for each feature: feature, support (how many entities have it), mean, std, min,
+        #: max, lower, upper and constant; and if the table has them, description and stderr, the
+        #: root mean square of its standard errors.
         self.features = _features(data)
         #: By entity: n_features, exact_twin, and near_twin, which is NA above 50,000 rows. A
         #: questionnaire's also has careless: "random", "constant" or empty.
@@ -125,12 +135,14 @@ class Inspection(Displayed):
         }
 
     def blocks(self) -> list[Block]:
+        """What is printed: the size, what needs a look, and then the contents in brief."""
         blocks: list[Block] = [
             str(self._data),
+            self._answer(),
+            *_section("Constant, suspicious or worth knowing", self.notes),
+            *_section("Left out", self.left_out),
             self._contents(),
             *self._extras(),
-            _section("Left out", self.left_out),
-            _section("Constant, suspicious or worth knowing", self.notes),
             *self._holes(),
             self._twins_text(),
             *self._careless,
@@ -143,9 +155,26 @@ class Inspection(Displayed):
                 and self._data.columns.varies.sum() > _FEATURES_PAIRED
             ):
                 scope = f" among {_FEATURES_PAIRED:,} features drawn at random"
-            title = f"The strongest correlations{scope}, over the n entities that have both:"
-            blocks += [title, shown]
+            title = f"The strongest correlations{scope}, over the entities that have both:"
+            blocks += [
+                title,
+                shown.set_axis(["feature", "with", "correlation", "entities"], axis=1),
+            ]
         return blocks
+
+    def _answer(self) -> str:
+        twins, reasons = self.twins(), self.entities.get("careless", pd.Series()).dropna()
+        counts = {
+            ("note on the data", "notes on the data"): len(self.notes),
+            ("note on what was left out", "notes on what was left out"): len(self.left_out),
+            ("entity with a twin", "entities with a twin"): twins["exact"] + (twins["near"] or 0),
+            ("respondent who looks careless", "respondents who look careless"): (
+                reasons != ""
+            ).sum(),
+        }
+        if found := [counted(count, *words) for words, count in counts.items() if count]:
+            return f"Worth a look: {joined(found)}."
+        return "Nothing was left out, and no check found anything that may mislead."
 
     def _contents(self) -> list[str]:
         data, features, label = self._data, self.features, self.entities.index.name
@@ -155,7 +184,7 @@ class Inspection(Displayed):
             f"Features: {listed(data.features.names)}",
             f"Attributes: {listed(data.attributes.columns, 20) or 'none'}",
             f"Values run from {features['min'].min():g} to {features['max'].max():g}. "
-            f"Bounds are declared for {counted(bounded, 'feature')}.",
+            f"Bounds are declared for {counted(bounded, 'feature') if bounded else 'no feature'}.",
         ]
 
     def _extras(self) -> list[Block]:
@@ -173,9 +202,8 @@ class Inspection(Displayed):
             noisiest = (
                 known.assign(noise=share).sort_values("noise", ascending=False).head(self._top)
             )
-            shown = noisiest[["feature", "std", "stderr"]].assign(
-                noise=noisiest["noise"].map(percent, na_action="ignore")
-            )
+            shown = noisiest[["feature", "std", "stderr"]].assign(noise=percents(noisiest["noise"]))
+            shown.columns = pd.Index(["feature", "its spread", "standard error", "noise"])
             title = Message(
                 f"Standard errors are kept for {np.count_nonzero(~np.isnan(data.errors)):,} cells "
                 f"of {counted(len(known), 'feature')}; ",
@@ -195,11 +223,15 @@ class Inspection(Displayed):
             f"Holes: {int((counts < len(features)).sum()):,} of {entities(len(counts))} have some. "
             f"An entity has {counts.min():,} to {counts.max():,} features, and the median one "
             f"{np.median(counts):g}. The features that the fewest entities have:",
-            thinnest[["feature", "support", "min", "max"]].reset_index(drop=True),
+            thinnest[["feature", "support", "min", "max"]]
+            .set_axis(["feature", "entities with it", "lowest", "highest"], axis=1)
+            .reset_index(drop=True),
         ]
 
     def _twins_text(self) -> str:
         twins = self.twins()
+        if twins["exact"] == twins["near"] == 0:
+            return "Twins (entities with identical or nearly identical rows): none."
         example = f" (such as {listed(twins['example'], 2)})" if twins["example"] else ""
         text = f"Twins: {entities(twins['exact'])} with an identical row{example}"
         if twins["near"] is None:
@@ -213,10 +245,8 @@ class Inspection(Displayed):
         return text
 
 
-def _section(title: str, notes: Sequence[str]) -> Block:
-    return (
-        [f"{title}:", *(Message("- ", note) for note in notes)] if notes else f"{title}: nothing."
-    )
+def _section(title: str, notes: Sequence[str]) -> list[Block]:
+    return [[f"{title}:", *(Message("- ", note) for note in notes)]] if notes else []
 
 
 def _features(data: Dataset) -> pd.DataFrame:

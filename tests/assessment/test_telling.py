@@ -184,4 +184,4 @@ def test_the_page_has_the_decision_the_scores_and_the_saving(tmp_path):
     assert "<b>old" not in page
     assert page.index("Worse than &#39;&lt;b&gt;old") < page.index("<img")
     assert f"{1 - len(run.runs()) / 40:.0%} was saved" in page
-    assert page.count("<td>≈") == 40 - len(run.runs())
+    assert page.count(">≈") == 40 - len(run.runs())

@@ -57,7 +57,7 @@ def test_a_gap_check_is_a_gate(cli, known, truth, baseline, status, words):
     line = f"assess items.csv =old,007 --budget 200 --goal gap --baseline {baseline}"
     done = rounds(cli, line, truth, "csv")
     assert done.exit_code == status
-    assert done.stdout.splitlines()[-1].startswith(words)
+    assert done.stdout.splitlines()[2].startswith(words)
     assert cli.run(f"{line} --report page.html").exit_code == status
     assert words in Path("page.html").read_text(encoding="utf-8")
     assert "finished earlier" not in done.stderr

@@ -23,7 +23,7 @@ def test_scores_slices_and_verdict(cli, prices):
     assert facts["worst"][0]["row"] == errors.argmax() + 1
     assert len(facts["slices"]["bedrooms"]) == 3
     text = cli(f"{line} --report page.html").stdout
-    assert text.splitlines()[-1].startswith("ridge is better than forest")
+    assert text.splitlines()[0].startswith("ridge is better than forest")
     assert text.count("trivial baseline:") == 1
     assert "ridge is better than forest" in Path("page.html").read_text("utf-8")
 

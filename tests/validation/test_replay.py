@@ -30,7 +30,9 @@ def test_scores_are_judged_against_true_means_beside_the_plain_mean(items, table
     plain = rows[rows["method"] == "plain mean"]
     np.testing.assert_allclose(plain["estimate"] * 30, (plain["estimate"] * 30).round(), atol=1e-9)
     found.report(tmp_path / "page.html")
-    assert "the plain mean, with" in (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert "the plain mean of random features (" in (tmp_path / "page.html").read_text(
+        encoding="utf-8"
+    )
 
 
 @pytest.mark.parametrize("options", [{}, {"goal": "best"}, {"goal": "gap", "run_baseline": True}])

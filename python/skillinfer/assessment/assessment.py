@@ -35,6 +35,9 @@ _TOLERATED_FAILURES = 0.05
 class Assessment(Displayed):
     """Estimates new entities' full scores from a few of their features, in a few rounds.
 
+    A run is the measurement of one feature of one entity. Call `ask` for a round's runs, make
+    them, and `tell` their results, until `ask` gives no more.
+
     Args:
         pop: The table of earlier entities.
         entities: The new entities' names.
@@ -53,12 +56,13 @@ class Assessment(Displayed):
         n_threads: By default the population's.
         progress: Show that the calibration is running.
 
-    >>> from skillinfer import datasets
-    >>> run = Assessment(datasets.onet(), ["new"], budget=12)
-    >>> while len(batch := run.ask()):
-    ...     run.tell(batch.assign(value=0.5))
-    >>> run.results()["n_measured"].to_dict()
-    {'new': 12}
+    Examples:
+        >>> from skillinfer import datasets
+        >>> run = Assessment(datasets.onet(), ["new"], budget=12)
+        >>> while len(batch := run.ask()):
+        ...     run.tell(batch.assign(value=0.5))
+        >>> run.results()["n_measured"].to_dict()
+        {'new': 12}
     """
 
     def __init__(
@@ -133,10 +137,14 @@ class Assessment(Displayed):
         self._keep(self._runs.told(results, self._problem))
 
     def results(self) -> pd.DataFrame:
-        """By entity: estimate, ci_lower, ci_upper, n_measured, outside and p_best, so far.
+        """What is known of each entity so far.
 
-        A gap adds the columns gap, gap_lower, gap_upper and verdict: "better", "worse",
-        "within margin" or "no result"; "open" while it is being measured; or "baseline".
+        Returns:
+            A row for each entity: the score's `estimate`, with `ci_lower` and `ci_upper`;
+            `n_measured`; `outside`, whether it is unlike the table's entities; and `p_best`, its
+            chance of being the best. A gap adds `gap`, `gap_lower`, `gap_upper` and `verdict`:
+            "better", "worse", "within margin" or "no result"; "open" while it is being measured;
+            or "baseline".
         """
         self._resume()
         problem, runs = self._problem, self._runs
@@ -181,6 +189,7 @@ class Assessment(Displayed):
         return not (runs.is_awaited.any() or len(self._assessor.plan(runs.numbers, self._threads)))
 
     def blocks(self) -> list[Block]:
+        """What is printed: the conclusion with its caveats and its cost, and then the results."""
         return self._findings().blocks()
 
     def to_dict(self) -> dict[str, Any]:

@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from skillinfer._present.blocks import Block
+from skillinfer._present.gaps import verdict_texts
 from skillinfer._present.plain import json_ready
-from skillinfer._present.rounding import percent, rounded, with_interval
+from skillinfer._present.rounding import chance, interval_columns, percent, with_interval
 from skillinfer._present.words import counted, listed
 from skillinfer.assessment.problem import Problem
 
@@ -55,6 +56,11 @@ class Findings:
         whole = f"cost {full:,.6g}" if problem.has_costs else f"take {full:,.0f} runs"
         return f"{text} Measuring everything would {whole}, so {percent(1 - spent / full)} {saved}."
 
+    @property
+    def answer(self) -> list[str]:
+        """What the terminal and the page open with."""
+        return [self.conclusion, *self.caveats(), self.spending]
+
     def table(self) -> pd.DataFrame:
         """The results as text, with no more digits than their intervals support."""
         results, interval = self.results, f"{100 * self.problem.level:g}% interval"
@@ -63,10 +69,11 @@ class Findings:
         if "gap" in results:
             gaps = results[["gap", "gap_lower", "gap_upper"]]
             table["gap"], table["its interval"] = _texts(gaps, sign=True)
-            table["verdict"] = results["verdict"]
+            table["verdict"] = verdict_texts(results)
         elif len(results) > 1:
-            table["chance of best"] = [_chance(p) for p in results["p_best"]]
-        return table.assign(measured=results["n_measured"], outside=results["outside"])
+            table["chance of best"] = results["p_best"].map(chance).replace("n/a", "")
+        table["measured"], table["unlike the table"] = results["n_measured"], results["outside"]
+        return table
 
     def caveats(self) -> Iterator[str]:
         results, runs = self.results, self.runs
@@ -89,8 +96,8 @@ class Findings:
 
     def blocks(self) -> list[Block]:
         if not self.results["n_measured"].any():
-            return [self.spending, self.conclusion]
-        return [self.table(), [*self.caveats(), self.spending], self.conclusion]
+            return [[self.conclusion, self.spending]]
+        return [self.answer, self.table()]
 
     def to_dict(self) -> dict[str, Any]:
         problem, statuses = self.problem, self.runs["status"]
@@ -172,18 +179,14 @@ class Findings:
 
 
 def _chance(p: float) -> str:
-    """It is simulated, so its extremes are not certainties."""
-    if np.isnan(p):
-        return ""
-    return "over 99%" if p > 0.99 else "under 1%" if p < 0.01 else percent(round(p, 2))
+    return percent(round(p, 2)) if 0.01 <= p <= 0.99 else chance(p)
 
 
 def _texts(intervals: pd.DataFrame, *, sign: bool = False) -> tuple[list[str], list[str]]:
-    values, spans = [], []
-    for value, lower, upper in intervals.to_numpy():
-        value_text, low, high = (
-            rounded(x, (upper - lower) / 2, sign=sign) for x in (value, lower, upper)
-        )
-        values.append("" if np.isnan(value) else value_text)
-        spans.append("" if np.isnan(value) else "exact" if lower == upper else f"{low} to {high}")
-    return values, spans
+    """Empty where there is no estimate."""
+    value, lower, upper = intervals.to_numpy().T
+    values, spans = interval_columns(value, lower, upper, sign=sign)
+    texts = pd.DataFrame({"value": values, "span": spans})
+    texts.loc[lower == upper, "span"] = "exact"
+    texts[np.isnan(value)] = ""
+    return texts["value"].tolist(), texts["span"].tolist()

@@ -31,19 +31,18 @@ def write_page(
     notes: Sequence[str],
 ) -> None:
     results, problem = findings.results, findings.problem
-    sections: dict[str, list[Item]] = {"Notes": [*notes]} if notes else {}
+    sections: dict[str, list[Item]] = {"Notes on the data": [*notes]} if notes else {}
     if results["estimate"].notna().any():
         figure = draw(plot_assessment, results, margin=problem.margin)
         sections["Each entity's interval"] = [figure, findings.table()]
         sections["Measured and estimated"] = [*_by_entity(findings), *_by_feature(findings, pop)]
-    sections["Compute"] = [findings.spending, _by_round(findings.runs, problem.has_costs)]
+    sections["Runs in each round"] = [_by_round(findings.runs, problem.has_costs)]
     sections["How it was done"] = [
         f"The table has {problem.data}. The goal is {problem.goal!r}, the level "
         f"{100 * problem.level:g}% and the seed {problem.seed}. The score is a mean of "
         f"{np.count_nonzero(problem.weights):,} features, and higher is better."
     ]
-    verdict = [findings.conclusion, *findings.caveats(), findings.spending]
-    write_report(path, title=title, verdict=verdict, sections=sections)
+    write_report(path, title=title, verdict=findings.answer, sections=sections)
 
 
 def _by_entity(findings: Findings) -> Iterator[Item]:
@@ -104,4 +103,5 @@ def _by_round(runs: pd.DataFrame, has_costs: bool) -> pd.DataFrame:
         random=("drawn", "sum"),
         cost=("cost", "sum"),
     )
+    table = table.rename(columns={"random": "of those, drawn at random"})
     return table if has_costs else table.drop(columns="cost")

@@ -3,7 +3,6 @@
 import dataclasses
 import inspect
 from collections.abc import Callable
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -11,7 +10,7 @@ from typer.core import TyperCommand
 
 from skillinfer.cli.options import COMMANDS
 from skillinfer.cli.running import execute, guarded
-from skillinfer.cli.shared_options import INFORMED, Common
+from skillinfer.cli.shared_options import Common
 
 __all__: list[str] = []
 
@@ -64,15 +63,8 @@ class _SectionedCommand(TyperCommand):
 
     def invoke(self, ctx: Any) -> Any:
         # Only here can a value that was typed be told from the default.
-        table = ctx.params.get("table")
-        if table == "piaac_prior" and not Path(table).is_file() and _is_default(ctx, "method"):
-            ctx.params["method"] = "kalman"  # it has no rows for adaptive to learn from
-        if ctx.params.get("imputations") is not None and _is_default(ctx, "method"):
-            ctx.params["method"] = "kalman"  # its draws keep associations, and adaptive's do not
-        if ctx.params.get("use") and _is_default(ctx, "method"):
-            ctx.params["method"] = INFORMED
-        if ctx.params.get("noise") == "stderr" and _is_default(ctx, "obs_noise"):
-            ctx.params["obs_noise"] = "stderr"
+        implied = COMMANDS.get(self.name or "", Common).implied_by(ctx.params)
+        ctx.params |= {name: value for name, value in implied.items() if _is_default(ctx, name)}
         return super().invoke(ctx)
 
     def format_options(self, ctx: Any, formatter: Any) -> None:

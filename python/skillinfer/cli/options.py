@@ -1,13 +1,15 @@
 """Each command's options. The docstring is its help, and the fields are its flags."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from skillinfer.cli.shared_options import (
     DEFAULT_METHOD,
+    GAUSSIAN,
     Choosing,
     Common,
     Dialect,
@@ -39,10 +41,10 @@ _OUTPUT = ("--output", "-o")
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Evaluate(HoldingOut):
-    """Score the methods on held-out entities, and give a verdict.
+    """Say which method to use on a table, and how far off it is.
 
-    Each split refits on the other entities. A held-out entity reveals some of its features, and
-    is scored on the rest.
+    Some entities (rows) are held out, and each method is fitted on the others. A held-out entity
+    reveals some of its features (columns), and is scored on the rest.
     """
 
     table: TableName = "onet"
@@ -53,12 +55,17 @@ class Evaluate(HoldingOut):
     methods: Annotated[
         Texts,
         option(
-            "NAMES", "By default adaptive, kalman and knn; prior is added.", "--method", "--methods"
+            "NAMES",
+            "By default adaptive, kalman and knn. prior, which guesses averages, is always added.",
+            "--method",
+            "--methods",
         ),
     ] = None
-    metric: Annotated[str, option("NAME", "The metric that the verdict is on.")] = "rmse"
+    metric: Annotated[
+        str, option("NAME", "What the methods are ranked by, such as mae or pearson_r.")
+    ] = "rmse"
     by: Annotated[
-        Texts, option("NAMES", "Slice the errors by feature, category, truth or an attribute.")
+        Texts, option("NAMES", "Show the errors by feature, category, truth or an attribute.")
     ] = None
     output: Annotated[Path | None, option("FILE", "Write each entity's scores.", *_OUTPUT)] = None
 
@@ -67,8 +74,8 @@ class Evaluate(HoldingOut):
 class Inspect(Reading):
     """Show what was read, and what may mislead.
 
-    What was left out, holes, twins, constant or suspicious columns, and the strongest
-    correlations.
+    It lists what was left out, empty cells, twins (entities with the same row), constant or
+    suspicious columns, and the strongest correlations.
     """
 
     top: Annotated[int, option("N", "How many features and pairs to list.")] = 5
@@ -82,7 +89,12 @@ class Predict(NewEntities):
     score: Score = None
     probabilities: Probabilities = None
     explain: Annotated[
-        bool, option(None, "Show what each source added, and the entities leaned on.", "--explain")
+        bool,
+        option(
+            None,
+            "For informed: what the name and attributes added, and whom it leaned on.",
+            "--explain",
+        ),
     ] = False
     output: Annotated[
         Path | None, option("FILE", "Write a row for each prediction and its interval.", *_OUTPUT)
@@ -134,6 +146,12 @@ class Complete(Inferring):
         int | None, option("M", "Write M imputed tables to -o, under the original.")
     ] = None
 
+    @classmethod
+    def implied_by(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+        # Its draws keep the features' associations, and adaptive's do not.
+        own = {} if given["imputations"] is None else {"method": GAUSSIAN}
+        return own | super().implied_by(given)
+
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Fit(Using):
@@ -161,6 +179,11 @@ class Select(HoldingOut, Choosing):
         Texts, option("ATTRIBUTES", "Test the targets in each group, and the gaps between groups.")
     ] = None
     plan_only: Annotated[bool, option(None, "Skip the held-out test.", "--plan-only")] = False
+
+    @classmethod
+    def implied_by(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+        own = {"obs_noise": "stderr"} if given["noise"] == "stderr" else {}
+        return own | super().implied_by(given)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

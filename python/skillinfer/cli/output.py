@@ -33,15 +33,12 @@ class Result:
     status: int = 0
 
 
-def written(*paths: Path | None) -> list[str]:
-    return [f"Wrote {path}." for path in paths if path is not None]
-
-
 def answered(
     heading: str, found: Answering, *, details: bool, more: str, files: Iterable[Path | None] = ()
 ) -> list[Block]:
     """The screen of a result that has an answer. `more` is what `--details` would add."""
-    last = [*([] if details else [f"--details adds {more}."]), *written(*files)]
+    last = [] if details else [f"--details adds {more}."]
+    last += [f"Wrote {path}." for path in files if path is not None]
     *blocks, final = heading, *found.overview(details=details)
     if isinstance(final, list) and not details:
         return [*blocks, [*final, *last]]

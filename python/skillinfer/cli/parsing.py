@@ -42,6 +42,12 @@ def features_of(given: Texts, pop: Population) -> list[Hashable] | None:
     return find_labels(split_names(given, pop.feature_names), pop.feature_names) or None
 
 
+def attribute_names(given: Texts, pop: Population) -> list[Hashable]:
+    """A name that is no attribute's stays as it was typed, for the library to take or refuse."""
+    known = {str(name): name for name in pop.attributes.columns}
+    return [known.get(name, name) for name in split_names(given, known)]
+
+
 def targets_file(given: Texts) -> Path | None:
     if given and len(given) == 1:
         path = Path(given[0]).expanduser()

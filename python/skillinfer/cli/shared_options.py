@@ -1,5 +1,6 @@
 """Options that several commands take. A field has the name of the library's argument."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,6 +13,8 @@ __all__: list[str] = []
 DEFAULT_METHOD = "adaptive"
 #: The default in its place with --use.
 INFORMED = "informed"
+#: The default in its place where there are no rows to learn from, and for imputations.
+GAUSSIAN = "kalman"
 
 Texts = list[str] | None
 
@@ -97,6 +100,11 @@ class Common:
         False
     )
 
+    @classmethod
+    def implied_by(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The defaults that change because of other options. What was typed still wins."""
+        return {}
+
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Dialect(Common):
@@ -175,10 +183,14 @@ class Fitting(Reading):
     """How a method is fitted."""
 
     groups: Annotated[
-        str | None, _fitting("ATTRIBUTE", "Keep each of its groups on one side of every split.")
+        str | None,
+        _fitting(
+            "ATTRIBUTE",
+            "Never split one of its groups, such as a family, between training and test.",
+        ),
     ] = None
     group_twins: Annotated[
-        bool, _fitting(None, "Keep twins and near twins on one side.", "--group-twins")
+        bool, _fitting(None, "Do that for entities with nearly the same row.", "--group-twins")
     ] = False
     n_threads: Annotated[
         int | None, _fitting("N", "By default every CPU.", "--threads", "--n-threads")
@@ -193,6 +205,13 @@ class Using(Fitting):
         Texts, _fitting("COLUMNS", "Attributes to predict from; the method is then informed.")
     ] = None
 
+    @classmethod
+    def implied_by(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+        if given["use"]:
+            return {"method": INFORMED}
+        has_no_rows = given["table"] == "piaac_prior" and not Path(given["table"]).is_file()
+        return {"method": GAUSSIAN} if has_no_rows else {}
+
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Inferring(Using):
@@ -201,7 +220,9 @@ class Inferring(Using):
     method: Method = DEFAULT_METHOD
     seed: FitSeed = None
     noise: Noise = None
-    level: Annotated[float, option("SHARE", "The intervals' level.")] = 0.95
+    level: Annotated[
+        float, option("SHARE", "The share of true values that intervals should contain.")
+    ] = 0.95
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -222,7 +243,9 @@ class Choosing(Fitting):
     """Which features may be measured, and to what end."""
 
     k: Annotated[int | None, option("N", "The most features to measure.", "-k")] = None
-    budget: Annotated[float | None, option("COST", "The most to spend; see --features.")] = None
+    budget: Annotated[
+        float | None, option("COST", "The most to spend, at the costs in --features.")
+    ] = None
     targets: TargetNames = None
     score: Score = None
     candidates: Annotated[Texts, option("NAMES", "The features that may be chosen.")] = None

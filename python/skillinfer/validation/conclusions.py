@@ -20,19 +20,30 @@ TRIVIAL = "prior"
 
 @dataclass(frozen=True)
 class Conclusion:
-    """Of one fraction observed."""
+    """What an evaluation found at one fraction observed."""
 
+    #: The share of its features that a held-out entity revealed.
     frac_observed: float
-    #: The method with the best mean, and those that cannot be told from it.
+    #: The method with the best mean.
     leader: str
+    #: The methods that the leader does not beat by more than noise.
     tied: list[str]
     #: The share of the prior's rmse that each other method removes, if the prior was run.
     error_removed: dict[str, float]
+    #: The finding in words, with the leader's score.
     sentence: str
 
 
 def conclude(results: pd.DataFrame, metric: str = "rmse") -> list[Conclusion]:
-    """What a `held_out_evaluation` found, for each fraction observed."""
+    """Say what a `held_out_evaluation` found.
+
+    Args:
+        results: The rows that it returned.
+        metric: What the methods are ranked by.
+
+    Returns:
+        A conclusion for each fraction observed.
+    """
     if not {"method", "frac_observed"} <= set(getattr(results, "columns", ())):
         raise ValueError("results must come from held_out_evaluation")
     metric = check_metric(metric, HIGHER_IS_BETTER)

@@ -60,17 +60,32 @@ def evaluate(
     mape: bool = False,
     **options: Unpack[HeldOutOptions],
 ) -> Evaluation:
-    """Run `held_out_evaluation`, and say what it found, as `skillinfer evaluate` does.
+    """Find out which method to use on a table, and how far off its predictions are.
+
+    It runs `held_out_evaluation`, tests each gap between methods against noise, and looks for
+    what would make the scores mislead. This is what `skillinfer evaluate` does.
 
     Args:
-        pop: The population.
-        methods: As in `held_out_evaluation`. "prior" is always added.
-        metric: What the conclusion is on.
+        pop: The population whose entities are held out in turn.
+        methods: As in `held_out_evaluation`. "prior", which guesses averages, is always added.
+        metric: What the methods are ranked by.
         by: Slice the leader's errors by "feature", "category", "truth", attributes or Series.
             For the last two, also test how much of each gap between the groups it keeps.
-        extremes: Also test the intervals on the strongest and the weakest fifth: two more splits.
-        mape: Show that metric too, though the conclusion is on another.
+        extremes: Also test the intervals on the fifth of the entities with the highest values,
+            and on the fifth with the lowest. That takes two more splits.
+        mape: Score that metric too, though the methods are ranked by another.
         options: The other arguments of `held_out_evaluation`.
+
+    Returns:
+        The findings. They print as the answer, and hold the tables behind it.
+
+    Examples:
+        >>> from skillinfer import datasets
+        >>> found = evaluate(datasets.onet(), methods=["kalman"], n_splits=3, extremes=False)
+        >>> print(*found.overview()[0][:3], sep="\\n")
+        Use kalman: it beats prior by more than noise.
+        Given 30% of the features, kalman is typically off by 0.071 in the table's units.
+        Guessing each feature's average (prior) is off by 0.149.
     """
     metric = check_metric(metric, HIGHER_IS_BETTER)
     fits, options = fits_of(pop), for_several_runs(options)
@@ -222,7 +237,7 @@ class Evaluation(Answering):
         return [self._procedure(), *scores, verdict]
 
     def to_dict(self) -> dict[str, Any]:
-        """As plain values for JSON, with the slices if they have been asked for."""
+        """The findings as plain values for JSON, with the slices if they have been asked for."""
         slices = self.slices if self._slice_keys or "slices" in vars(self) else {}
         whole = {
             "settings": self.results.attrs,

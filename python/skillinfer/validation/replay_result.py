@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skillinfer._present.blocks import Block, Displayed
+from skillinfer._present.blocks import Block, Displayed, lines_of
 from skillinfer._present.plain import json_ready
-from skillinfer._present.rounding import percent, rounded
+from skillinfer._present.rounding import aligned, percent, percents, rounded
 from skillinfer._present.words import entities
 from skillinfer.evaluation import compare_scores
 from skillinfer.evaluation.intervals import wilson
@@ -22,18 +22,33 @@ __all__ = ["Replay"]
 
 _ENOUGH_SPLITS = 5
 _SHARES = ("coverage", "outside", "found_best", "decided", "wrong", "worse_caught")
+_HEADINGS = {
+    "loss": "below the best",
+    "found_best": "picked the best",
+    "mae": "typical error",
+    "coverage": "inside interval",
+    "width": "its width",
+    "outside": "unlike the table",
+    "worse_caught": "worse caught",
+}
 _LEGENDS = {
-    "score": "mae is the mean absolute error of the score, and cost is per entity.",
-    "best": "loss is how far the pick's true score lies below the best, and cost is per entity.",
+    "score": "The typical error is the mean absolute one, and the cost is for each entity.",
+    "best": "The typical error is the mean absolute one of a score. The cost is for each entity.",
     "gap": (
-        "mae is the mean absolute error of the gap; a copy of the baseline's scores takes it to be "
-        "0. worse_caught is among the entities that are worse by more than the margin."
+        "The typical error is the mean absolute one of the gap. The share caught is of the "
+        "entities that are worse by more than the margin."
     ),
+}
+_RIVALS = {PLAIN: "the plain mean of random features", COPY: "assuming no gap"}
+_RELATIONS = {
+    "better": "That beats {} ({}) by more than noise.",
+    "worse": "That loses to {} ({}) by more than noise.",
+    "no result": "No result: that cannot be told from {} ({}).",
 }
 
 
 class Replay(Displayed):
-    """Made by `replay_assessment`. It prints as the command does."""
+    """What `replay_assessment` found. It prints as `skillinfer assess --replay` does."""
 
     def __init__(
         self, table: str, results: pd.DataFrame, design: str, notes: Sequence[str]
@@ -42,31 +57,28 @@ class Replay(Displayed):
         #: A row for each method and tested entity. For a gap, truth and estimate are of the gap.
         self.results = results
         self._scores = _scores(results)
-        #: Each method's means.
+        #: Each method's mean error, coverage, width and cost, and the goal's own rates.
         self.summary = self._scores.drop(columns="split").groupby("method", sort=False).mean()
         #: Whether the assessment beats its rivals, and whether it keeps its level.
-        self.verdict = " ".join([*self._comparisons(), *self._doubts()])
+        self.verdict = " ".join([*self._comparisons(), *self._few_splits(), *self._doubts()])
+        #: The population's notes, and the warnings of this run.
         self.notes = tuple(dict.fromkeys(notes))
 
     def blocks(self) -> list[Block]:
-        attrs, summary = self._attrs, self.summary
-        shown = summary.astype(object)
-        for name in summary.columns.intersection(list(_SHARES)):
-            shown[name] = summary[name].map(percent)
+        """What is printed: the answer's lines, each method's means, and how they were tested."""
+        attrs, shown = self._attrs, self.summary.copy()
+        for name in shown.columns.intersection(list(_SHARES)):
+            shown[name] = percents(shown[name])
         tested = self.results[self.results["method"] == OURS]
         size = tested.groupby(["split", "case"]).size().max()
-        scaled = attrs["goal"] == "best" and size < attrs["n_entities"]
-        return [
-            f"Held out: {self._design}. Tested {entities(tested['entity'].nunique())} on the goal "
-            f"{attrs['goal']!r}, with a budget of {attrs['budget']:,.10g} for "
-            f"{entities(attrs['n_entities'])}."
-            + f" A split has only {size} to compare, which get their part of it."
-            * int(scaled),
-            shown,
-            f"{_LEGENDS[attrs['goal']]} Intervals are at {100 * attrs['level']:g}%. The plain mean "
-            "spends as much on random features, in one round.",
-            self.verdict,
+        test = [
+            f"Held out: {self._design}. That tested {entities(tested['entity'].nunique())}.",
+            _LEGENDS[attrs["goal"]],
+            "The plain mean spends as much on random features, in one round.",
         ]
+        if attrs["goal"] == "best" and size < attrs["n_entities"]:
+            test.append(f"A split has only {size} to compare, which get their part of the budget.")
+        return [list(self._answer()), shown.rename(columns=_HEADINGS), test]
 
     def to_dict(self) -> dict[str, Any]:
         """The summary and the verdict as plain values for JSON; undefined numbers are None."""
@@ -85,35 +97,75 @@ class Replay(Displayed):
         from skillinfer.validation.pages import replay_sections, write_page
 
         ours = self.results[self.results["method"] == OURS]
-        sections = replay_sections([self._table, *self.blocks()[:-1]], ours)
-        write_page(path, title, [self.verdict], None, sections, self.notes, notes)
+        answer, *findings = self.blocks()
+        sections = replay_sections([*findings, f"The table has {self._table}."], ours)
+        write_page(path, title, lines_of([answer]), None, sections, self.notes, notes)
+
+    @property
+    def _metric(self) -> str:
+        return "loss" if self._attrs["goal"] == "best" else "mae"
+
+    def _answer(self) -> Iterator[str]:
+        attrs, ours = self._attrs, self.summary.to_dict("index")[OURS]
+        errors = dict(zip(self.summary.index, aligned(self.summary[self._metric]), strict=True))
+        budget = f"With a budget of {attrs['budget']:,.10g} for {entities(attrs['n_entities'])}"
+        if attrs["goal"] == "best":
+            yield f"{budget}, the pick was the best in {percent(ours['found_best'])} of the cases."
+            yield f"On average, its true score lay {errors[OURS]} below the best."
+        else:
+            yield f"{budget}, a {attrs['goal']} is typically off by {errors[OURS]}."
+        for rival, verdict in self._verdicts().items():
+            yield _RELATIONS[verdict].format(_RIVALS[rival], errors[rival])
+        yield from self._few_splits()
+        intervals, share = f"The {100 * attrs['level']:g}% intervals", percent(ours["coverage"])
+        if self._falls_short():
+            yield f"{intervals} are too narrow: they contained {share} of the true values."
+        else:
+            yield f"{intervals} contained {share} of the true values."
+        if "wrong" in ours:
+            wrong = f"{percent(ours['wrong'])} got a wrong one"
+            many = ", which is too many" if self._is_often_wrong() else ""
+            yield f"Of the entities, {percent(ours['decided'])} got a verdict, and {wrong}{many}."
+
+    def _verdicts(self) -> dict[str, str]:
+        """On the assessment, against each rival."""
+        attrs, verdicts = self._attrs, dict[str, str]()
+        by_split = self._scores.groupby(["split", "method"])[self._metric].mean().unstack()
+        for rival in (name for name in (PLAIN, COPY) if name in by_split):
+            ours, theirs, fraction = by_split[OURS], by_split[rival], attrs["test_fraction"]
+            if attrs["design"] == "ordered":
+                fraction = allowing_for_drift((ours - theirs).to_numpy(), fraction)
+            verdicts[rival] = compare_scores(ours, theirs, test_fraction=fraction).verdict
+        return verdicts
 
     def _comparisons(self) -> Iterator[str]:
-        attrs = self._attrs
-        metric, word = ("loss", "loss") if attrs["goal"] == "best" else ("mae", "error")
-        by_split = self._scores.groupby(["split", "method"])[metric].mean().unstack()
-        means = self.summary[metric]
+        means, word = self.summary[self._metric], "loss" if self._metric == "loss" else "error"
         yield f"The assessment's {word} is {rounded(means[OURS])}."
-        for rival in (name for name in (PLAIN, COPY) if name in by_split):
-            fraction = attrs["test_fraction"]
-            if attrs["design"] == "ordered":
-                fraction = allowing_for_drift(
-                    (by_split[OURS] - by_split[rival]).to_numpy(), fraction
-                )
-            found = compare_scores(by_split[OURS], by_split[rival], test_fraction=fraction).verdict
+        for rival, found in self._verdicts().items():
             relation = "cannot be told from" if found == "no result" else f"is {found} than"
             yield f"That {relation} the {rival}, with {rounded(means[rival])}."
-        if attrs["n_splits"] < _ENOUGH_SPLITS:
+
+    def _few_splits(self) -> Iterator[str]:
+        if self._attrs["n_splits"] < _ENOUGH_SPLITS:
             yield f"Under {_ENOUGH_SPLITS} splits can tell only a very steady difference."
 
     def _doubts(self) -> Iterator[str]:
-        """An entity that several splits test counts once."""
-        ours, level = self.summary.to_dict("index")[OURS], self._attrs["level"]
-        count = self.results["entity"].nunique()
-        if wilson(ours["coverage"], count, 0.95)[1] < level:
+        ours = self.summary.to_dict("index")[OURS]
+        if self._falls_short():
             yield f"Its intervals fall short: they cover {percent(ours['coverage'])}."
-        if "wrong" in ours and wilson(ours["wrong"], count, 0.95)[0] > 1 - level:
+        if self._is_often_wrong():
             yield f"Too many of its verdicts are wrong: {percent(ours['wrong'])}."
+
+    def _falls_short(self) -> bool:
+        return bool(self._interval_of("coverage")[1] < self._attrs["level"])
+
+    def _is_often_wrong(self) -> bool:
+        level = self._attrs["level"]
+        return "wrong" in self.summary and bool(self._interval_of("wrong")[0] > 1 - level)
+
+    def _interval_of(self, rate: str) -> Any:
+        """An entity that several splits test counts once."""
+        return wilson(self.summary[rate][OURS], self.results["entity"].nunique(), 0.95)
 
 
 def _scores(results: pd.DataFrame) -> pd.DataFrame:

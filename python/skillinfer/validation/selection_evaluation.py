@@ -69,10 +69,11 @@ def evaluate_selection(
     extremes: bool = True,
     **options: Unpack[CurveOptions],
 ) -> SelectionEvaluation:
-    """Make `Population.select`'s plan and test it, as `skillinfer select` does.
+    """Choose which features to measure, and test that choice, as `skillinfer select` does.
 
-    Each split chooses anew on its training rows, and is compared with a random choice; and if
-    targets are means of several features, with each one's best item–rest correlations.
+    The plan is that of `Population.select`. In the test, each split chooses anew on its training
+    rows, and is compared with a random choice. If targets are means of several features, it is
+    also compared with the usual short form: the items that correlate best with their scale.
 
     Args:
         pop: The population.
@@ -84,6 +85,16 @@ def evaluate_selection(
         extremes: Also test the intervals on the strongest and the weakest fifth: two more splits.
         options: Those of `selection_curve`. The method is "adaptive" unless one is given. If
             `groups` or `seed` is given, the plan's method is fitted with them too.
+
+    Returns:
+        The plan and its test. They print as the answer, and hold the tables behind it.
+
+    Examples:
+        >>> from skillinfer import datasets
+        >>> quick = {"method": "kalman", "n_splits": 3, "extremes": False}
+        >>> found = evaluate_selection(datasets.onet(), 5, **quick)
+        >>> print(found.overview()[0][1])
+        That saves 115 measurements for each entity (96%).
     """
     fits, options, targets = fits_of(pop), for_several_runs(options), reusable(targets)
     fits.data.require_rows("an evaluation")

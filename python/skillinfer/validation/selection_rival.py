@@ -153,6 +153,7 @@ class Rival:
         yield self.verdict
 
     def to_dict(self) -> dict[str, Any]:
+        """The comparison as lists and dicts."""
         return {
             "features": self.features,
             "targets": self.targets.reset_index().to_dict("records"),

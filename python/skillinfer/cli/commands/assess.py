@@ -76,8 +76,7 @@ def _round(options: Assess) -> Result:
             f"Nothing was run: this assessment was finished earlier, in {state}. For a new "
             "checkpoint under the same name, give another --state."
         )
-    *findings, conclusion = assessment.blocks()
-    blocks: list[Block] = [str(source), *findings]
+    blocks: list[Block] = [str(source), *assessment.blocks()]
     shown, samples = _hand_out(batch, output, entities)
     if len(batch):
         where = "FOLDER, the harness's --output_path" if samples else "FILE"
@@ -91,7 +90,7 @@ def _round(options: Assess) -> Result:
         blocks.append(f"Wrote {options.report}.")
     facts = source.facts | assessment.to_dict() | {"batch": records(batch), "state": state}
     facts |= {} if samples is None else {"samples": samples}
-    return Result([*blocks, conclusion], facts, status=_status(assessment))
+    return Result(blocks, facts, status=_status(assessment))
 
 
 def _hand_out(
@@ -139,11 +138,11 @@ def _replay(options: Assess) -> Result:
         **_settings(options, source),
         **split_design(options, source.pop),
     )
-    *findings, verdict = found.blocks()
+    blocks: list[Block] = [str(source), *found.blocks()]
     if options.report is not None:
         found.report(options.report, title=f"Replay on {source.name}", notes=notes_so_far())
-        findings.append(f"Wrote {options.report}.")
-    return Result([str(source), *findings, verdict], source.facts | found.to_dict())
+        blocks.append(f"Wrote {options.report}.")
+    return Result(blocks, source.facts | found.to_dict())
 
 
 def _baseline(name: str | None, names: list[str], source: Source) -> Hashable:

@@ -33,11 +33,11 @@ def run(options: Audit) -> Result:
         test_fraction=options.test_fraction,
         seed=options.seed,
     )
-    verdict, *blocks = findings.blocks()
+    blocks = findings.blocks()
     if options.report is not None:
         findings.report(options.report, title=f"Audit of {options.file.name}")
         blocks.append(f"Wrote {options.report}.")
-    return Result([*blocks, verdict], findings.to_dict())
+    return Result(blocks, findings.to_dict())
 
 
 def _read(options: Audit) -> pd.DataFrame:

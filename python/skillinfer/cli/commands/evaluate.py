@@ -12,7 +12,7 @@ from skillinfer.cli.loading import load
 from skillinfer.cli.notes import notes_so_far
 from skillinfer.cli.options import Evaluate
 from skillinfer.cli.output import Result, answered
-from skillinfer.cli.parsing import features_of, methods_of, split_names
+from skillinfer.cli.parsing import attribute_names, features_of, methods_of, split_names
 from skillinfer.cli.shared_options import INFORMED
 from skillinfer.cli.using import told_to_use
 
@@ -29,8 +29,7 @@ def run(options: Evaluate) -> Result:
     wanted = _revealed(options, pop)
     if methods := methods_of(options.methods or (_WITH_USE if options.use else None)):
         wanted["methods"] = told_to_use(methods, options, pop)
-    attributes = {str(name): name for name in pop.attributes.columns}
-    by = [attributes.get(name, name) for name in split_names(options.by, attributes)]
+    by = attribute_names(options.by, pop)
     with split_settings(options, pop) as settings:
         found = validation.evaluate(pop, metric=options.metric, by=by, **wanted, **settings)
         if options.output is not None:

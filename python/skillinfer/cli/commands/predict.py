@@ -14,7 +14,7 @@ from skillinfer.cli.messages import with_flags
 from skillinfer.cli.new_entities import check_one_way, given_entities
 from skillinfer.cli.notes import notes_so_far
 from skillinfer.cli.options import Predict
-from skillinfer.cli.output import Result, records, written
+from skillinfer.cli.output import Result, records
 from skillinfer.cli.parsing import targets_of
 from skillinfer.cli.using import note_unread_name
 from skillinfer.io import write_table
@@ -64,7 +64,7 @@ def run(options: Predict) -> Result:
     if options.report is not None:
         notes = dict.fromkeys([*(with_flags(n, vars(options)) for n in pop.notes), *notes_so_far()])
         predictions.report(options.report, title=f"Predictions from {source.name}", notes=[*notes])
-        blocks.append(written(options.report))
+        blocks.append(f"Wrote {options.report}.")
     if options.new is None:
         cells = cells.drop(columns=["novelty", "outside", "careless"], errors="ignore")
     return Result(blocks, facts | {"predictions": records(cells) if options.json else None})

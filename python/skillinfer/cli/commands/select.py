@@ -13,7 +13,7 @@ from skillinfer.cli.loading import fitted, load
 from skillinfer.cli.notes import note, notes_so_far
 from skillinfer.cli.options import Select
 from skillinfer.cli.output import Result, answered, records
-from skillinfer.cli.parsing import choosing_options, split_names
+from skillinfer.cli.parsing import attribute_names, choosing_options
 
 __all__: list[str] = []
 
@@ -43,8 +43,7 @@ def run(options: Select) -> Result:
         return Result([str(source), answer, *with_plain_headings(plan.blocks())], facts)
 
     has_report = options.report is not None
-    attributes = {str(name): name for name in pop.attributes.columns}
-    by = [attributes.get(name, name) for name in split_names(options.by, attributes)]
+    by = attribute_names(options.by, pop)
     with split_settings(options, pop) as settings:
         found = validation.evaluate_selection(
             pop, options.k, by=by, every_step=has_report, **wanted, **settings
