@@ -9,6 +9,8 @@ from scipy import stats
 
 from skillinfer import evaluation
 from skillinfer import visualization as plots
+from skillinfer.report import draw
+from skillinfer.visualization._canvas import GREY, NEUTRAL
 
 # Invalid as a formula, so drawing it fails unless it stays text.
 MONEY = r"_$5 \or$"
@@ -120,6 +122,18 @@ def test_series_that_share_a_colour_can_be_told_apart(ax):
     assert len({(line.get_color(), line.get_marker()) for line in lines}) == 12
 
 
+def test_long_names_neither_overlap_nor_hide_the_data(cells):
+    long = "a name that is long enough to take several lines, number "
+    rows = cells.assign(method=long + cells["method"], feature=long + cells["feature"])
+    slices = draw(plots.plot_slices, evaluation.slice_errors(rows, "feature")).axes[0]
+    dots = draw(plots.plot_predictions, rows).axes[0]
+    for ax in (slices, dots):
+        ax.figure.draw_without_rendering()
+        assert not ax.get_legend().get_window_extent().overlaps(ax.get_window_extent())
+    first, second = (label.get_window_extent() for label in slices.get_yticklabels())
+    assert not first.overlaps(second)
+
+
 GAP_COLUMNS = ["a", "b", "gap", "ci_lower", "ci_upper", "verdict"]
 
 
@@ -127,9 +141,10 @@ def test_a_gap_is_labelled_so_that_its_verdict_is_not_taken_for_the_rivals(ax):
     rows = [("x", MONEY, -2, -3, -1, "better"), ("x", "y", 1, -1, 3, "no result")]
     drawn(plots.plot_gaps(pd.DataFrame(rows, columns=GAP_COLUMNS), ax=ax))
     assert ticks(ax) == [f"better than {MONEY}", "no result against y"]
-    assert (ax.get_title("left"), ax.get_legend()) == ("How x compares with each", None)
+    assert (ax.get_title("left"), ax.get_legend()) == ("How x compares", None)
     spans = [bars.get_segments()[0][:, 0].tolist() for bars in ax.collections]
     assert spans == [[-3, -1], [-1, 3]]
+    assert [line.get_color() for line in ax.lines[1:]] == [NEUTRAL, GREY]
 
 
 def test_no_result_has_its_reason_where_the_interval_misses_zero(ax):

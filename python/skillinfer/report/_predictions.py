@@ -18,6 +18,7 @@ from skillinfer.report.page import Item, draw, write_report
 from skillinfer.visualization._rows import plot_estimates
 
 _MOST_PLOTS, _MOST_IN_WORDS, _UNLIKE_SIZES = 4, 3, 4
+_MOST_DRAWN = 25
 _NUMBERS = ["mean", "ci_lower", "ci_upper"]
 
 
@@ -137,6 +138,7 @@ class PredictionsPage:
         by_entity = count <= min(_MOST_PLOTS, rows[self.kind].nunique())
         codes = pd.factorize(self.positions if by_entity else rows[self.kind])[0]
         sizes = np.bincount(codes)
+        most = _MOST_DRAWN if len(sizes) == 1 else _MOST_DRAWN // 2
         for code in np.argsort(-sizes, kind="stable")[:_MOST_PLOTS]:
             part = rows[codes == code]
             if by_entity:
@@ -146,7 +148,9 @@ class PredictionsPage:
                 title = str(part[self.kind].iloc[0])
                 tables, noun = [part.set_index("entity")], "entities"
             for table in tables:
-                yield draw(plot_estimates, table, title=title, noun=noun, level=self.level)
+                yield draw(
+                    plot_estimates, table, title=title, noun=noun, most=most, level=self.level
+                )
         if len(sizes) > _MOST_PLOTS:
             yield f"{_MOST_PLOTS} of the {counted(len(sizes), self.kind)} are drawn."
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 
@@ -11,7 +12,9 @@ from skillinfer._present.blocks import has_row_labels, table_text
 
 MOST_ROWS, _MOST_COLUMNS = 200, 30
 #: In characters: the page at its widest, a cell's padding, and the longest word that stays whole.
-_PAGE, _PADDING, _LONGEST_WORD = 106, 2.2, 16
+_PAGE, _PADDING, _LONGEST_WORD = 106, 2.2, 22
+#: Text is not wrapped to fewer characters than this.
+_NARROWEST_TEXT = 14
 _NUMBER = re.compile(r"n/a|(?:[<≈] )?[-+−]?[\d.,]+(?:e[-+]\d+)?%?(?: (?:±|to) \S+| \(.{,40}\))?|")
 
 
@@ -21,21 +24,29 @@ class Column:
     cells: list[str]
     is_label: bool
 
-    @property
+    @cached_property
     def is_numeric(self) -> bool:
         return not self.is_label and all(map(_NUMBER.fullmatch, self.cells))
 
     @property
+    def longest_word(self) -> int:
+        texts = [self.heading] if self.is_numeric else [self.heading, *self.cells]
+        return max(map(len, " ".join(texts).split()), default=0)
+
+    @property
     def has_long_words(self) -> bool:
-        words = " ".join([self.heading, *self.cells]).split()
-        return any(len(word) > _LONGEST_WORD for word in words)
+        return self.longest_word > _LONGEST_WORD
+
+    @property
+    def text_width(self) -> int:
+        """The fewest characters that its heading and its text are wrapped to."""
+        wrapped = [len(self.heading) // 3, *([] if self.is_numeric else map(len, self.cells))]
+        return max(min(self.longest_word, _LONGEST_WORD), min(max(wrapped), _NARROWEST_TEXT))
 
     @property
     def width(self) -> int:
-        """The fewest characters that it can be read in. Text wraps, and numbers do not."""
-        longest = max(map(len, self.cells), default=0)
-        heading = min(max(map(len, self.heading.split()), default=0), _LONGEST_WORD)
-        return max(heading, longest if self.is_numeric else min(longest, _LONGEST_WORD))
+        """The fewest characters that it can be read in. Numbers do not wrap."""
+        return max([self.text_width, *(map(len, self.cells) if self.is_numeric else [])])
 
 
 def parts_of(whole: pd.DataFrame) -> list[list[Column]]:

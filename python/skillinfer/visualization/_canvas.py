@@ -21,6 +21,8 @@ BLUE, RED, GREEN, PINK, ORANGE, SKY = (
     "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9",
 )  # fmt: skip
 GREY = "#767676"
+#: For what has no name, and so must not be in any method's colour.
+NEUTRAL = "#33475B"
 #: Methods and strategies are never in one plot, so they may share colours.
 _COLOUR_OF = {
     **dict.fromkeys(["adaptive", "chosen", "variance_reduction"], BLUE),
@@ -32,14 +34,22 @@ _COLOUR_OF = {
     "gmm-kalman": SKY,
     "block-diagonal": "#663300",
     "pmf": "#000000",
-    "": "#33475B",  # without a name, and so in no method's colour
+    "": NEUTRAL,
 }
-_OTHER_COLOURS = ("#332288", "#44AA99", "#117733", "#999933", "#CC6677", "#882255", "#AA4499")
+_OTHER_COLOURS = (
+    "#332288", "#44AA99", "#117733", "#999933", "#CC6677", "#882255",
+    "#AA4499", "#6699CC", "#997700", "#EE8866", "#225555",
+)  # fmt: skip
 _MARKERS, _DASHES = "osD^vP", ("-", "--", ":", "-.")
 OWN_FIGURE = "skillinfer"
 #: In inches. A wider figure's text cannot be read once a phone has shrunk it.
 PAGE_WIDTH = 5.4
-_LONGEST_LABEL = 72
+_LONGEST_LABEL, _LEGEND_WIDTH, _LONGEST_INSIDE, _MOST_INSIDE = 72, 40, 26, 6
+_METRICS_IN_WORDS = {
+    "rmse": "error (rmse)",
+    "profile_rmse": "error on all features (rmse)",
+    "target_rmse": "error on the targets (rmse)",
+}
 
 
 class Series(NamedTuple):
@@ -61,6 +71,7 @@ def canvas(ax: Axes | None, *, width: float = PAGE_WIDTH, height: float = 3.8) -
     elif not is_for_page(ax):
         return ax
     ax.figure.figure.set_size_inches(width, height)
+    ax.set_gid(OWN_FIGURE)
     ax.spines[["top", "right"]].set_visible(False)
     return ax
 
@@ -75,7 +86,8 @@ def tick_label(label: object, *, wrap: int = 0) -> str:
 
 def caption(ax: Axes, text: str) -> None:
     """A line above the plot. On a page it starts at the figure's edge, for want of room."""
-    title = ax.set_title(plain(textwrap.fill(text, 60)), loc="left", fontsize="medium")
+    text = textwrap.fill(text, 60 if is_for_page(ax) else 44)
+    title = ax.set_title(plain(text), loc="left", fontsize="medium")
     if is_for_page(ax):
         from matplotlib.transforms import blended_transform_factory
 
@@ -97,8 +109,34 @@ def _style(name: str, earlier: Sequence[Series]) -> dict[str, Any]:
 
 
 def legend(ax: Axes, handles: Sequence[Any], labels: Iterable[object], **options: Any) -> None:
-    texts = [tick_label(label, wrap=40) for label in labels]
+    texts = [tick_label(label, wrap=_LEGEND_WIDTH) for label in labels]
     full_legend(ax, handles, texts, **{"frameon": False, "fontsize": 9, **options})
+
+
+def legend_below(ax: Axes, handles: dict[Any, Any]) -> None:
+    """Under the axis's label. A figure that the package sized grows to make room for it."""
+    from matplotlib.transforms import offset_copy
+
+    figure = ax.figure.figure
+    below = offset_copy(ax.transAxes, figure, y=-34, units="points")
+    columns = max(1, min(3, 64 // (6 + max(len(str(name)) for name in handles))))
+    place = {"loc": "upper right", "bbox_to_anchor": (1, 0), "bbox_transform": below}
+    legend(ax, list(handles.values()), handles, ncols=columns, **place)
+    if ax.get_gid() == OWN_FIGURE:
+        lines = sum(1 + tick_label(name, wrap=_LEGEND_WIDTH).count("\n") for name in handles)
+        figure.set_figheight(figure.get_figheight() + 0.1 + 0.19 * -(-lines // columns))
+
+
+def series_legend(ax: Axes, handles: dict[str, Any], loc: str = "best") -> None:
+    """Inside the plot, unless the names are so long or so many that they would hide the data."""
+    if len(handles) > _MOST_INSIDE or max(map(len, handles)) > _LONGEST_INSIDE:
+        legend_below(ax, handles)
+    elif any(handles):
+        legend(ax, list(handles.values()), handles, loc=loc)
+
+
+def metric_label(metric: str) -> str:
+    return plain(_METRICS_IN_WORDS.get(metric, metric))
 
 
 def need(frame: pd.DataFrame, *columns: Hashable) -> None:

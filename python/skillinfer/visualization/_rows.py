@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 USUAL = {"color": _canvas.BLUE, "marker": "o"}
 OUTSIDE = {"color": _canvas.ORANGE, "marker": "v"}
 BY_NOVELTY = {"like the table": USUAL, "outside the table": OUTSIDE}
-_LABEL_WIDTH_ON_A_PAGE, _MOST_ESTIMATES = 28, 25
+_LABEL_WIDTH_ON_A_PAGE = 28
 
 
 def labelled_rows(ax: Axes | None, labels: Sequence[object], *, lines: int = 1) -> Axes:
@@ -60,12 +60,10 @@ def evenly(items: Any, count: int) -> Any:
 
 
 def plot_estimates(
-    table: pd.DataFrame, *, title: str, noun: str, level: float | None, ax: Axes
+    table: pd.DataFrame, *, title: str, noun: str, most: int, level: float | None, ax: Axes
 ) -> None:
     """Rows of `Predictions.to_frame` under their labels, from the highest mean to the lowest."""
-    shown = table.iloc[
-        evenly(np.argsort(-table["mean"].to_numpy(), kind="stable"), _MOST_ESTIMATES)
-    ]
+    shown = table.iloc[evenly(np.argsort(-table["mean"].to_numpy(), kind="stable"), most)]
     ax = labelled_rows(ax, shown.index.tolist())
     kinds = np.where(shown["outside"], "outside the table", "like the table")
     handles = draw_kinds(ax, shown, "mean", kinds, BY_NOVELTY)
@@ -73,13 +71,4 @@ def plot_estimates(
     _canvas.caption(ax, ": ".join(filter(None, (title, cut * (len(shown) < len(table))))))
     ax.set_xlabel("estimate" if level is None else f"estimate and {100 * level:g}% interval")
     if shown["outside"].any():
-        legend_below(ax, handles)
-
-
-def legend_below(ax: Axes, handles: dict[Any, Any]) -> None:
-    from matplotlib.transforms import offset_copy
-
-    below = offset_copy(ax.transAxes, ax.figure.figure, y=-34, units="points")
-    place = {"loc": "upper right", "bbox_to_anchor": (1, 0), "bbox_transform": below}
-    columns = max(1, min(3, 64 // (6 + max(len(str(name)) for name in handles))))
-    _canvas.legend(ax, list(handles.values()), handles, ncols=columns, **place)
+        _canvas.legend_below(ax, handles)

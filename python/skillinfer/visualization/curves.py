@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from skillinfer._present.metric_names import known_name
-from skillinfer._present.plot_text import plain
 from skillinfer.visualization import _canvas
 
 if TYPE_CHECKING:
@@ -31,7 +30,9 @@ def plot_error_by_fraction(
         ax: The axes to draw on, by default those of a new figure.
     """
     ax = _banded_lines(results, "frac_observed", metric, "method", "split", ax)
-    ax.set_xlabel("fraction of features observed")
+    ax.locator_params(axis="x", nbins=5)
+    ax.xaxis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
+    ax.set_xlabel("share of the features observed")
     return ax
 
 
@@ -76,9 +77,9 @@ def _banded_lines(
             )
         else:
             ax.vlines(mean.index, mean - std, mean + std, color=style["color"])
-    _canvas.legend(ax, list(handles.values()), handles)
+    _canvas.series_legend(ax, handles)
     _canvas.caption(ax, f"Mean ± 1 std over {frame[repeat].nunique()} {repeat}s")
-    ax.set_ylabel(plain(metric))
+    ax.set_ylabel(_canvas.metric_label(metric))
     ax.grid(alpha=0.25)
     return ax
 
@@ -104,8 +105,7 @@ def plot_calibration(cells: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         needed = np.sort(np.abs(2 * rows["pit"].to_numpy(float) - 1))
         covered = np.searchsorted(needed, levels, side="right") / len(needed)
         handles[name] = ax.plot(levels, covered, markevery=5, markersize=4, **style)[0]
-    if any(handles):
-        _canvas.legend(ax, list(handles.values()), handles, loc="upper left")
+    _canvas.series_legend(ax, handles, "upper left")
     _canvas.caption(
         ax, "Intervals that hold follow the dashed diagonal. A curve below it means too narrow."
     )

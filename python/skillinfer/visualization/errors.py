@@ -48,7 +48,7 @@ def plot_predictions(
         frame = frame.iloc[np.sort(np.random.default_rng(0).permutation(len(frame))[:most])]
     dense = len(frame) > _MOST_VECTOR_POINTS
     look: dict[str, Any] = {
-        "markersize": 2 if dense else 4,
+        "markersize": 2 if dense else 5,
         "alpha": 0.3 if dense else 0.7,
         "rasterized": dense,
     }
@@ -65,8 +65,8 @@ def plot_predictions(
     ax.plot([low, high], [low, high], color=_canvas.GREY, linestyle="--", linewidth=1)
     ax.set(xlim=(low, high), ylim=(low, high), aspect="equal")
     ax.set(xlabel=plain(truth), ylabel=plain(prediction))
-    if any(handles):
-        _canvas.legend(ax, list(handles.values()), handles, loc="upper left")
+    ax.locator_params(nbins=5)
+    _canvas.series_legend(ax, handles, "upper left")
     return ax
 
 

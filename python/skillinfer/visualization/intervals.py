@@ -19,7 +19,6 @@ from skillinfer.visualization._rows import (
     draw_estimates,
     draw_kinds,
     labelled_rows,
-    legend_below,
 )
 
 if TYPE_CHECKING:
@@ -33,13 +32,14 @@ _VERDICT_STYLES = {
     "worse": {"color": _canvas.RED, "marker": "s"},
     "no result": {"color": _canvas.GREY, "marker": "o", "markerfacecolor": "white"},
 }
+_DECIDED = {"color": _canvas.NEUTRAL, "marker": "o"}
 #: A slice with fewer rows or groups is too noisy to set the axis.
 _FEWEST_FOR_THE_AXIS = 10
 _RELATIONS = {"better": "better than", "worse": "worse than", "no result": "no result against"}
 
 
 def plot_gaps(verdicts: pd.DataFrame, *, metric: str = "score", ax: Axes | None = None) -> Axes:
-    """Draw each gap with its interval against zero, coloured by its verdict.
+    """Draw each gap with its interval against zero, labelled with its verdict.
 
     Where an interval misses zero and there is still no result, the reason stands under it.
 
@@ -51,22 +51,25 @@ def plot_gaps(verdicts: pd.DataFrame, *, metric: str = "score", ax: Axes | None 
     """
     _canvas.need(verdicts, "a", "b", "gap", "ci_lower", "ci_upper", "verdict")
     one_subject, rows = verdicts["a"].nunique() == 1, verdicts.to_dict("records")
+    has_fractions = len({row.get("frac_observed") for row in rows}) > 1
     labels = []
     for row in rows:
         subject = "" if one_subject else f"{shortened(str(row['a']), 30)}: "
         other = shortened(str(row["b"]), 44 if one_subject else 20)
         label = f"{subject}{_RELATIONS[row['verdict']]} {other}"
-        label += f" at {100 * row['frac_observed']:g}%" if "frac_observed" in row else ""
+        label += f" at {100 * row['frac_observed']:g}%" if has_fractions else ""
         labels.append(label + (f" at step {row['step']}" if "step" in row else ""))
     reasons = [why_no_result(row) for row in rows]
     ax = labelled_rows(ax, labels, lines=4 if any(reasons) else 1)
     ax.axvline(0, color="black", linewidth=1)
-    draw_kinds(ax, verdicts, "gap", verdicts["verdict"], _VERDICT_STYLES)
+    # The label gives the verdict. A colour would be taken for a method's, or for the rival's win.
+    styles = _VERDICT_STYLES | dict.fromkeys(("better", "worse"), _DECIDED)
+    draw_kinds(ax, verdicts, "gap", verdicts["verdict"], styles)
     _write_reasons(ax, reasons)
     if one_subject:
-        _canvas.caption(ax, f"How {rows[0]['a']} compares with each")
+        _canvas.caption(ax, f"How {rows[0]['a']} compares")
     whose = "its score minus the other's" if one_subject else "the first minus the second"
-    ax.set_xlabel(plain(f"gap in {metric}\n({whose})"))
+    ax.set_xlabel(f"gap in {_canvas.metric_label(metric)}:\n{whose}")
     return ax
 
 
@@ -123,7 +126,7 @@ def plot_assessment(
     if len(table) < len(known):
         _canvas.caption(ax, f"{len(table)} of {len(known)} entities")
     ax.set_xlabel("gap to the baseline" if is_gap else "score")
-    legend_below(ax, handles)
+    _canvas.legend_below(ax, handles)
     return ax
 
 
@@ -186,7 +189,7 @@ def plot_slices(slices: pd.DataFrame, *, most: int = 30, ax: Axes | None = None)
             if found < left or found > right:
                 _mark_beyond(ax, found, left if found < left else right, at, style["color"])
     if len(series) > 1:
-        legend_below(ax, handles)
+        _canvas.legend_below(ax, handles)
     _canvas.caption(ax, heading + ("; small slices are hollow" if table["small"].any() else ""))
     ax.set_xlabel(plain(title))
     if is_gap:

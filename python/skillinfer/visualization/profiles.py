@@ -16,7 +16,6 @@ from skillinfer.visualization._rows import (
     draw_estimates,
     evenly,
     labelled_rows,
-    legend_below,
 )
 
 if TYPE_CHECKING:
@@ -101,7 +100,7 @@ def plot_profile(
             _canvas.caption(ax, f"The widest gaps: {len(table)} of {len(gaps)} features")
     elif len(table) < len(position):
         _canvas.caption(ax, f"{len(table)} of {len(position)} features")
-    legend_below(ax, handles)
+    _canvas.legend_below(ax, handles)
     return ax
 
 

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from skillinfer._present.metric_names import known_name
-from skillinfer._present.plot_text import plain
 from skillinfer._present.words import counted
 from skillinfer.visualization import _canvas
 from skillinfer.visualization._rows import labelled_rows
@@ -67,5 +66,5 @@ def plot_spread(
     heading += ", and a bar at their mean"
     heading += f"; the first {most} of {len(every):,} rows" if len(every) > most else ""
     _canvas.caption(ax, heading)
-    ax.set_xlabel(plain(metric or value))
+    ax.set_xlabel(_canvas.metric_label(metric or value))
     return ax
