@@ -74,7 +74,7 @@ def test_twins_and_skipped_entities_are_said(cli, table):
     line = "evaluate twins.csv --method knn --folds 3"
     result = cli(line)
     assert "--group-twins keeps twins together" in result.stderr
-    assert "had a twin in training" in result.stdout
+    assert result.output.count("identical twin") == 1
     assert "1 case had to be skipped" in result.stdout
     assert cli.json(f"{line} --group-twins")["settings"]["n_twins"] == [0, 0, 0]
 

@@ -48,7 +48,7 @@ def test_narrow_intervals_are_said_once_with_or_without_details(cli, table):
     for flag in ("", "--details"):
         screen = cli(f"{line} {flag}").output
         assert screen.count("too narrow for the strongest") == 1
-        assert f"For the strongest, they contained {share} of" in screen
+        assert f"they contained {share} of" in screen
         assert "kalman covers" not in screen
 
 

@@ -47,4 +47,6 @@ def _plain(steps: pd.DataFrame) -> pd.DataFrame:
     if "cost" in steps:  # the running total keeps the digits of its parts
         text = partial(number_text, form=number_format(steps["cost"]))
         steps = steps.assign(**steps.filter(["cost", "total_cost"]).map(text))
+    if not steps["support"].any():  # a covariance without rows
+        steps = steps.drop(columns="support")
     return steps.rename(columns=_HEADINGS)

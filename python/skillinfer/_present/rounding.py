@@ -80,8 +80,8 @@ def chance(share: float) -> str:
 
 
 def percents(shares: Iterable[float]) -> list[str]:
-    """A column of shares, as whole percentages."""
-    return ["n/a" if math.isnan(share) else f"{share:.0%}" for share in shares]
+    """A column of shares as whole percentages, with no 0% or 100% that is not true."""
+    return [f"{share:z.0%}" if share <= 0 or share >= 1 else chance(share) for share in shares]
 
 
 def percent(share: float) -> str:

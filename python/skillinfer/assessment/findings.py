@@ -31,14 +31,7 @@ class Findings:
 
     @property
     def conclusion(self) -> str:
-        if not self.is_finished:
-            awaited = int((self.runs["status"] == "awaited").sum())
-            if not awaited:
-                return "Not finished: the next round has yet to be asked for."
-            return f"Not finished: {counted(awaited, 'run')} awaited."
-        if self.problem.goal == "gap":
-            return " ".join(self._verdicts())
-        return " ".join([*self._ranking(), *self._shortfalls()])
+        return " ".join(self._conclusions())
 
     @property
     def spending(self) -> str:
@@ -59,7 +52,7 @@ class Findings:
     @property
     def answer(self) -> list[str]:
         """What the terminal and the page open with."""
-        return [self.conclusion, *self.caveats(), self.spending]
+        return [*self._conclusions(), *self.caveats(), self.spending]
 
     def table(self) -> pd.DataFrame:
         """The results as text, with no more digits than their intervals support."""
@@ -114,6 +107,15 @@ class Findings:
             "conclusion": self.conclusion,
         }
         return dict(json_ready(whole))
+
+    def _conclusions(self) -> list[str]:
+        if not self.is_finished:
+            if awaited := int((self.runs["status"] == "awaited").sum()):
+                return [f"Not finished: {counted(awaited, 'run')} awaited."]
+            return ["Not finished: the next round has yet to be asked for."]
+        if self.problem.goal == "gap":
+            return list(self._verdicts())
+        return [*self._ranking(), *self._shortfalls()]
 
     def _caveats_of_gaps(self) -> Iterator[str]:
         problem, results = self.problem, self.results

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from skillinfer._present.rounding import rounded
+from skillinfer._present.rounding import interval_columns
 from skillinfer._support.errors import recording
 from skillinfer.assessment.findings import Findings
 from skillinfer.population import Population
@@ -78,7 +78,13 @@ def _by_feature(findings: Findings, pop: Population) -> Iterator[Item]:
     with recording(instead_of_raising=True) as doubts:
         others = data.entities.where(~data.entities.flat.isin(problem.listed))
         shown = pop.replace(entities=others).predict(observed, problem.level, method="adaptive")
-    cells = np.vectorize(_cell)(observed, shown.mean, shown.ci_lower, shown.ci_upper)
+    parts = observed.fillna(shown.mean), shown.ci_lower, shown.ci_upper
+    texts, spans = interval_columns(*(np.ravel(each).tolist() for each in parts))
+    rows = zip(texts, spans, np.isnan(values).flat, strict=True)
+    cells = np.reshape(
+        [f"≈ {text} ({span})" if is_estimate else text for text, span, is_estimate in rows],
+        values.shape,
+    )
     table = pd.DataFrame(cells.T, data.features.flat.rename("feature"), entities)
     yield table[(problem.weights != 0) | observed.notna().any().to_numpy()]
     yield (
@@ -86,14 +92,6 @@ def _by_feature(findings: Findings, pop: Population) -> Iterator[Item]:
         "adaptive. Those rest on the table alone, and need not average to the score above."
     )
     yield doubts
-
-
-def _cell(measured: float, mean: float, lower: float, upper: float) -> str:
-    if not np.isnan(measured):
-        return rounded(measured)
-    return "≈ {} ({} to {})".format(
-        *(rounded(x, (upper - lower) / 2) for x in (mean, lower, upper))
-    )
 
 
 def _by_round(runs: pd.DataFrame, has_costs: bool) -> pd.DataFrame:

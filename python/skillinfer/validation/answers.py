@@ -55,7 +55,7 @@ def error_texts(ours: float, guessed: float, *, normalize: bool) -> tuple[str, s
     if normalize:
         return f"{ours:.1%} of a feature's range", f"{guessed:.1%}"
     least = min(ours, guessed)
-    noise = 0.3 * least  # three digits for 1.04, and two for 6.4
+    noise = least / 2  # three digits for 1.04, and two for 6.4
     return f"{rounded(ours, noise)} in the table's units", rounded(guessed, noise)
 
 
@@ -85,12 +85,14 @@ def _own_lines(method: str, table: pd.DataFrame) -> Iterator[str]:
     for standing, alike in groupby(ends, _standing):
         parts = list(alike)
         claim = f"{subject} {standing} for {_fifths(rows['fifth'].iloc[0] for rows in parts)}"
-        if standing == _TOO_NARROW:
+        if standing != _TOO_NARROW:
+            yield f"{claim} ({_span(pd.concat(parts)['coverage'])})."
+        elif len(parts) == 1 and subject == "They":
+            yield f"{claim}: they contained {_contents(parts[0])}."
+        else:
             yield f"{claim}."
             for rows in parts:
                 yield f"For the {rows['fifth'].iloc[0]}, they contained {_contents(rows)}."
-        else:
-            yield f"{claim} ({_span(pd.concat(parts)['coverage'])})."
         subject = "They"
 
 

@@ -306,7 +306,7 @@ class Evaluation(Answering):
     def _error_lines(self, found: Conclusion, by_rmse: pd.DataFrame) -> list[str]:
         attrs, method = self.results.attrs, self._best_method(found)
         errors = _at(self.summary, found).query("metric == 'mae'").set_index("method")["mean"]
-        if method not in errors or TRIVIAL not in errors:
+        if method == TRIVIAL or method not in errors or TRIVIAL not in errors:
             return []
         ours, guessed = answers.error_texts(
             errors[method], errors[TRIVIAL], normalize=attrs["normalize"]
@@ -340,7 +340,7 @@ class Evaluation(Answering):
 
     def _test_lines(self) -> list[str]:
         attrs = self.results.attrs
-        lines = self._scrutiny.test_lines(attrs, procedure.splits_text(attrs, self._options))
+        lines = [procedure.tested_on(procedure.splits_text(attrs, self._options))]
         if attrs["n_splits"] > 1:
             lines[0] += " ± is the spread over them."
         if skipped := sum(attrs["n_skipped"]):

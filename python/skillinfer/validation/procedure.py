@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from skillinfer._present.checklist import Checklist, Finding, judge
-from skillinfer._present.rounding import aligned, rounded, shared_noise
+from skillinfer._present.rounding import aligned, rounded
 from skillinfer._present.words import counted, entities
 from skillinfer._table.groups import Groups
 from skillinfer.validation.options import SplitOptions
@@ -33,6 +33,11 @@ def splits_text(attrs: Mapping[Any, Any], options: SplitOptions) -> str:
     return f"{design} (seed {attrs['seed']}){grouped}{few}"
 
 
+def tested_on(splits: str) -> str:
+    """`splits` is from `splits_text`."""
+    return f"Tested on held-out entities: {splits[0].lower()}{splits[1:]}."
+
+
 def _name_of(given: Groups, otherwise: str) -> object:
     return (given.name if isinstance(given, pd.Series) else given) or otherwise
 
@@ -51,10 +56,9 @@ def _spread_texts(means: pd.Series[float], stds: pd.Series[float]) -> list[str]:
     if stds.isna().all():
         return aligned(means)
     stds = stds.mask(stds <= 1e-12 * means.abs(), 0.0)
-    return [
-        f"{rounded(mean, noise)} ± {rounded(std, noise)}"
-        for mean, std, noise in zip(means, stds, shared_noise(stds), strict=True)
-    ]
+    noise = float(stds[stds > 0].quantile(0.5, interpolation="lower"))
+    pairs = zip(means, stds, strict=True)
+    return [f"{rounded(mean, noise)} ± {rounded(std, noise)}" for mean, std in pairs]
 
 
 def share_text(fraction: float) -> str:

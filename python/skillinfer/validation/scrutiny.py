@@ -65,15 +65,6 @@ class Scrutiny:
         if self.verdict_without:
             yield f"Without the cells that rule these scores: {self.verdict_without}"
 
-    def test_lines(self, attrs: Mapping[Any, Any], splits_text: str) -> list[str]:
-        """How the answer was tested, in short."""
-        lines = [f"Tested on held-out entities: {splits_text[0].lower()}{splits_text[1:]}."]
-        if twins := sum(attrs["n_twins"]) + (self.n_near_twins or 0):
-            lines.append(
-                f"Of the {sum(attrs['n_test']):,} tested, {twins:,} had a twin in training."
-            )
-        return lines
-
     def details(self) -> list[Block]:
         """The test of the extremes, unless it found a shortfall, which the answer gives."""
         is_told = len(self.extremes) and self.extremes["falls_short"].any()

@@ -46,6 +46,7 @@ __all__ = ["SelectionEvaluation", "evaluate_selection"]
 _STRATEGIES = {"chosen": "variance_reduction", "random": "random"}
 _CHOSEN = [_STRATEGIES["chosen"]]
 _IN_WORDS = {"chosen": "the chosen set", "random": "a random one"}
+_SCOPES = {"profile_rmse": "all features", "target_rmse": "the targets"}
 _OF_THE_PLAN = (
     "method",
     "budget",
@@ -275,8 +276,7 @@ class SelectionEvaluation(Answering):
             return [*blocks, *self._findings(), *self._part_blocks(), *self._scrutiny.details()]
         if self._targets is not None:
             blocks.append(self._targets.main_scores())
-        test = self._scrutiny.test_lines(self.curve.attrs, self._splits_text)
-        return [*blocks, [*test, *self._allowances()]]
+        return [*blocks, [procedure.tested_on(self._splits_text), *self._allowances()]]
 
     def blocks(self) -> list[Block]:
         """The full record as lines and DataFrames: the plan first, and the verdict last."""
@@ -312,12 +312,13 @@ class SelectionEvaluation(Answering):
         """Write one self-contained HTML page. It carries `notes`, by default this run's."""
         from skillinfer.validation.pages import selection_sections, write_page
 
+        error = f"error on {_SCOPES[self.metric]}"
         sections = selection_sections(
             with_plain_headings(self.plan.blocks(full_wording=True)),
             [f"The table has {self._table}.", *self._findings()],
-            curve=self.curve,
+            curve=self.curve.rename(columns={self.metric: error}),
             gaps=self.comparisons,
-            metric=self.metric,
+            metric=error,
         )
         sections |= {heading: [*blocks] for heading, blocks in self._parts().items()}
         write_page(path, title, self._answer(), self.checklist(), sections, self.notes, notes)
@@ -356,7 +357,7 @@ class SelectionEvaluation(Answering):
 
     def _findings(self) -> Iterator[Block]:
         yield list(self._procedure())
-        scope = "all features" if self.agreement is None else "the targets"
+        scope = _SCOPES[self.metric]
         headings = {
             "rmse": "error on the rest",
             "prior_rmse": "of guessing averages",

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from skillinfer._present.blocks import Block
-from skillinfer._present.rounding import percents, rounded
+from skillinfer._present.rounding import aligned, percents, rounded
 from skillinfer._present.words import counted, entities
 from skillinfer._support.arrays import Ints
 from skillinfer._support.checks import fault
@@ -108,10 +108,11 @@ class GroupScores:
             f"The targets by {self.name}, in their own units, on held-out entities. Bias is the "
             f"inferred score less the true one.{_cut(slices, 'clearest biases')}"
         )
+        errors = aligned([*slices["bias"], *slices["rmse"]])
         columns = {
             "entities": slices["n"],
-            "bias": slices["bias"].map(_three_places),
-            "error (rmse)": slices["rmse"].map(_three_places),
+            "bias": errors[: len(slices)],
+            "error (rmse)": errors[len(slices) :],
             "inside 90% interval": percents(slices["coverage"]),
             "under 30": slices["small"],
         }
@@ -125,8 +126,8 @@ class GroupScores:
             f"5% over all of these gaps together.{_cut(gaps, 'clearest changes')}"
         )
         table = gaps[["against"]].assign(
-            true=gaps["true_gap"].map(_three_places),
-            inferred=gaps["predicted_gap"].map(_three_places),
+            true=aligned(gaps["true_gap"]),
+            inferred=aligned(gaps["predicted_gap"]),
             kept=[_share(row, "{} ({} to {})") for row in gaps.to_dict("records")],
             finding=gaps["finding"],
         )
@@ -156,10 +157,6 @@ class GroupScores:
 def _whole_if_so(values: pd.Series[Any]) -> pd.Series[Any]:
     """Codes such as 1 and 2 are floats if one is missing, and would be shown as 1.0 and 2.0."""
     return values.convert_dtypes() if values.dtype.kind == "f" else values
-
-
-def _three_places(value: float) -> str:
-    return f"{value:.3f}" if 0.0005 <= abs(value) < 1000 else rounded(value, abs(value))
 
 
 def _share(row: dict[Hashable, Any], form: str, otherwise: str = "n/a") -> str:
