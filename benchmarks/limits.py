@@ -42,9 +42,9 @@ def steep_curves(rng: np.random.Generator) -> np.ndarray:
     return expit(4 * (gaussian(rng, 0.2) - np.linspace(-2, 2, FEATURES)))
 
 
-def repeated(rng: np.random.Generator, noise: float) -> np.ndarray:
-    """Each row is there twice."""
-    return gaussian(rng)[: ROWS // 2].repeat(2, axis=0) + rng.normal(0, noise, (ROWS, FEATURES))
+def repeated(rng: np.random.Generator, noise: float, times: int = 2) -> np.ndarray:
+    rows = gaussian(rng)[: ROWS // times].repeat(times, axis=0)
+    return rows + rng.normal(0, noise, rows.shape)
 
 
 GENERATED: dict[str, Callable[[np.random.Generator], np.ndarray]] = {
@@ -55,6 +55,7 @@ GENERATED: dict[str, Callable[[np.random.Generator], np.ndarray]] = {
     "nearly noiseless": partial(gaussian, noise=0.01),
     "a near twin of each row": partial(repeated, noise=0.05),
     "a copy of each row": partial(repeated, noise=0),
+    "each row ten times": partial(repeated, noise=0, times=10),
 }
 
 
