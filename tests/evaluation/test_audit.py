@@ -63,6 +63,13 @@ def test_a_model_worse_than_the_baseline_is_called_so(frame):
     assert result.checklist()["gaps above noise"] == "unmet"
 
 
+def test_the_answer_opens_with_the_baseline_if_the_leader_does_not_beat_it(frame):
+    frame = frame.assign(bad=-frame["y"], awful=-2 * frame["y"])
+    lines = str(audit(frame, truth="y", predictions=["bad", "awful"], fold="f")).splitlines()
+    assert lines[0] == "bad is worse than the trivial baseline."
+    assert lines[2] == "bad is better than awful by more than noise."
+
+
 def test_faults_are_named(frame):
     with pytest.warns(DataWarning, match="more than one fold"):
         audit(frame, truth="y", predictions="good", fold="f", groups="rooms")

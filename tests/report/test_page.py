@@ -93,6 +93,16 @@ def test_no_result_has_its_reason_in_print_and_on_the_page(tmp_path):
     assert str(found).count(f"no result: {reason}") == 4
 
 
+def test_a_page_slices_by_the_audits_own_metric(tmp_path):
+    y = np.arange(80.0)
+    found = audit(pd.DataFrame({"y": y, "a": y + y % 3}), truth="y", predictions="a", metric="rmse")
+    found.report(tmp_path / "a.html")
+    texts = Page(tmp_path / "a.html").texts
+    cells = texts[texts.index("too few to judge") - 6 :][:11]
+    assert cells[:4] == ["rows", "rmse", "its 95% interval", "average error"]
+    assert float(cells[9]) == pytest.approx(found.slices()["rmse"].iloc[0], abs=0.005)
+
+
 def test_a_study_page_opens_with_the_answer_and_changes_nothing(tmp_path):
     X = np.random.default_rng(0).normal(size=(60, 2))
     study = Study(X, X.sum(axis=1))
@@ -102,7 +112,7 @@ def test_a_study_page_opens_with_the_answer_and_changes_nothing(tmp_path):
     study.report(tmp_path / "a.html", by=0)
     page = Page(tmp_path / "a.html")
     answer = results.blocks()[0]
-    assert answer[0].startswith(f"{MARKUP}: its average error (mae) is ")
+    assert answer[0] == f"{MARKUP} beats the trivial baseline by more than noise."
     assert page.texts[:5] == [
         "Study",
         *answer,

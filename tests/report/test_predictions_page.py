@@ -67,3 +67,22 @@ def test_holes_and_nothing_to_infer(holey, pop, page):
     holes = holey.matrix.isna().to_numpy().sum()
     assert page(filled)[0].startswith(f"{holes} missing values of 12 features are inferred for 120")
     assert page(whole)[0].startswith("Nothing was left to infer for 2 entities.")
+
+
+def test_labels_that_are_not_text(frame, page):
+    frame = frame.set_axis(pd.MultiIndex.from_product([["x", "y"], range(6)]), axis=1)
+    frame.index = pd.MultiIndex.from_product([range(40), ["a", "b"]])
+    shown = skillinfer.Population.from_dataframe(frame).predict(frame.iloc[:2, :2])
+    opening, cells, _ = page(shown)
+    assert opening.startswith("10 features are inferred for 2 entities, from 2 given values each")
+    assert [html.unescape(cell) for cell in cells[1][:2]] == ["(0, 'a')", "('x', 2)"]
+
+
+def test_scale_scores_have_their_percentiles(frame, page):
+    items = pd.DataFrame({"feature": frame.columns, "scale": ["A", "B"] * 6})
+    answers = frame.add(5 * frame["f0"], axis=0).rank(pct=True).mul(5).round()
+    pop = skillinfer.Population.from_dataframe(answers, bounds=(0, 5), instrument=items)
+    shown = pop.predict(answers.iloc[:1, :3], targets=pop.scales())
+    cells = page(shown)[1]
+    assert cells[0] == ["target", "estimate", "95% interval", "items answered", "percentile"]
+    assert cells[1][3:] == ["2", f"{shown.percentile.iloc[0, 0]:.0f}"]

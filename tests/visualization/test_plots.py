@@ -147,6 +147,13 @@ def test_a_gap_is_labelled_so_that_its_verdict_is_not_taken_for_the_rivals(ax):
     assert [line.get_color() for line in ax.lines[1:]] == [NEUTRAL, GREY]
 
 
+def test_settings_that_differ_in_the_middle_of_their_names_keep_their_labels(ax):
+    names = [f"criterion=squared_error, max_depth={n}, min_impurity_decrease=0.001" for n in (1, 3)]
+    rows = [("x", name, 1, -1, 3, "no result") for name in names]
+    plots.plot_gaps(pd.DataFrame(rows, columns=GAP_COLUMNS), ax=ax)
+    assert ticks(ax) == [f"no result against {name}" for name in names]
+
+
 def test_no_result_has_its_reason_where_the_interval_misses_zero(ax):
     rows = [("x", "y", 1, -1, 3, "no result"), *[("y", "z", 2, 1, 3, "no result")] * 2]
     gaps = pd.DataFrame(rows, columns=GAP_COLUMNS).assign(p_holm=0.1, doubt=["", "", "a seed"])

@@ -36,6 +36,9 @@ def shown_slices(table: pd.DataFrame) -> pd.DataFrame:
     shown = shown.rename(
         columns=lambda name: "its 95% interval" if name.endswith("_lower") else name
     )
+    for name in table.columns.intersection(["rmse", "bias"]):
+        if f"{name}_lower" not in table:
+            shown[name] = interval_columns(table[name], table["ci_lower"], table["ci_upper"])[0]
     if not table["small"].any():
         shown = shown.drop(columns="small")
     headings = {"n": "rows", "mae": "average error", "small": "too few to judge"}

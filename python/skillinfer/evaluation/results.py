@@ -231,18 +231,23 @@ class Results(Displayed):
     def _answer(self) -> list[str]:
         """The verdict in a user's words, a thought to a line."""
         ours, trivial = self._score_texts([self.winner, BASELINE], with_noise=False)
-        subject = "Its" if self._rivals else f"{self.winner}: its"
-        meaning = {
-            "better": "That gain over the trivial baseline is more than noise.",
-            "worse": "So it is worse than the trivial baseline.",
-            "no result": "No result: it cannot be told from that trivial baseline.",
-        }
+        scores = (
+            f"Its {metric_words(self.metric)} is {ours}, against {trivial} for "
+            f"{GUESSING[self.task]}."
+        )
+        against_baseline = {
+            "better": f"{self.winner} beats the trivial baseline by more than noise.",
+            "worse": f"{self.winner} is worse than the trivial baseline.",
+            "no result": f"No result: {self.winner} cannot be told from the trivial baseline.",
+        }[self._winner_gaps[BASELINE].verdict]
+        # A lead over other models is no news if the leader does not beat guessing.
+        finding = [against_baseline, scores, self._standing()]
+        if self._rivals and self.beats_baseline:
+            gain = "That gain over the trivial baseline is more than noise."
+            finding = [self._standing(), scores, gain]
         lines = [
             self._runs.data.leak,
-            self._standing(),
-            f"{subject} {metric_words(self.metric)} is {ours}, against {trivial} for "
-            f"{GUESSING[self.task]}.",
-            meaning[self._winner_gaps[BASELINE].verdict],
+            *finding,
             *self._remarks(),
             *self._runs.notes,
             self.caveat,

@@ -44,7 +44,8 @@ _MARKERS, _DASHES = "osD^vP", ("-", "--", ":", "-.")
 OWN_FIGURE = "skillinfer"
 #: In inches. A wider figure's text cannot be read once a phone has shrunk it.
 PAGE_WIDTH = 5.4
-_LONGEST_LABEL, _LEGEND_WIDTH, _LONGEST_INSIDE, _MOST_INSIDE = 72, 40, 26, 6
+LONGEST_LABEL = 72
+_LEGEND_WIDTH, _LONGEST_INSIDE, _MOST_INSIDE = 40, 26, 6
 _METRICS_IN_WORDS = {
     "rmse": "error (rmse)",
     "profile_rmse": "error on all features (rmse)",
@@ -76,11 +77,11 @@ def canvas(ax: Axes | None, *, width: float = PAGE_WIDTH, height: float = 3.8) -
     return ax
 
 
-def tick_label(label: object, *, wrap: int = 0) -> str:
+def tick_label(label: object, *, wrap: int = 0, most: int = LONGEST_LABEL) -> str:
     """A label that is plain, and short enough to leave room for the plot."""
     text = str(label)
-    if len(text) > _LONGEST_LABEL:
-        text = f"{text[: _LONGEST_LABEL // 2]}…{text[1 - _LONGEST_LABEL // 2 :]}"
+    if len(text) > most:
+        text = f"{text[: most // 2]}…{text[1 - most // 2 :]}"
     return plain(textwrap.fill(text, wrap) if wrap else text)
 
 

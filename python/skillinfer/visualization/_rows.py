@@ -20,13 +20,21 @@ BY_NOVELTY = {"like the table": USUAL, "outside the table": OUTSIDE}
 _LABEL_WIDTH_ON_A_PAGE = 28
 
 
-def labelled_rows(ax: Axes | None, labels: Sequence[object], *, lines: int = 1) -> Axes:
+def labelled_rows(
+    ax: Axes | None,
+    labels: Sequence[object],
+    *,
+    lines: int = 1,
+    longest: int = _canvas.LONGEST_LABEL,
+) -> Axes:
     """Axes with one labelled row for each label, from the top down, each `lines` marks high."""
-    texts = [_canvas.tick_label(label) for label in labels]
+    texts = [_canvas.tick_label(label, most=longest) for label in labels]
     width = max(6.4, 4.2 + 0.07 * max(map(len, texts)))
     if _canvas.is_for_page(ax):
         width = _canvas.PAGE_WIDTH
-        texts = [_canvas.tick_label(label, wrap=_LABEL_WIDTH_ON_A_PAGE) for label in labels]
+        texts = [
+            _canvas.tick_label(label, wrap=_LABEL_WIDTH_ON_A_PAGE, most=longest) for label in labels
+        ]
     row = max(0.16 + 0.08 * lines, 0.2 + 0.15 * max(text.count("\n") for text in texts))
     ax = _canvas.canvas(ax, width=width, height=1.3 + row * len(labels))
     ax.set_yticks(range(len(labels)), texts)

@@ -54,13 +54,14 @@ def plot_gaps(verdicts: pd.DataFrame, *, metric: str = "score", ax: Axes | None 
     has_fractions = len({row.get("frac_observed") for row in rows}) > 1
     labels = []
     for row in rows:
-        subject = "" if one_subject else f"{shortened(str(row['a']), 30)}: "
-        other = shortened(str(row["b"]), 44 if one_subject else 20)
+        subject = "" if one_subject else f"{shortened(str(row['a']))}: "
+        other = shortened(str(row["b"]))
         label = f"{subject}{_RELATIONS[row['verdict']]} {other}"
         label += f" at {100 * row['frac_observed']:g}%" if has_fractions else ""
         labels.append(label + (f" at step {row['step']}" if "step" in row else ""))
     reasons = [why_no_result(row) for row in rows]
-    ax = labelled_rows(ax, labels, lines=4 if any(reasons) else 1)
+    # The names are already cut, and cutting the whole label would lose its verdict.
+    ax = labelled_rows(ax, labels, lines=4 if any(reasons) else 1, longest=max(map(len, labels)))
     ax.axvline(0, color="black", linewidth=1)
     # The label gives the verdict. A colour would be taken for a method's, or for the rival's win.
     styles = _VERDICT_STYLES | dict.fromkeys(("better", "worse"), _DECIDED)
