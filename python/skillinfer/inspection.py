@@ -67,11 +67,7 @@ def inspect(
         left_out = table.left_out if isinstance(table, Table) else ()
         if isinstance(table, Population):
             fits_of(table).data.require_rows("inspect")
-            data, _ = (
-                fits_of(table)
-                .data.with_items(facts)
-                .narrowed(None, None, bounds, levels, None, facts)
-            )
+            data, _ = fits_of(table).data.narrowed(None, None, bounds, levels, None, facts)
             notes += table.notes
             data = data if normalize is None else data.with_normalize(normalize)
         else:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ import pandas as pd
 
 from skillinfer._native import core
 from skillinfer._present.blocks import Block
+from skillinfer._present.columns import number_format, number_text
 from skillinfer._present.messages import Option
 from skillinfer._present.rounding import percent
 from skillinfer._present.words import listed, shortened
@@ -30,6 +32,12 @@ __all__ = ["Plan"]
 #: As a method's revision, for the way of choosing. The second differs only where there are holes.
 REVISION = 2
 _ENOUGH_SUPPORT = 30
+_HEADINGS = {
+    "total_cost": "cost so far",
+    "uncertainty_left": "variance left",
+    "n_entities": "entities with it",
+    "stderr": "standard error",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,9 +71,14 @@ class Plan:
         """Return the plan as a sentence and a table, as the command and the report show it."""
         table = self.table.assign(uncertainty_left=self.table["uncertainty_left"].map(percent))
         shown = _in_words(table.dropna(axis="columns", how="all"), full_wording)
+        if "cost" in shown:  # the running total keeps the digits of its parts
+            text = partial(number_text, form=number_format(shown["cost"]))
+            shown = shown.assign(**shown.filter(["cost", "total_cost"]).map(text))
+        if not shown["n_entities"].any():  # a covariance without rows
+            shown = shown.drop(columns="n_entities")
         return [
             "The plan, with the share of variance that the model expects to be left:",
-            shown.rename(columns={"uncertainty_left": "left", "n_entities": "support"}),
+            shown.rename(columns=_HEADINGS),
         ]
 
     def __repr__(self) -> str:
@@ -118,11 +131,7 @@ class SelectionProblem:
         targets: TargetsLike | None = None,
         min_per_scale: int | None = None,
     ) -> SelectionProblem:
-        prices = features.align(np.nan if costs is None else costs, "costs", absent=np.nan)
-        if (bad := (prices < 0) | np.isinf(prices)).any():
-            raise fault(
-                "costs", f"must be finite and not negative: see {listed(features.where(bad))}"
-            )
+        prices = features.align_costs(np.nan if costs is None else costs)
         allowed = np.full(len(features), candidates is None)
         if candidates is not None:
             allowed[features.positions(candidates, "candidates")] = True

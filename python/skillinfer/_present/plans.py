@@ -3,23 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Sequence
-from functools import partial
+from collections.abc import Collection
 
 import pandas as pd
 
-from skillinfer._present.blocks import Block
-from skillinfer._present.columns import number_format, number_text
 from skillinfer._present.rounding import percent
 from skillinfer._present.words import counted, joined
 
 _LONGEST_LIST = 160
-_HEADINGS = {
-    "total_cost": "cost so far",
-    "left": "variance left",
-    "support": "entities with it",
-    "stderr": "standard error",
-}
 
 
 def plan_lines(steps: pd.DataFrame, n_features: int, costs: Collection[float]) -> list[str]:
@@ -36,17 +27,3 @@ def plan_lines(steps: pd.DataFrame, n_features: int, costs: Collection[float]) -
         share = percent(max(0.0, round(1 - spent / whole, 12)))
         lines.append(f"It costs {spent:,.6g}, against {whole:,.6g} for {every}: {share} less.")
     return lines
-
-
-def with_plain_headings(plan: Sequence[Block]) -> list[Block]:
-    """The blocks of a plan."""
-    return [_plain(block) if isinstance(block, pd.DataFrame) else block for block in plan]
-
-
-def _plain(steps: pd.DataFrame) -> pd.DataFrame:
-    if "cost" in steps:  # the running total keeps the digits of its parts
-        text = partial(number_text, form=number_format(steps["cost"]))
-        steps = steps.assign(**steps.filter(["cost", "total_cost"]).map(text))
-    if not steps["support"].any():  # a covariance without rows
-        steps = steps.drop(columns="support")
-    return steps.rename(columns=_HEADINGS)

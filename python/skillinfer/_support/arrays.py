@@ -41,6 +41,11 @@ def check_frame(given: object, name: str) -> pd.DataFrame:
     return given
 
 
+def evenly(items: Ints, most: int) -> Ints:
+    """At most so many, evenly spaced from the first to the last."""
+    return items[np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(np.int64)]
+
+
 def detached(frame: pd.DataFrame) -> pd.DataFrame:
     """A frame that a user may edit without touching `frame`, which the caller must keep alive.
 

@@ -14,6 +14,7 @@ from skillinfer._present.messages import subject
 from skillinfer._support.errors import OptionError
 
 _Given = TypeVar("_Given")
+_Name = TypeVar("_Name", bound=Hashable)
 _NUMBERS = (float, int, np.bool_, Real)  # the abstract class is the slowest to ask
 
 
@@ -52,7 +53,7 @@ def check_share(value: object, name: str) -> float:
     return share
 
 
-def repeated_in(names: Iterable[Hashable]) -> list[Hashable]:
+def repeated_in(names: Iterable[_Name]) -> list[_Name]:
     return [name for name, count in Counter(names).items() if count > 1]
 
 

@@ -145,7 +145,7 @@ class Dataset:
         facts: FeatureFacts | None = None,
     ) -> tuple[Dataset, Ints | None]:
         """The table as asked for, and which rows it keeps: None if its cells are as they were."""
-        whole = self.with_items(facts)
+        whole = self._with_items(facts)
         rows, columns = (
             np.arange(len(labels)) if wanted is None else labels.positions(wanted, name)
             for labels, wanted, name in (
@@ -182,7 +182,7 @@ class Dataset:
             data = replace(data, instrument=whole.instrument.take(columns))
         return data, rows
 
-    def with_items(self, facts: FeatureFacts | None) -> Dataset:
+    def _with_items(self, facts: FeatureFacts | None) -> Dataset:
         """With their wording, answer labels, scales and keys; none of which a fit rests on."""
         if facts is None:
             return self

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skillinfer._present.words import listed, scales_in
+from skillinfer._present.words import listed, no_answer_codes, scales_in
 from skillinfer._support.arrays import Floats, Ints, frozen
 from skillinfer._support.errors import warn
 from skillinfer._table.bounds import Bounds
@@ -93,7 +93,7 @@ class Instrument:
     def no_answer_codes(self, bounds: Bounds) -> dict[int, list[float]]:
         """By the feature's position, for those that have any."""
         found = (
-            [number for number in labels if not lower <= number <= upper]
+            no_answer_codes(labels, lower, upper)
             for labels, (lower, upper) in zip(self.labels, bounds.pairs, strict=True)
         )
         return {position: codes for position, codes in enumerate(found) if codes}

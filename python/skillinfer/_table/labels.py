@@ -130,6 +130,13 @@ class Labels:
             raise fault(name, f"must be finite and not negative, but is {aligned[bad][0]:g}{where}")
         return aligned
 
+    def align_costs(self, costs: PerFeature) -> Floats:
+        """A cost for each label, and NaN where it is unknown."""
+        prices = self.align(costs, "costs", absent=np.nan)
+        if (bad := (prices < 0) | np.isinf(prices)).any():
+            raise fault("costs", f"must be finite and not negative: see {listed(self.where(bad))}")
+        return prices
+
     def _has(self, label: tuple[object, ...]) -> bool:
         return all(isinstance(part, Hashable) for part in label) and label in self._positions
 

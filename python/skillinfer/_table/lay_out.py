@@ -12,8 +12,7 @@ from skillinfer._support.arrays import Bools, Floats, as_floats
 from skillinfer._support.threads import count_threads
 from skillinfer._table.bounds import Bounds
 from skillinfer._table.labels import Labels
-
-_LARGEST = 1e150  # its square, summed over any table, is still finite
+from skillinfer._table.limits import MAX_VALUE, check_value
 
 
 def lay_out(
@@ -36,7 +35,7 @@ def lay_out(
     values, found = core.place(source, positions, len(features), count_threads())
     extremes = np.tile([[np.inf], [-np.inf]], len(features))
     extremes[:, positions] = found
-    least, most = np.maximum(bounds.lower, -_LARGEST), np.minimum(bounds.upper, _LARGEST)
+    least, most = np.maximum(bounds.lower, -MAX_VALUE), np.minimum(bounds.upper, MAX_VALUE)
 
     def first(faults: Bools, position: int) -> tuple[float, int, Hashable, str]:
         row = int(faults.argmax())
@@ -48,7 +47,7 @@ def lay_out(
             (values[:, j] < least[j]) | (values[:, j] > most[j]), j
         )
         bounds.check(*cell)
-        raise ValueError(f"{feature!r} is {value:g}{place}; the limit is ±{_LARGEST:g}")
+        check_value(value, feature, place)
     for j in positions.tolist() if bounds.levels else ():
         if (between := bounds.is_between_levels(values[:, j], j)).any():
             bounds.check_level(*first(between, j))

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
+
 from skillinfer._native import core
 
 MAX_FEATURES = 10_000
 MAX_WIDE_FEATURES = 200_000
 MAX_CELLS = 500_000_000
 MAX_BYTES = 4 * 2**30
+MAX_VALUE = 1e150  # its square, summed over any table, is still finite
 
 # A file may hold this many label and text columns, and as many title rows, beside its scores.
 _SPARE = 100
@@ -40,6 +43,12 @@ def check_bytes(n_bytes: int) -> None:
     """Refuse a file whose content, decompressed, is too large."""
     if n_bytes > MAX_BYTES:
         raise ValueError(f"the file's content is above the limit of {MAX_BYTES:,} bytes")
+
+
+def check_value(value: float, feature: Hashable, place: str) -> None:
+    """Refuse a given value that is too large to compute with."""
+    if abs(value) > MAX_VALUE:
+        raise ValueError(f"{feature!r} is {value:g}{place}; the limit is ±{MAX_VALUE:g}")
 
 
 def _check_width(n_rows: int, width: int, spare: int, unit: str) -> None:

@@ -88,7 +88,7 @@ class Problem:
             level=check_share(level, "level"),
             seed=check_seed(seed),
             weights=_weights(target, data.features),
-            costs=_costs(costs, data.features),
+            costs=data.features.align_costs(1.0 if costs is None else costs),
             has_costs=costs is not None,
             width=None if width is None else float(width),
             margin=None if margin is None else check_number(margin, "margin", least=0),
@@ -233,10 +233,3 @@ def _weights(target: Any, features: Labels) -> Floats:
     if not isinstance(target, Mapping | pd.Series) and not is_numbers:
         target = dict.fromkeys(features.at(features.positions(target, "target")), 1.0)
     return mean_weights(target, features, "target")
-
-
-def _costs(costs: PerFeature | None, features: Labels) -> Floats:
-    prices = features.align(1.0 if costs is None else costs, "costs", absent=np.nan)
-    if (bad := (prices < 0) | np.isinf(prices)).any():
-        raise fault("costs", f"must be finite and not negative: see {listed(features.where(bad))}")
-    return prices

@@ -13,6 +13,7 @@ from skillinfer._present.messages import Option
 from skillinfer._present.words import listed
 from skillinfer._support.arrays import Bools, Floats, Ints, as_floats
 from skillinfer._support.errors import OptionError
+from skillinfer._table.limits import MAX_VALUE, check_value
 from skillinfer._table.suspicions import warn_if_other_unit, warn_of_unread_errors
 from skillinfer.assessment.problem import Problem
 
@@ -20,7 +21,6 @@ __all__: list[str] = []
 
 #: As the core has them. A run that makes up for a missed draw belongs to that draw's round.
 ENTITY, FEATURE, ROUND, INCLUSION, DRAW_VARIANCE, VALUE, ERROR = range(7)
-_LARGEST = 1e150
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +72,7 @@ class Runs:
         refuse(pd.Index(rows).duplicated(), "there are two results for")
         is_again = self.is_measured[rows] | (self.has_failed[rows] & np.isnan(values))
         refuse(is_again, "there is already a result for")
-        refuse((errors < 0) | (errors > _LARGEST), "stderr is negative or infinite for")
+        refuse((errors < 0) | (errors > MAX_VALUE), "stderr is negative or infinite for")
         for (entity, _), position, value in zip(pairs, features, values.tolist(), strict=True):
             _check_value(value, position, entity, problem)
         extremes = np.tile([[np.inf], [-np.inf]], len(problem.data.features))
@@ -147,8 +147,7 @@ def _check_value(value: float, position: int, entity: Hashable, problem: Problem
     feature, place = problem.data.features.names[position], f" for {entity!r}"
     problem.data.bounds.check(value, position, feature, place)
     problem.data.bounds.check_level(value, position, feature, place)
-    if abs(value) > _LARGEST:
-        raise ValueError(f"{feature!r} is {value:g}{place}; the limit is ±{_LARGEST:g}")
+    check_value(value, feature, place)
     if value < problem.bounds.lower[position] or value > problem.bounds.upper[position]:
         raise OptionError(
             f"{feature!r} is {value:g}{place}, but the table holds only 0 and 1; if that value is "

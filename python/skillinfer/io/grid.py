@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 
 from skillinfer._present.messages import Option
 from skillinfer._present.words import listed, unknown_label
+from skillinfer._support.checks import repeated_in
 from skillinfer._support.errors import OptionError
 from skillinfer._table.cells import as_texts, tidy
 
@@ -131,7 +131,7 @@ def printable(text: str) -> str:
 
 def repeats_in(names: Sequence[str]) -> list[str]:
     """Those that occur more than once. An empty one is no name."""
-    return [name for name, count in Counter(names).items() if name and count > 1]
+    return repeated_in(filter(None, names))
 
 
 def repeated_names(names: Sequence[str]) -> OptionError:

@@ -13,7 +13,7 @@ from skillinfer._fits import fits_of
 from skillinfer._present.messages import Option
 from skillinfer._present.rounding import percent
 from skillinfer._present.words import entities
-from skillinfer._support.arrays import Floats, Ints
+from skillinfer._support.arrays import Floats, Ints, evenly
 from skillinfer._support.checks import check_count, fault, reusable
 from skillinfer._support.errors import OptionError, recording, warn
 from skillinfer._support.progress import progress_bar
@@ -24,7 +24,7 @@ from skillinfer.assessment.problem import Problem
 from skillinfer.population import Population
 from skillinfer.validation.order import order_keys
 from skillinfer.validation.procedure import splits_text
-from skillinfer.validation.replay_cases import Stage, evenly, fields_of
+from skillinfer.validation.replay_cases import Stage, fields_of
 from skillinfer.validation.replay_result import Replay
 from skillinfer.validation.splits import Purpose, Splits
 

@@ -133,10 +133,6 @@ def _verdict(gap: float, lower: float, upper: float, margin: float) -> str:
     return "worse" if upper < 0 and gap < -margin else "no result"
 
 
-def evenly(items: Ints, most: int) -> Ints:
-    return items[np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(np.int64)]
-
-
 def fields_of(tested: Ints, size: int, rng: np.random.Generator) -> Iterator[Ints]:
     """Random sets of rivals, which hold each entity about once."""
     for _ in range(-(-len(tested) // size)):

@@ -15,7 +15,7 @@ from skillinfer._present.checklist import Checklist
 from skillinfer._present.gaps import shown_gaps
 from skillinfer._present.messages import Option
 from skillinfer._present.plain import json_ready
-from skillinfer._present.plans import plan_lines, with_plain_headings
+from skillinfer._present.plans import plan_lines
 from skillinfer._present.rounding import percent
 from skillinfer._present.words import counted
 from skillinfer._support.arrays import Floats
@@ -271,7 +271,7 @@ class SelectionEvaluation(Answering):
 
         With `details`, the whole test follows, as with the command's `--details`.
         """
-        blocks: list[Block] = [self._answer(), *with_plain_headings(self.plan.blocks())]
+        blocks: list[Block] = [self._answer(), *self.plan.blocks()]
         if details:
             return [*blocks, *self._findings(), *self._part_blocks(), *self._scrutiny.details()]
         if self._targets is not None:
@@ -280,7 +280,7 @@ class SelectionEvaluation(Answering):
 
     def blocks(self) -> list[Block]:
         """The full record as lines and DataFrames: the plan first, and the verdict last."""
-        found = [*with_plain_headings(self.plan.blocks()), *self._findings(), *self._part_blocks()]
+        found = [*self.plan.blocks(), *self._findings(), *self._part_blocks()]
         found += [] if self.rival is None else self.rival.caveats
         return [*found, *self._scrutiny.blocks(), *self.group_verdicts.values(), self.verdict]
 
@@ -314,7 +314,7 @@ class SelectionEvaluation(Answering):
 
         error = f"error on {_SCOPES[self.metric]}"
         sections = selection_sections(
-            with_plain_headings(self.plan.blocks(full_wording=True)),
+            self.plan.blocks(full_wording=True),
             [f"The table has {self._table}.", *self._findings()],
             curve=self.curve.rename(columns={self.metric: error}),
             gaps=self.comparisons,

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from skillinfer._support.arrays import evenly
 from skillinfer.visualization import _canvas
 
 if TYPE_CHECKING:
@@ -61,10 +62,6 @@ def draw_kinds(
         for kind, y in places.items()
         if len(y)
     }
-
-
-def evenly(items: Any, count: int) -> Any:
-    return items[np.linspace(0, len(items) - 1, min(count, len(items))).round().astype(int)]
 
 
 def plot_estimates(

@@ -10,11 +10,11 @@ import pandas as pd
 
 from skillinfer._present.rounding import rounded
 from skillinfer._present.words import unknown_label
+from skillinfer._support.arrays import evenly
 from skillinfer.visualization import _canvas
 from skillinfer.visualization._rows import (
     USUAL,
     draw_estimates,
-    evenly,
     labelled_rows,
 )
 

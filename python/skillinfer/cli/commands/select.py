@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from skillinfer import Plan, validation
-from skillinfer._present.plans import plan_lines, with_plain_headings
+from skillinfer._present.plans import plan_lines
 from skillinfer._present.words import listed
 from skillinfer.cli.destinations import check_destinations
 from skillinfer.cli.holding_out import given_seed, split_settings
@@ -40,7 +40,7 @@ def run(options: Select) -> Result:
             note(f"The plan is untested: {source.name} has only a covariance, and no rows.")
         facts |= _plan_facts(plan)
         answer = plan_lines(plan.table, len(pop.feature_names), source.costs.values())
-        return Result([str(source), answer, *with_plain_headings(plan.blocks())], facts)
+        return Result([str(source), answer, *plan.blocks()], facts)
 
     has_report = options.report is not None
     by = attribute_names(options.by, pop)
