@@ -149,8 +149,8 @@ class Findings:
             others = ranked["p_best"].iloc[1:]
             rivals = others.index[others >= min(_CHANCE_WORTH_NAMING, others.iloc[0])]
             yield (
-                f"No clear best: {name!r} leads with {score} and a {_chance(first['p_best'])} "
-                f"chance, but it could be {listed(rivals.tolist(), 3)}."
+                f"No clear best: {name!r} leads with {score} and a chance of "
+                f"{_chance(first['p_best'])}, but it could be {listed(rivals.tolist(), 3)}."
             )
 
     def _shortfalls(self) -> Iterator[str]:

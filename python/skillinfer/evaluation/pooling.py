@@ -11,13 +11,15 @@ import numpy as np
 import pandas as pd
 
 from skillinfer._present.blocks import Block, Displayed
-from skillinfer._present.columns import p_text
+from skillinfer._present.columns import in_words, p_text
 from skillinfer._present.rounding import percent, rounded
 from skillinfer._present.words import counted, listed
 from skillinfer._support.arrays import Bools, Floats, as_floats
 from skillinfer._support.checks import check_number, check_share, fault
 
 __all__ = ["Pooled", "pool"]
+
+_HEADINGS = {"std": "standard error", "missing_information": "information missing"}
 
 
 #: A number for one quantity; for several, a Series if they have labels, and else an array.
@@ -71,7 +73,8 @@ class Pooled(Displayed):
         text["df"] = [f"{df:.1f}" if df < 100 else rounded(round(df, 0)) for df in table["df"]]
         text["missing_information"] = list(map(percent, table["missing_information"]))
         title = f"Pooled over {self.m:,} imputations, with {100 * self.level:g}% intervals."
-        return [title, pd.DataFrame(text, table.index)]
+        shown = pd.DataFrame(text, table.index).rename(columns=_HEADINGS)
+        return [title, in_words(shown)]
 
 
 def pool(

@@ -43,7 +43,7 @@ __all__ = ["Evaluation", "evaluate"]
 _CELL_KEYS = ("feature", "category", "truth")
 _METRICS_IN_80_COLUMNS = 3
 _MOST_PRINTED_SLICES = 15
-_ERRORS_IN_WORDS = {"mae": "typical error (mae)", "rmse": "root mean square (rmse)"}
+_ERRORS_IN_WORDS = {"mae": "average error (mae)", "rmse": "root mean square (rmse)"}
 _FOR_SCALES = (
     "These are single features. The command select, or evaluate_selection, tests the gaps in a "
     "short form's targets."
@@ -426,7 +426,7 @@ def _errors_by_slice(table: pd.DataFrame, title: str) -> list[Block]:
     error, interval = interval_columns(table["mae"], table["ci_lower"], table["ci_upper"])
     columns = {
         "cells": table["n"].to_numpy(),
-        "typical error": error,
+        "average error": error,
         "its 95% interval": interval,
         "inside 90% interval": percents(table["coverage"]),
     }

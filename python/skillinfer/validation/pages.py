@@ -105,6 +105,8 @@ def _misses(rows: pd.DataFrame, labels: list[str], estimate: str) -> pd.DataFram
     guess, interval = interval_columns(rows[estimate], *ends)
     truth = interval_columns(rows["truth"], *ends)[0]
     table = rows[labels].assign(truth=truth, **{estimate: guess}, interval=interval)
+    if "frac_observed" in table:
+        table["frac_observed"] = table["frac_observed"].map(share_text)
     return table.rename(columns={"frac_observed": "share observed"}).reset_index(drop=True)
 
 

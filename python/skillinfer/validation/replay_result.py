@@ -25,17 +25,17 @@ _SHARES = ("coverage", "outside", "found_best", "decided", "wrong", "worse_caugh
 _HEADINGS = {
     "loss": "below the best",
     "found_best": "picked the best",
-    "mae": "typical error",
+    "mae": "average error",
     "coverage": "inside interval",
     "width": "its width",
     "outside": "unlike the table",
     "worse_caught": "worse caught",
 }
 _LEGENDS = {
-    "score": "The typical error is the mean absolute one, and the cost is for each entity.",
-    "best": "The typical error is the mean absolute one of a score. The cost is for each entity.",
+    "score": "The average error is the mean absolute one, and the cost is for each entity.",
+    "best": "The average error is the mean absolute one of a score. The cost is for each entity.",
     "gap": (
-        "The typical error is the mean absolute one of the gap. The share caught is of the "
+        "The average error is the mean absolute one of the gap. The share caught is of the "
         "entities that are worse by more than the margin."
     ),
 }

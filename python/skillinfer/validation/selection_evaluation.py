@@ -346,8 +346,9 @@ class SelectionEvaluation(Answering):
         if errors.isna().any():
             return []
         ours, guessed = answers.error_texts(*errors, normalize=self.curve.attrs["normalize"])
+        kind = "" if self._targets is None else " (root mean square)"
         return [
-            f"On held-out entities, {what} typically off by {ours}.",
+            f"On held-out entities, {what} typically off by {ours}{kind}.",
             f"Guessing {guess} is off by {guessed}.",
         ]
 

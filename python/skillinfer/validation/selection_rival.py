@@ -34,7 +34,7 @@ _IN_WORDS = {
     "item_rest_rescaled": "that form rescaled",
 }
 _VERBS = {"better": "beats", "worse": "loses to", "no result": "cannot be told from"}
-_OUTCOMES = {"better": "wins", "worse": "loses", "no result": "has no result"}
+_OUTCOMES = {"better": "wins", "worse": "loses", "no result": "is level within the noise"}
 _HEADINGS = {
     "rmse": "error",
     "r": "correlation",
