@@ -84,10 +84,12 @@ def average_figures(pop: Population, test: pd.DataFrame) -> Row:
     targets = {name: dict.fromkeys(columns, 1.0) for name, columns in parts.items()}
     shown = pop.predict(test[chosen], LEVEL, method="adaptive", targets=targets)
     truth = pd.DataFrame({name: test[columns].mean(axis=1) for name, columns in parts.items()})
-    covered = covers(shown, truth).mean()
+    covered = covers(shown, truth)
+    is_flagged = getattr(shown, "outside", False)  # version 0.1 flags nobody
     return {
-        "average's coverage": covered["all"],
-        "sub-mean's coverage": covered["third"],
+        "average's coverage": covered["all"].mean(),
+        "missed unflagged": 1 - (covered["all"] | is_flagged).mean(),
+        "sub-mean's coverage": covered["third"].mean(),
         "average's score": interval_score(shown.ci_lower, shown.ci_upper, truth)["all"].mean(),
     }
 

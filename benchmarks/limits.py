@@ -69,9 +69,11 @@ def strongest(folder: Path, seed: int) -> Iterator[Row]:
     names = ("linear and Gaussian", "S-curves", "steep S-curves")
     cases = {name: generated(name, seed) for name in names}
     cases |= {"Pythia": [pythia(folder).matrix], "digits": [digits.loc[:, digits.std() > 0]]}
+    cases["O*NET"] = [table_of(folder, "onet")]
     for name, tables in cases.items():
         figures = pd.DataFrame(last_fifth(table, level_of(table), rng) for table in tables)
-        yield {"case": name, **figures[["coverage", "average's coverage"]].mean()}
+        shown = figures[["coverage", "average's coverage", "missed unflagged"]]
+        yield {"case": name, **shown.mean()}
 
 
 def unrelated(table: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:

@@ -83,6 +83,7 @@ def strongest_fifth(table: pd.DataFrame, seed: int) -> Row:
     return {
         "cells": figures["coverage"],
         "average": figures["average's coverage"],
+        "missed unflagged": figures["missed unflagged"],
         "averages tested": len(tested.dropna()),
     }
 
@@ -103,6 +104,9 @@ def main() -> None:
         print(f"Mean, {column}: {found[column].mean():.3f}")
     found = show("Coverage of adaptive's 90% intervals on the strongest fifth", strongest)
     print(f"Mean: {found['cells'].mean():.3f} of cells, {found['average'].mean():.3f} of averages")
+    print(
+        f"Mean share whose average is missed with no flag: {found['missed unflagged'].mean():.3f}"
+    )
 
 
 if __name__ == "__main__":
