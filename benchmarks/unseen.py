@@ -104,9 +104,7 @@ def main() -> None:
         print(f"Mean, {column}: {found[column].mean():.3f}")
     found = show("Coverage of adaptive's 90% intervals on the strongest fifth", strongest)
     print(f"Mean: {found['cells'].mean():.3f} of cells, {found['average'].mean():.3f} of averages")
-    print(
-        f"Mean share whose average is missed with no flag: {found['missed unflagged'].mean():.3f}"
-    )
+    print(f"Mean share of averages missed with no flag: {found['missed unflagged'].mean():.3f}")
 
 
 if __name__ == "__main__":

@@ -27,9 +27,10 @@ _CAVEAT = "Predictions there are extrapolations, which may miss by more than the
 def entity_note(novelty: EntityNovelty, row: Floats, noise: Floats) -> str:
     """For one entity that is outside: a sentence that names the values."""
     values = _values_to_blame(novelty.model, row, noise, novelty.reason)
+    score = max(novelty.score, 1.01)  # rounding must not bring it back to the limit
     return (
-        f"This entity is outside what the table knows (novelty {novelty.score:.3g}): {values}. "
-        + _CAVEAT
+        f"This entity is outside what the table knows (novelty {score:.3g}, where 1 is the limit): "
+        f"{values}. {_CAVEAT}"
     )
 
 

@@ -111,7 +111,7 @@ class Predictions:
 
     @cached_property
     def mean(self) -> pd.DataFrame:
-        """The estimates, inside the bounds. A given cell is estimated too: see `filled`."""
+        """The estimates, inside the bounds. A given cell is estimated too; see `filled`."""
         return self._frame(self._bounds.clip(self._prediction.mean))
 
     @cached_property

@@ -51,7 +51,7 @@ class Instrument:
 
     @cached_property
     def keys(self) -> Floats:
-        """Scales × features: 1 for a scale's item, −1 for a reversed one, and 0 for the rest."""
+        """Scales × features, with 1 for a scale's item, −1 for a reversed one, and otherwise 0."""
         rows = {name: row for row, name in enumerate(self.scale_names)}
         keys = np.zeros((len(rows), len(self.scales)))
         for position, cell in enumerate(self.scales):

@@ -11,7 +11,7 @@ import pandas as pd
 
 from skillinfer._present.messages import Option
 from skillinfer._present.words import listed
-from skillinfer._support.arrays import Bools, Floats, Ints, as_floats
+from skillinfer._support.arrays import Bools, Floats, Ints, as_floats, check_frame
 from skillinfer._support.errors import OptionError
 from skillinfer._table.limits import MAX_VALUE, check_value
 from skillinfer._table.suspicions import warn_if_other_unit, warn_of_unread_errors
@@ -130,9 +130,7 @@ class Runs:
 
 def _numbers(results: pd.DataFrame) -> tuple[Floats, Floats]:
     """The values, and their standard errors."""
-    if not isinstance(results, pd.DataFrame):
-        raise ValueError(f"the results must be a DataFrame, not {type(results).__name__}")
-    names = results.columns.tolist()
+    names = check_frame(results, "the results").columns.tolist()
     if any(names.count(name) != 1 for name in ("entity", "feature", "value")):
         raise ValueError(
             "the results need one column each of entity, feature and value, "

@@ -29,7 +29,7 @@ class Effect:
     parameter: str
     #: Each value's score, as a mean over the same settings of the other parameters.
     scores: dict[str, float]
-    #: The clearest gap: of two values, or the trend.
+    #: The clearest gap, which is that of two values or the trend.
     gap: Gap
     #: Of larger against smaller values, if the scores follow their order.
     trend: Gap | None

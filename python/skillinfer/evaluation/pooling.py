@@ -34,7 +34,7 @@ class Pooled(Displayed):
 
     #: The mean of the tables' estimates.
     estimate: PerTerm
-    #: The standard error: √(within + (1 + 1/m) between).
+    #: The standard error, √(within + (1 + 1/m) between).
     std: PerTerm
     #: The lower end of its interval.
     ci_lower: PerTerm
@@ -44,9 +44,9 @@ class Pooled(Displayed):
     p_value: PerTerm
     #: The degrees of freedom of the interval's t. Infinite if the holes make no difference.
     df: PerTerm
-    #: The share of the information that the holes cost: Rubin's gamma, and `fmi` in R's mice.
+    #: The share of the information that the holes cost (Rubin's gamma, and `fmi` in R's mice).
     missing_information: PerTerm
-    #: The share of the variance that they cause: `lambda` in mice, and `fmi` in statsmodels.
+    #: The share of the variance that they cause (`lambda` in mice, and `fmi` in statsmodels).
     missing_variance: PerTerm
     #: The mean of the variances.
     within: PerTerm

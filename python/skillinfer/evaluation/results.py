@@ -109,7 +109,7 @@ class Results(Displayed):
 
     @property
     def verdicts(self) -> pd.DataFrame:
-        """The gaps as a table: a, b, gap, ci_lower, ci_upper, p_value, p_holm, verdict and doubt.
+        """The gaps, as columns a, b, gap, ci_lower, ci_upper, p_value, p_holm, verdict, doubt.
 
         The verdict is on a, and follows Holm's correction. Intervals are each gap's own.
         """
@@ -353,7 +353,7 @@ class SearchResults(Results):
 
     @property
     def pooled(self) -> pd.DataFrame:
-        """The columns parameter, value and score: a mean over the other parameters' settings."""
+        """The columns parameter, value and score, a mean over the other parameters' settings."""
         rows = [(each.parameter, *pair) for each in self._effects for pair in each.scores.items()]
         return pd.DataFrame(rows, columns=["parameter", "value", "score"])
 

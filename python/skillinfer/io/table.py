@@ -40,7 +40,7 @@ Names = str | Iterable[str] | None
 class Table:
     """The scores in a file, with what stood beside them. `Population.from_table` fits one."""
 
-    #: The scores: entities × features, as float64, with NaN for a missing cell.
+    #: The scores, entities × features, as float64, with NaN for a missing cell.
     values: pd.DataFrame
     #: The columns that describe the entities and are no scores, as text, with the same index.
     attributes: pd.DataFrame

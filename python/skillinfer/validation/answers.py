@@ -86,7 +86,10 @@ def _own_lines(method: str, table: pd.DataFrame) -> Iterator[str]:
         parts = list(alike)
         claim = f"{subject} {standing} for {_fifths(rows['fifth'].iloc[0] for rows in parts)}"
         if standing != _TOO_NARROW:
-            yield f"{claim} ({_span(pd.concat(parts)['coverage'])})."
+            both = pd.concat(parts)
+            # Single values may hold where an entity's average, which was not tested, does not.
+            scope = " of single values" if (both["of"] == "cells").all() else ""
+            yield f"{claim} ({_span(both['coverage'])}{scope})."
         elif len(parts) == 1 and subject == "They":
             yield f"{claim}: they contained {_contents(parts[0])}."
         else:

@@ -178,7 +178,7 @@ class Evaluation(Answering):
 
     @cached_property
     def cells(self) -> pd.DataFrame:
-        """The leader's `held_out_predictions`: a second run, which is not checkpointed."""
+        """The leader's `held_out_predictions`, from a second run that is not checkpointed."""
         options = overridden(self._options, checkpoint=None)
         methods = {self.leader: self._methods[self.leader]}
         return held_out_predictions(self._pop, methods=methods, **options)

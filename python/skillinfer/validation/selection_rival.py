@@ -86,7 +86,7 @@ class Rival:
 
     #: Its items, if it is chosen on the whole table.
     features: list[Hashable]
-    #: For each target, means over splits: rmse and r of the chosen set, then rival_n_asked,
+    #: For each target, means over splits of rmse and r of the chosen set, then rival_n_asked,
     #: rival_rmse, rival_rmse_rescaled and rival_r.
     targets: pd.DataFrame
     #: As from `compare`, on error, on error once rescaled and on correlation; with mean_a, mean_b.
