@@ -1,5 +1,7 @@
 """Settings of the manual's site: sphinx-build --fail-on-warning docs build/site"""
 
+from sphinx.application import Sphinx
+
 import skillinfer
 
 project = "skillinfer"
@@ -17,3 +19,16 @@ autodoc_preserve_defaults = True
 
 html_theme = "furo"
 html_show_copyright = False
+
+# Users get these from a method and never call them, so the site leaves out their constructors.
+_RETURNED = {"Audit", "Evaluation", "Inspection", "Population", "Predictions", "Profile", "Results"}
+_RETURNED |= {"Scales", "SearchResults", "SelectionEvaluation"}
+
+
+def _signature(app: object, what: str, name: str, *rest: object) -> tuple[str, None] | None:
+    is_returned = name.rpartition(".")[2] in _RETURNED and ".compat." not in name
+    return ("", None) if what == "class" and is_returned else None
+
+
+def setup(app: Sphinx) -> None:
+    app.connect("autodoc-process-signature", _signature)

@@ -105,12 +105,12 @@ class Inspection(Displayed):
         self.normalize = data.normalize
         #: The columns that describe the entities, and are no features.
         self.attributes = data.attributes.copy()
-        #: A row for each feature: feature, support (how many entities have it), mean, std, min,
+        #: The columns are feature, support (how many entities have it), mean, std, min,
         #: max, lower, upper and constant; and if the table has them, description and stderr, the
         #: root mean square of its standard errors.
         self.features = _features(data)
-        #: By entity: n_features, exact_twin, and near_twin, which is NA above 50,000 rows. A
-        #: questionnaire's also has careless: "random", "constant" or empty.
+        #: Each entity's n_features, exact_twin, and near_twin, which is NA above 50,000 rows. A
+        #: questionnaire's also has careless, which is "random", "constant" or empty.
         self.entities = _entities(data)
         self._careless: list[Block] = []
         if (screened := inspected(data)) is not None:

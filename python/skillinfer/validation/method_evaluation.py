@@ -154,7 +154,7 @@ class Evaluation(Answering):
     ) -> None:
         self._pop, self._methods, self._options = pop, methods, options
         self._slice_keys, self._scrutiny = slice_keys, scrutiny
-        #: The rows of `held_out_evaluation`: one for each split, entity, fraction and method.
+        #: The rows of `held_out_evaluation`, one for each split, entity, fraction and method.
         self.results = results
         #: The metric that the methods are ranked by.
         self.metric = metric

@@ -228,19 +228,19 @@ class SelectionEvaluation(Answering):
         self.curve = curve
         #: Each target's mean row of `target_agreement`, or None without targets.
         self.agreement = None if targets is None else targets.agreement
-        #: For each scale: n_items, n_asked, n_entities, Cronbach's alpha and alpha_asked, and
+        #: Each scale's n_items, n_asked, n_entities, Cronbach's alpha and alpha_asked, and
         #: with targets r. None without scales.
         self.reliability = reliability
         #: The item–rest form's features, targets, comparisons and verdict, if there is one.
         self.rival = None if targets is None else targets.rival
         self._groups = {} if targets is None else targets.groups
-        #: For each attribute in `by`: n, bias, rmse, coverage and small, by target and group.
+        #: For each attribute in `by`, n, bias, rmse, coverage and small, by target and group.
         self.slices = {name: each.slices for name, each in self._groups.items()}
         #: For each of those attributes, the targets' `evaluation.group_gaps`.
         self.group_gaps = {name: each.gaps for name, each in self._groups.items()}
         #: For each of those attributes, what its gaps show, in words.
         self.group_verdicts = {name: each.verdict for name, each in self._groups.items()}
-        #: The column of `curve` that decides the verdict: the error on the targets or the profile.
+        #: The column of `curve` that decides the verdict, the error on the targets or the profile.
         self.metric = _metric(targets is not None)
         #: Both strategies' mean and spread on each metric, for the whole plan.
         self.summary = summarize(self._last)
