@@ -13,7 +13,7 @@ import pandas as pd
 
 from skillinfer._native import core
 from skillinfer._present.blocks import Block
-from skillinfer._present.columns import number_format, number_text
+from skillinfer._present.columns import number_format, telling_text
 from skillinfer._present.messages import Option
 from skillinfer._present.rounding import percent
 from skillinfer._present.words import listed, shortened
@@ -72,7 +72,7 @@ class Plan:
         table = self.table.assign(uncertainty_left=self.table["uncertainty_left"].map(percent))
         shown = _in_words(table.dropna(axis="columns", how="all"), full_wording)
         if "cost" in shown:  # the running total keeps the digits of its parts
-            text = partial(number_text, form=number_format(shown["cost"]))
+            text = partial(telling_text, form=number_format(shown["cost"]))
             shown = shown.assign(**shown.filter(["cost", "total_cost"]).map(text))
         if not shown["n_entities"].any():  # a covariance without rows
             shown = shown.drop(columns="n_entities")

@@ -1,5 +1,9 @@
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
+from skillinfer._present.columns import with_even_numbers
 from skillinfer._present.rounding import interval_columns, percents
 
 
@@ -19,3 +23,19 @@ def test_the_terminal_gives_a_column_one_format(cli, side_files):
 def test_a_share_is_never_rounded_to_none_or_all():
     shares = [0, 0.004, 0.5, 0.996, 1, float("nan")]
     assert percents(shares) == ["0%", "under 1%", "50%", "over 99%", "100%", "n/a"]
+
+
+def test_rounding_moves_no_interval_by_over_a_tenth_of_its_half_width():
+    rng = np.random.default_rng(0)
+    for _ in range(200):
+        means, halves = rng.normal(0, 1000, 5), 10 ** rng.uniform(-2, 3, 5)
+        spans = interval_columns(means, means - halves, means + halves)[1]
+        lower = [float(span.partition(" to ")[0].replace(",", "")) for span in spans]
+        assert (np.abs(lower - (means - halves)) <= halves / 10).all()
+
+
+def test_a_value_that_is_small_for_its_column_keeps_two_digits():
+    values, unknown = [1255.9, 59.7, 61.2, 0.6557, 0.0224, 0.0], [float("nan")] * 6
+    assert interval_columns(values, unknown, unknown)[0][3:] == ["0.66", "0.022", "0.0"]
+    doses = pd.DataFrame({"dose": [548.2, 689.0, 324.0, 210.0, 5.0, 0.084]})
+    assert with_even_numbers(doses)["dose"].tolist()[3:] == ["210", "5", "0.084"]

@@ -85,4 +85,25 @@ def test_scale_scores_have_their_percentiles(frame, page):
     shown = pop.predict(answers.iloc[:1, :3], targets=pop.scales())
     cells = page(shown)[1]
     assert cells[0] == ["target", "estimate", "95% interval", "items answered", "percentile"]
-    assert cells[1][3:] == ["2", f"{shown.percentile.iloc[0, 0]:.0f}"]
+    ranks = shown.to_frame().filter(like="percentile").iloc[0]
+    assert cells[1][3:] == ["2", "{:.0f} ({:.0f} to {:.0f})".format(*ranks)]
+
+
+def test_answered_scales_do_not_narrow_the_typical_interval(page):
+    rng = np.random.default_rng(0)
+    items = [scale + item for scale in "abc" for item in "123"]
+    answers = pd.DataFrame(rng.normal(size=(200, 1)) + rng.normal(size=(200, 9)), columns=items)
+    facts = pd.DataFrame({"feature": items, "scale": [name[0] for name in items]})
+    pop = skillinfer.Population.from_dataframe(answers, instrument=facts)
+    shown = pop.predict(answers[items[:6]].head(1) * 0, targets=pop.scales())
+    opening = page(shown)[0]
+    inferred = shown.to_frame().iloc[-1]
+    width = float(re.search(r"not known is (\S+) wide", opening)[1])
+    assert width == pytest.approx(inferred["ci_upper"] - inferred["ci_lower"], rel=0.05)
+
+
+def test_widths_in_unlike_units_are_not_pooled(pop, page):
+    mixed = skillinfer.Population.from_dataframe(pop.matrix.assign(f2=pop.matrix["f2"] * 1e3), True)
+    opening = page(mixed.predict(mixed.matrix[["f0"]].head(1)))[0]
+    assert "typical" not in opening
+    assert "widest for f2" in opening

@@ -2,10 +2,12 @@
 
 from itertools import combinations
 
+import numpy as np
 import pandas as pd
 import pytest
 
-from skillinfer.validation import Conclusion
+from skillinfer import Population
+from skillinfer.validation import Conclusion, evaluate, evaluate_selection
 from skillinfer.validation.answers import choice_lines, error_texts, interval_lines
 from skillinfer.validation.coverage import Coverage
 
@@ -51,5 +53,48 @@ def test_another_methods_shortfall_is_said_too():
 
 
 def test_errors_on_the_unit_scale_are_not_called_the_tables_units():
-    assert error_texts(0.0712, 0.2, normalize=True) == ("7.1% of a feature's range", "20.0%")
+    assert error_texts(0.0712, 0.2, normalize=True) == (
+        "7.1% of a feature's range in the table",
+        "20.0%",
+    )
     assert error_texts(6.44, 14.91, normalize=False) == ("6.4 in the table's units", "14.9")
+
+
+def generated(shared):
+    """Six features of unlike spread, with so much of one common factor."""
+    rng = np.random.default_rng(0)
+    values = (shared * rng.normal(size=(120, 1)) + rng.normal(size=(120, 6))) * np.arange(1, 7)
+    return pd.DataFrame(100 + values, columns=list("abcdef"))
+
+
+QUICK = {"method": "kalman", "extremes": False}
+
+
+@pytest.mark.parametrize(("shared", "is_doubted"), [(0, True), (3, False)])
+@pytest.mark.parametrize("targets", [None, ["a"]])
+def test_a_plan_says_when_inferring_is_no_better_than_guessing(shared, is_doubted, targets):
+    pop = Population.from_dataframe(generated(shared))
+    found = evaluate_selection(pop, 2, targets=targets, candidates=list("bcdef"), **QUICK)
+    assert ("inferring is not shown to beat that" in str(found)) == is_doubted
+
+
+def test_a_plan_says_how_many_features_had_no_cost():
+    pop = Population.from_dataframe(generated(3))
+    found = evaluate_selection(pop, budget=2, costs={"a": 1, "b": 1}, **QUICK)
+    assert "4 features without a cost could not be chosen." in str(found)
+
+
+def test_one_split_shows_no_spread():
+    pop = Population.from_dataframe(generated(3))
+    assert "±" not in str(evaluate(pop, methods=["kalman"], n_splits=1, extremes=False))
+
+
+@pytest.mark.filterwarnings("ignore:skipped:skillinfer.DataWarning")
+def test_a_fifth_that_could_not_be_tested_is_named_and_coverage_has_one_figure():
+    table = generated(3)
+    table.loc[table["a"].nlargest(40).index, "b":] = np.nan
+    table.loc[table["b"].isna(), "a"] += 5
+    found = evaluate(Population.from_dataframe(table), methods=["kalman"], n_splits=3)
+    answer, scores = found.overview()[:2]
+    assert any(line.startswith("The strongest fifth could not be tested") for line in answer)
+    assert f"contained {scores.loc['kalman', 'inside 90% interval']} of" in " ".join(answer)

@@ -62,6 +62,15 @@ def number_text(value: float, form: str) -> str:
     return "n/a" if pd.isna(value) else format(value, form)
 
 
+def telling_text(value: float, form: str) -> str:
+    """In `form`, unless that would cut a value that is small for its column to under two digits."""
+    if form.endswith("f") and 10.0**-_MOST_DECIMALS < abs(value) < math.inf:
+        shared, own = int(form[:-1].partition(".")[2]), 1 - math.floor(math.log10(abs(value)))
+        if own > shared and round(value, own) != round(value, shared):
+            return f"{value:.{own}f}"
+    return number_text(value, form)
+
+
 def with_even_numbers(table: pd.DataFrame) -> pd.DataFrame:
     """The table with its columns of floats as text. Other columns stay as they are."""
     floats = {
@@ -76,7 +85,8 @@ def with_even_numbers(table: pd.DataFrame) -> pd.DataFrame:
     shown = table.copy()
     for at, values in floats.items():
         form = shared if at in together else number_format(values)
+        text = number_text if at in together else telling_text
         is_p = table.columns[at] in ("p_value", "p_holm")
-        texts = [p_text(x) if is_p else number_text(x, form) for x in values.tolist()]
+        texts = [p_text(x) if is_p else text(x, form) for x in values.tolist()]
         shown.isetitem(at, np.array(texts, dtype=object))
     return shown

@@ -5,10 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 
-from skillinfer._present.columns import number_format, number_text
+from skillinfer._present.columns import number_format, number_text, telling_text
 
-#: A row whose noise is so much finer or coarser than the median one is in other units.
-_FINER, _COARSER = 10, 100
+#: A row shares its column's last digit if its noise is so many of those, or more. Rounding then
+#: moves an interval's end by at most a tenth of the half-width.
+_FEWEST_STEPS = 5
+#: A row whose noise is so much coarser than the median one is in other units.
+_COARSER = 100
 
 
 def rounded(value: float, noise: float = 0.0, *, sign: bool = False) -> str:
@@ -18,13 +21,17 @@ def rounded(value: float, noise: float = 0.0, *, sign: bool = False) -> str:
     plus = "+" if sign else ""
     if not math.isfinite(noise) or noise <= 1e-12 * abs(value):
         return f"{value:{plus}.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:{plus}.4g}"
-    # The exponent is read after rounding, so that 0.996 counts as 1.0 and not as 1.00.
-    decimals = 1 - int(f"{noise:.1e}".partition("e")[2])
+    decimals = _decimals(noise)
     value = round(value, decimals) + 0.0
     if abs(decimals) > 8 and value:
         digits = max(0, math.floor(math.log10(abs(value))) + decimals)
         return f"{value:{plus}.{digits}e}"
     return f"{value:{plus},.{max(decimals, 0)}f}"
+
+
+def _decimals(noise: float) -> int:
+    # The exponent is read after rounding, so that 0.996 counts as 1.0 and not as 1.00.
+    return 1 - int(f"{noise:.1e}".partition("e")[2])
 
 
 def aligned(values: Iterable[float]) -> list[str]:
@@ -41,7 +48,7 @@ def shared_noise(noises: Iterable[float]) -> list[float]:
     if not known:
         return column
     middle = known[(len(known) - 1) // 2]
-    least, most = middle / _FINER, middle * _COARSER
+    least, most = _FEWEST_STEPS * 10.0 ** -_decimals(middle), middle * _COARSER
     if least <= known[0] and known[-1] <= most:
         return [middle] * len(column)
     return [middle if least <= noise <= most else noise for noise in column]
@@ -60,7 +67,8 @@ def interval_columns(
         for (low, high), noise in zip(ends, noises, strict=True)
     ]
     if all(span == "n/a" for span in spans):
-        return aligned(column), spans
+        form = number_format(column)
+        return [telling_text(value, form) for value in column], spans
     return [rounded(*pair, sign=sign) for pair in zip(column, noises, strict=True)], spans
 
 
@@ -70,6 +78,13 @@ def with_interval(value: float, lower: float, upper: float, level: float) -> str
         return f"{rounded(value)} (no interval)"
     value_text, low, high = (rounded(x, (upper - lower) / 2) for x in (value, lower, upper))
     return f"{value_text} ({100 * level:g}% interval {low} to {high})"
+
+
+def percentile_text(percentile: float, lower: float, upper: float) -> str:
+    """Such as "36 (3 to 91)"."""
+    if math.isnan(percentile):
+        return "n/a"
+    return f"{percentile:.0f}" + (f" ({lower:.0f} to {upper:.0f})" if lower < upper else "")
 
 
 def chance(share: float) -> str:

@@ -59,8 +59,8 @@ def _by_entity(findings: Findings) -> Iterator[Item]:
         }
     )
     yield (
-        "The measured features are the telling ones, and not a fair sample. Their mean is no "
-        "estimate of the score, and differs from it."
+        "Telling features are chosen, or drawn with a higher chance, so the measured ones are no "
+        "fair sample. The estimate allows for that, and their plain mean does not."
     )
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import pandas as pd
 
 from skillinfer import Population, Predictions, Profile
 from skillinfer._present.blocks import Block
-from skillinfer._present.rounding import interval_columns
+from skillinfer._present.rounding import interval_columns, percentile_text
 from skillinfer._present.words import shortened
 from skillinfer.cli.notes import note
 
@@ -75,7 +74,7 @@ def readable(cells: pd.DataFrame, level: float) -> pd.DataFrame:
     ]
     if "percentile" in cells:
         numbers += _PERCENTILES
-        shown["percentile"] = list(map(_percentile_text, *(cells[name] for name in _PERCENTILES)))
+        shown["percentile"] = list(map(percentile_text, *(cells[name] for name in _PERCENTILES)))
     table = cells.drop(columns=numbers, errors="ignore").reset_index(drop=True).join(shown)
     table = table.rename(columns={"support": "entities with it"})
     if "outside" in cells and cells["outside"].any():
@@ -86,9 +85,3 @@ def readable(cells: pd.DataFrame, level: float) -> pd.DataFrame:
     if "description" in cells:
         table["description"] = [shortened(text) for text in cells["description"]]
     return table
-
-
-def _percentile_text(percentile: float, lower: float, upper: float) -> str:
-    if math.isnan(percentile):
-        return "n/a"
-    return f"{percentile:.0f}" + (f" ({lower:.0f} to {upper:.0f})" if lower < upper else "")

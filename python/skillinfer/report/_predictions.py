@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from skillinfer._present.rounding import interval_columns, rounded, with_interval
+from skillinfer._present.rounding import interval_columns, percentile_text, rounded, with_interval
 from skillinfer._present.words import counted, entities, joined, listed
 from skillinfer._support.arrays import Ints
 from skillinfer.report._tables import MOST_ROWS
@@ -20,6 +20,9 @@ from skillinfer.visualization._rows import plot_estimates
 _MOST_PLOTS, _MOST_IN_WORDS, _UNLIKE_SIZES = 4, 3, 4
 _MOST_DRAWN = 25
 _NUMBERS = ["mean", "ci_lower", "ci_upper"]
+_PERCENTILES = ["percentile", "percentile_lower", "percentile_upper"]
+#: Features whose intervals differ so many times in width are taken to be in different units.
+_UNLIKE_WIDTHS = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,19 +91,23 @@ class PredictionsPage:
         if self.level is None or self.rows.empty:
             return
         widths = self.rows["ci_upper"] - self.rows["ci_lower"]
-        typical = widths.groupby(self.rows[self.kind], sort=False).median().dropna()
+        inferred = widths[widths > 0]  # a scale whose items were all answered has no width
+        typical = inferred.groupby(self.rows[self.kind], sort=False).median()
         if len(typical) and len(self.rows) > 1:
-            least, most = (rounded(x, x) for x in (typical.min(), typical.max()))
-            usual = rounded(widths.median(), widths.median())
-            text = (
-                f"A typical {100 * self.level:g}% interval is {usual} wide, in the table's units."
+            least, usual, most = (
+                rounded(x, x) for x in (typical.min(), inferred.median(), typical.max())
             )
-            if least != most:
-                text += (
-                    f" They are narrowest for {typical.idxmin()} ({least}) and "
-                    f"widest for {typical.idxmax()} ({most})."
-                )
-            yield text
+            interval = f"{100 * self.level:g}% interval"
+            ends = (
+                f"narrowest for {typical.idxmin()} ({least}) and "
+                f"widest for {typical.idxmax()} ({most})."
+            )
+            if typical.max() > _UNLIKE_WIDTHS * typical.min():
+                yield f"In the table's units, the {interval}s are {ends}"
+            else:
+                whose = "" if (widths != 0).all() else " of a value that is not known"
+                text = f"A typical {interval}{whose} is {usual} wide, in the table's units."
+                yield text if least == most else f"{text} They are {ends}"
         if lacking := int(widths.isna().sum()):
             yield f"The table says too little for an interval on {counted(lacking, 'estimate')}."
 
@@ -133,11 +140,14 @@ class PredictionsPage:
         )
 
     def _plots(self) -> Iterator[Item]:
-        """One for each entity if they are few, and else for each feature or target."""
+        """One for each entity if they are few, and else for each feature or target.
+
+        Those with the most values that are not simply known come first.
+        """
         rows, count = self.rows, len(np.unique(self.positions))
         by_entity = count <= min(_MOST_PLOTS, rows[self.kind].nunique())
         codes = pd.factorize(self.positions if by_entity else rows[self.kind])[0]
-        sizes = np.bincount(codes)
+        sizes = np.bincount(codes, weights=rows["ci_lower"] != rows["ci_upper"])
         most = _MOST_DRAWN if len(sizes) == 1 else _MOST_DRAWN // 2
         for code in np.argsort(-sizes, kind="stable")[:_MOST_PLOTS]:
             part = rows[codes == code]
@@ -164,7 +174,7 @@ class PredictionsPage:
             table[f"{100 * self.level:g}% interval"] = pd.Series(intervals)
         if "percentile" in head:
             table["items answered"] = self.rows["answered"]
-            table["percentile"] = head["percentile"].round()
+            table["percentile"] = pd.Series(map(percentile_text, *(head[n] for n in _PERCENTILES)))
         if len(self.outside) > 1 and self.rows["outside"].any():
             table["outside the table"] = self.rows["outside"]
         return table

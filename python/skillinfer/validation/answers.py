@@ -37,10 +37,10 @@ def choice_lines(found: Conclusion, metric: str, pairs: pd.DataFrame, n_splits: 
     lines = [f"No result: {leader} leads{on}, but cannot be told from {_named(tied, 'or')}."]
     if TRIVIAL in (leader, *tied):
         subject = "No method is" if leader == TRIVIAL else f"{leader} is not"
-        return [*lines, f"{subject} shown to beat guessing each feature's average."]
+        return [*lines, f"{subject} shown to beat guessing each feature's average{on}."]
     if beaten:
         use = f"Use {_named([leader, *tied], 'or')}"
-        lines.append(f"{use}; {leader} beats {_named(beaten)} by more than noise.")
+        lines.append(f"{use}; {leader} beats {_named(beaten)}{on} by more than noise.")
     return lines
 
 
@@ -53,7 +53,7 @@ def _named(names: Sequence[str], conjunction: str = "and") -> str:
 def error_texts(ours: float, guessed: float, *, normalize: bool) -> tuple[str, str]:
     """A method's error with its units, and that of guessing the average, to the same digit."""
     if normalize:
-        return f"{ours:.1%} of a feature's range", f"{guessed:.1%}"
+        return f"{ours:.1%} of a feature's range in the table", f"{guessed:.1%}"
     least = min(ours, guessed)
     noise = least / 2  # three digits for 1.04, and two for 6.4
     return f"{rounded(ours, noise)} in the table's units", rounded(guessed, noise)
@@ -88,8 +88,8 @@ def _own_lines(method: str, table: pd.DataFrame) -> Iterator[str]:
         if standing != _TOO_NARROW:
             both = pd.concat(parts)
             # Single values may hold where an entity's average, which was not tested, does not.
-            scope = " of single values" if (both["of"] == "cells").all() else ""
-            yield f"{claim} ({_span(both['coverage'])}{scope})."
+            kinds = ("single values" if of.startswith("cells") else of for of in both["of"])
+            yield f"{claim} ({_span(both['coverage'])} of {joined([*dict.fromkeys(kinds)])})."
         elif len(parts) == 1 and subject == "They":
             yield f"{claim}: they contained {_contents(parts[0])}."
         else:
@@ -122,8 +122,8 @@ def _span(shares: pd.Series[float]) -> str:
     return " to ".join(dict.fromkeys(f"{share:.0%}" for share in (shares.min(), shares.max())))
 
 
-def random_choice_line(gaps: pd.DataFrame, means: pd.Series[float], n_splits: int) -> str:
-    """Whether a plan beats a random one. `means` are the errors of "chosen" and "random"."""
+def random_choice_line(gaps: pd.DataFrame, means: pd.Series[float], n_splits: int, on: str) -> str:
+    """Whether a plan beats a random one. `means` are the errors of "chosen" and "random" `on`."""
     if gaps.empty:
         return "No result: no held-out entity has the features that are needed to score the choice."
     verdict = gaps["verdict"].iloc[0]
@@ -135,4 +135,4 @@ def random_choice_line(gaps: pd.DataFrame, means: pd.Series[float], n_splits: in
         return f"{claim} by more than noise."
     change = means["chosen"] / means["random"] - 1
     size = f"{percent(abs(change))} {'more' if change > 0 else 'less'} error"
-    return f"{claim} by more than noise, with {size}."
+    return f"{claim} by more than noise, with {size} on {on}."

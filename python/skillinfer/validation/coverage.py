@@ -71,7 +71,9 @@ def of_cells(results: pd.DataFrame) -> list[Coverage]:
         method, fraction = rows[["method", "frac_observed"]].iloc[0]
         shares = rows["calibration_coverage"].groupby(pd.factorize(rows["entity"])[0]).mean()
         cells = f"cells at {100 * fraction:g}% observed" if several else "cells"
-        found.append(Coverage.of_entities(method, cells, shares))
+        # As `summarize` has it, so that a sentence and the table below it give the same figure.
+        over_splits = float(rows.groupby("split")["calibration_coverage"].mean().mean())
+        found.append(Coverage.of_entities(method, cells, shares)._replace(coverage=over_splits))
     return found
 
 
@@ -82,12 +84,13 @@ def warn_of_shortfalls(found: Iterable[Coverage], whom: str) -> None:
 
 def at_the_extremes(
     data: Dataset, options: SplitOptions, measure: Callable[[SplitOptions], list[Coverage]]
-) -> tuple[pd.DataFrame, Block]:
-    """Test the fifth of highest level on the rest, and the lowest: the figures, and in words.
+) -> tuple[pd.DataFrame, Block, list[str]]:
+    """Test the fifth of highest level on the rest, and the lowest.
 
+    It returns the figures, the same in words, and a sentence for a fifth that could not be tested.
     `measure` runs the evaluation with the options that it is given in place of the user's.
     """
-    levels, rows, lines = entity_levels(data), [], []
+    levels, rows, lines, untested = entity_levels(data), [], [], []
     for end, sign in _ENDS.items():
         design = {"order_by": sign * levels, "n_splits": 1, "folds": None, "test": None}
         beyond = overridden(options, checkpoint=None, **design)
@@ -96,7 +99,8 @@ def at_the_extremes(
             with recording(instead_of_raising=True):
                 found = [each for each in measure(beyond) if not np.isnan(each.coverage)]
         except ValueError as error:
-            lines.append(f"- The {end} fifth could not be tested: {error}.")
+            untested.append(f"The {end} fifth could not be tested: {error}.")
+            lines.append(f"- {untested[-1]}")
             continue
         warn_of_shortfalls(found, f"the {end} entities")
         rows += [(end, *each[:4], each.falls_short) for each in found]
@@ -110,4 +114,4 @@ def at_the_extremes(
         "highest or lowest mean z-score, and fitted on the rest:"
     )
     columns = ["fifth", "method", "of", "coverage", "n_entities", "falls_short"]
-    return pd.DataFrame(rows, columns=columns), [heading, *lines] if lines else []
+    return pd.DataFrame(rows, columns=columns), [heading, *lines] if lines else [], untested

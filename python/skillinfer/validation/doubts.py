@@ -127,7 +127,8 @@ def warn_if_off_the_scale(results: pd.DataFrame) -> None:
     if results.attrs["normalize"] and results.groupby("split")["rmse"].mean().max() > 1:
         warn(
             "Errors exceed the 0–1 scale: a few held-out values lie far outside their feature's "
-            "training range. Look for mixed units with inspect, and leave such columns out with ",
+            "training range. With inspect, look for columns with mixed units or very few values, "
+            "and leave them out with ",
             Option("exclude"),
             ".",
         )

@@ -213,7 +213,7 @@ class Evaluation(Answering):
             leader=self.leader,
             tied=list(dict.fromkeys(name for each in self.conclusions for name in each.tied))
             or ([] if len(self.comparisons) else [TRIVIAL]),
-            errors_shown="slices" in vars(self),
+            shown=("slices", "worst") if "slices" in vars(self) else (),
         )
 
     def overview(self, *, details: bool = False) -> list[Block]:
@@ -311,7 +311,7 @@ class Evaluation(Answering):
         ours, guessed = answers.error_texts(
             errors[method], errors[TRIVIAL], normalize=attrs["normalize"]
         )
-        given = f"{procedure.share_text(found.frac_observed)} of the features"
+        given = f"{procedure.share_text(found.frac_observed)} of an entity's values"
         if attrs["observe"]:
             given = counted(len(attrs["observe"]), "feature")
         # On another metric, the choice has said nothing of this gap.

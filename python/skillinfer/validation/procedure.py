@@ -48,12 +48,13 @@ def spreads(summary: pd.DataFrame, rival: str, metrics: list[str]) -> pd.DataFra
     columns = {}
     for metric in metrics:
         if len(its := rows[rows["metric"] == metric].set_index(rival)):
-            columns[metric] = pd.Series(_spread_texts(its["mean"], its["std"]), its.index)
+            columns[metric] = pd.Series(_spread_texts(its), its.index)
     return pd.DataFrame(columns, pd.Index(rows[rival].unique(), name=rival)).fillna("n/a")
 
 
-def _spread_texts(means: pd.Series[float], stds: pd.Series[float]) -> list[str]:
-    if stds.isna().all():
+def _spread_texts(rows: pd.DataFrame) -> list[str]:
+    means, stds = rows["mean"], rows["std"]
+    if (rows["n_splits"] < 2).all() or stds.isna().all():
         return aligned(means)
     stds = stds.mask(stds <= 1e-12 * means.abs(), 0.0)
     noise = float(stds[stds > 0].quantile(0.5, interpolation="lower"))
@@ -74,7 +75,12 @@ def with_shares_observed(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def checklist_of(
-    attrs: Mapping[Any, Any], *, baseline: str, leader: str, tied: Sequence[str], errors_shown: bool
+    attrs: Mapping[Any, Any],
+    *,
+    baseline: str,
+    leader: str,
+    tied: Sequence[str],
+    shown: Sequence[str],
 ) -> Checklist:
     units: Finding = (True, "Errors are in the table's units.")
     if attrs["normalize"]:
@@ -94,7 +100,7 @@ def checklist_of(
         n_rows=attrs["n_train"][0] + attrs["n_test"][0],
         leader=leader,
         tied=tied,
-        shown=("slices", "worst") if errors_shown else (),
-        how_to_show="The report of an evaluation that observes the chosen features has them.",
+        shown=shown,
+        how_to_show="To see them, give the features to evaluate --observe, with --report.",
         has_noise=attrs["n_splits"] > 1,
     )

@@ -29,6 +29,7 @@ class Scrutiny:
     verdict_without: str | None
     extremes: pd.DataFrame
     extremes_text: Block
+    untested: list[str]
     #: On the entities that the splits held out.
     coverages: list[Coverage]
 
@@ -51,7 +52,7 @@ class Scrutiny:
         n_near_twins = doubts.count_near_twins(data, splits)
         ruling = doubts.ruling_cells(data, splits, scores, score_again)
         usual = list(coverages)
-        extremes: tuple[pd.DataFrame, Block] = pd.DataFrame(), []
+        extremes: tuple[pd.DataFrame, Block, list[str]] = pd.DataFrame(), [], []
         with restating():
             coverage.warn_of_shortfalls(usual, "the held-out entities")
             if measure_coverage is not None:
@@ -59,7 +60,7 @@ class Scrutiny:
         return cls(n_near_twins, *ruling, *extremes, usual)
 
     def interval_lines(self, method: str) -> list[str]:
-        return interval_lines(method, self.coverages, self.extremes)
+        return [*interval_lines(method, self.coverages, self.extremes), *self.untested]
 
     def without_ruling_cells(self) -> Iterator[str]:
         if self.verdict_without:

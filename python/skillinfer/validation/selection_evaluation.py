@@ -27,6 +27,7 @@ from skillinfer.population import Population
 from skillinfer.selection import Plan, SelectionProblem
 from skillinfer.targets import TargetsLike
 from skillinfer.validation import answers, doubts, procedure
+from skillinfer.validation.conclusions import beats
 from skillinfer.validation.coverage import Coverage
 from skillinfer.validation.options import CurveOptions, SplitOptions, for_several_runs, overridden
 from skillinfer.validation.scrutiny import Scrutiny, restating
@@ -263,7 +264,7 @@ class SelectionEvaluation(Answering):
             baseline="A random choice, like the training mean,",
             leader="The chosen set",
             tied=[] if is_better else ["random"],
-            errors_shown=bool(self._groups),
+            shown=("slices",) if self._groups else (),
         )
 
     def overview(self, *, details: bool = False) -> list[Block]:
@@ -326,15 +327,25 @@ class SelectionEvaluation(Answering):
     def _answer(self) -> list[str]:
         attrs = self.curve.attrs
         means = self._last.groupby("strategy")[self.metric].mean()
+        scope = (
+            "the targets"
+            if self._targets is not None
+            else "all features, the measured ones included"
+        )
         return [
             *plan_lines(self.plan.table, len(self._costs), self._costs[~np.isnan(self._costs)]),
+            *self._unpriced_lines(),
             *self._error_lines(),
-            answers.random_choice_line(self.comparisons, means, attrs["n_splits"]),
+            answers.random_choice_line(self.comparisons, means, attrs["n_splits"], scope),
             *self._scrutiny.without_ruling_cells(),
             *([] if self.rival is None else self.rival.answer()),
             *self._scrutiny.interval_lines(attrs["method"]),
             *(line for group in self._groups.values() for line in group.verdict_lines),
         ]
+
+    def _unpriced_lines(self) -> Iterator[str]:
+        if count := len(self.plan.unpriced):
+            yield f"{counted(count, 'feature')} without a cost could not be chosen."
 
     def _error_lines(self) -> list[str]:
         chosen = self._last[self._last["strategy"] == "chosen"]
@@ -347,9 +358,15 @@ class SelectionEvaluation(Answering):
             return []
         ours, guessed = answers.error_texts(*errors, normalize=self.curve.attrs["normalize"])
         kind = "" if self._targets is None else " (root mean square)"
+        # Both are scored on the same cells, so they are compared as they are, as two strategies.
+        rivals = chosen.melt(["split", "step"], columns, "rival", "error")
+        rivals = rivals.rename(columns={"rival": "strategy", "error": "mae"})
+        rivals.attrs = self.curve.attrs
+        is_ahead = beats(columns[0], columns[1], compare(rivals, "mae"))
+        doubt = "" if is_ahead else "; inferring is not shown to beat that"
         return [
             f"On held-out entities, {what} typically off by {ours}{kind}.",
-            f"Guessing {guess} is off by {guessed}.",
+            f"Guessing {guess} is off by {guessed}{doubt}.",
         ]
 
     def _evidence(self) -> dict[str, float]:
@@ -368,9 +385,10 @@ class SelectionEvaluation(Answering):
         yield table.rename(columns=headings).rename_axis(index="choice", columns=None)
         scale = ", on a 0–1 scale" if self.curve.attrs["normalize"] else ""
         yield (
-            f"Errors are root mean squares (rmse){scale}, as the mean ± the standard deviation "
-            f"over the splits. The error on {scope} includes the measured features: only there "
-            "are both choices scored on the same cells, so it decides the verdict."
+            f"Errors here are root mean squares (rmse){scale}, which exceed the average miss. Each "
+            f"is the mean ± the standard deviation over the splits. The error on {scope} includes "
+            "the measured features: only there are both choices scored on the same cells, so it "
+            "decides the verdict."
         )
         if len(self.comparisons):
             yield shown_gaps(self.comparisons)

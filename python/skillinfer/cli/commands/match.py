@@ -149,7 +149,10 @@ def _readable(table: pd.DataFrame, level: float) -> pd.DataFrame:
     ends = table["ci_lower"], table["ci_upper"]
     shown = table.filter(["entity", "rank", "match", "feature"])
     if "required" in table:
-        shown = shown.assign(required=interval_columns(table["required"], *ends)[0])
+        typed = table["required"].map("{:g}".format)
+        was_typed = typed.astype(float).equals(table["required"])
+        as_others = interval_columns(table["required"], *ends)[0]
+        shown = shown.assign(required=typed if was_typed else as_others)
     values, intervals = interval_columns(table[estimate], *ends)
     title = "predicted" if estimate == "mean" else estimate
     shown = shown.assign(**{title: values, f"{100 * level:g}% interval": intervals})
