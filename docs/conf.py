@@ -16,8 +16,11 @@ default_role = "code"
 autodoc_default_options = {"members": True, "member-order": "bysource"}
 autodoc_typehints = "none"
 autodoc_preserve_defaults = True
+napoleon_use_rtype = False  # or the words before a colon in "Returns" are shown as a type
 
 html_theme = "furo"
+html_static_path = ["site.css"]
+html_css_files = ["site.css"]
 html_show_copyright = False
 
 # Users get these from a method and never call them, so the site leaves out their constructors.

@@ -238,7 +238,7 @@ class HasFits:
 def fits_of(pop: object) -> Fits:
     """The package's one way into a population, which keeps `Fits` out of the public names."""
     if not isinstance(pop, HasFits):
-        raise ValueError(
-            f"pop must be a Population, not {type(pop).__name__}: see Population.from_dataframe"
-        )
+        kind = type(pop)
+        name = f"one of {kind.__module__}" if kind.__name__ == "Population" else kind.__name__
+        raise ValueError(f"pop must be a Population, not {name}: see Population.from_dataframe")
     return pop._fits  # noqa: SLF001

@@ -83,3 +83,15 @@ def test_faults_are_named(frame):
         audit(frame.assign(good=frame["good"].drop(4)), truth="y", predictions="good")
     with pytest.raises(ValueError, match="row 0 has 'many'"):
         audit(frame.assign(y=["many", *frame["y"][1:]]), truth="y", predictions="good")
+
+
+def test_probabilities_scored_by_mae_get_a_warning_and_rmse_ranks_them_rightly():
+    rng = np.random.default_rng(0)
+    chance = rng.uniform(size=500)
+    frame = pd.DataFrame({"y": rng.binomial(1, chance), "right": chance})
+    frame["too sure"] = np.where(chance > 0.5, 0.99, 0.01)
+    with pytest.warns(DataWarning, match="look like probabilities"):
+        by_mae = audit(frame, truth="y", predictions=["right", "too sure"])
+    assert "with the metric rmse" in str(by_mae)
+    by_rmse = audit(frame, truth="y", predictions=["right", "too sure"], metric="rmse")
+    assert (by_mae.winner, by_rmse.winner) == ("too sure", "right")

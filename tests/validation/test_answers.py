@@ -1,5 +1,6 @@
 """The sentences that an evaluation opens with claim no more than was found."""
 
+import warnings
 from itertools import combinations
 
 import numpy as np
@@ -92,9 +93,21 @@ def test_one_split_shows_no_spread():
 @pytest.mark.filterwarnings("ignore:skipped:skillinfer.DataWarning")
 def test_a_fifth_that_could_not_be_tested_is_named_and_coverage_has_one_figure():
     table = generated(3)
-    table.loc[table["a"].nlargest(40).index, "b":] = np.nan
-    table.loc[table["b"].isna(), "a"] += 5
+    table.loc[table.sum(axis=1).nlargest(40).index, "b":] = np.nan
+    table.loc[table["b"].isna(), "a"] += 100
     found = evaluate(Population.from_dataframe(table), methods=["kalman"], n_splits=3)
     answer, scores = found.overview()[:2]
     assert any(line.startswith("The strongest fifth could not be tested") for line in answer)
     assert f"contained {scores.loc['kalman', 'inside 90% interval']} of" in " ".join(answer)
+
+
+def test_a_restated_warning_points_at_the_caller():
+    with warnings.catch_warnings(record=True) as heard:
+        warnings.simplefilter("always")
+        evaluate_selection(Population.from_dataframe(generated(1)), 1, method="kalman", n_splits=2)
+    assert {each.filename for each in heard if "too narrow" in str(each.message)} == {__file__}
+
+
+def test_a_feature_that_is_named_as_an_attribute_gets_the_remedy():
+    with pytest.raises(KeyError, match="is a feature, unless read with text="):
+        evaluate(Population.from_dataframe(generated(1)), groups="a")

@@ -219,7 +219,7 @@ def predict(
     """Estimate a profile's features, or weighted means of them, or scale scores.
 
     Each row has the mean, its std and the interval ci_lower to ci_upper, in the table's units, and
-    a feature's row says whether it was observed. Report the interval with the mean.
+    a feature's row says whether it was observed. Report the interval and its level with the mean.
     """
     found = held.profile(profile)
     goals = _goals(found.table, features, targets, scales)

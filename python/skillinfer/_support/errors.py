@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 
 from skillinfer._present.messages import Message, Option
 from skillinfer._present.watching import current_watcher
 
-_PACKAGE = f"{Path(__file__).parents[1]}{os.sep}"
+# A context manager of ours that warns as it ends is called from contextlib.
+_OURS = (f"{Path(__file__).parents[1]}{os.sep}", contextlib.__file__)
 # Each list that is being filled, and whether it takes the place of the warning.
 _records: ContextVar[tuple[tuple[list[str], bool], ...]] = ContextVar("records", default=())
 
@@ -53,12 +54,12 @@ def warn(*parts: str | Option) -> None:
         watcher.note(Message(*parts))
         return
     frame, level = inspect.currentframe(), 1
-    while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
+    while frame is not None and frame.f_code.co_filename.startswith(_OURS):
         frame, level = frame.f_back, level + 1
     warnings.warn(DataWarning(*parts), stacklevel=level)
 
 
-@contextmanager
+@contextlib.contextmanager
 def recording(*, instead_of_raising: bool = False) -> Iterator[list[str]]:
     """A list that gets what `warn` raises in this thread, whatever the user's filters."""
     record: list[str] = []

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from skillinfer._present.messages import Message, Option
 from skillinfer._present.words import entities, listed, unknown_label
 from skillinfer._support.arrays import Ints
 from skillinfer._support.checks import fault
@@ -56,5 +57,8 @@ def per_entity(data: Dataset, given: Groups, name: str) -> pd.Series[Any]:
     if not isinstance(given, Hashable):
         raise fault(name, "must be an attribute's name, or a Series indexed by entity")
     if given not in data.attributes.columns:
+        if given in data.features.names:
+            remedy = f"unknown attribute {given!r}: that column is a feature, unless read with "
+            raise KeyError(Message(remedy, Option("text")))
         raise unknown_label("attribute", given, data.attributes.columns)
     return data.attributes[given]

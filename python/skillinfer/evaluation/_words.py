@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import pandas as pd
 
 from skillinfer._present.rounding import interval_columns
@@ -22,6 +24,14 @@ _METRICS = {
 
 def metric_words(name: str) -> str:
     return _METRICS.get(name, name)
+
+
+def bias_note(slices: Iterable[pd.DataFrame]) -> str:
+    """Rows in a high band of the truth are there partly by luck, which no model foresees."""
+    note = "Bias is the mean of prediction − truth: above 0, the model aims too high."
+    if any(table.index.name == "truth" for table in slices):
+        note += " Even the best model aims too high for a low truth, and too low for a high one."
+    return note
 
 
 def shown_slices(table: pd.DataFrame) -> pd.DataFrame:

@@ -19,11 +19,12 @@ from skillinfer._support.checks import fault
 from skillinfer._support.errors import warn
 from skillinfer.evaluation._columns import column, complete, group_codes, values_for
 from skillinfer.evaluation._resolving import resolve_scoring
-from skillinfer.evaluation._words import shown_slices
+from skillinfer.evaluation._words import bias_note, shown_slices
 from skillinfer.evaluation.bootstrap import check_seed_counts, outputs_of
 from skillinfer.evaluation.checklist import checklist_of
 from skillinfer.evaluation.results import Results
 from skillinfer.evaluation.runs import BASELINE, Data, Runs
+from skillinfer.evaluation.scoring import METRICS
 from skillinfer.evaluation.slices import is_cell_frame
 from skillinfer.evaluation.totals import without_totals
 
@@ -32,6 +33,10 @@ __all__ = ["Audit", "audit"]
 
 _MOST_PRINTED_COLUMNS = 8
 _CANNOT_SHOW = "Predictions alone cannot show whether these rows guided a choice."
+_OF_PROBABILITIES = (
+    "The truth is 0 or 1 and the predictions look like probabilities, on which mae favours a model "
+    "that is too sure. Score them with the metric rmse."
+)
 
 
 class Audit(Results):
@@ -63,6 +68,8 @@ class Audit(Results):
             blocks += [f"Errors of {self.winner} by {table.index.name}:", shown_slices(table)]
         if self.task == "classification":
             blocks += self.confusion().blocks()
+        else:
+            blocks.append(bias_note(self._slices))
         if len(worst := self.worst()):
             blocks += [
                 f"Worst predictions of {self.winner}:",
@@ -192,6 +199,7 @@ def audit(
         _check_folds(folds, None if groups is None else column(frame, groups))
         test_fraction = 1 / len(set(folds)) if test_fraction is None else test_fraction
     outputs[BASELINE] = [outputs_of(_baseline(data, folds), true, BASELINE, classes=classes)]
+    has_two_folds = folds is not None and len(set(folds)) == 2
     runs = Runs(
         data=data,
         rows=np.arange(len(frame)),
@@ -200,7 +208,7 @@ def audit(
         fold=folds,
         test_fraction=np.nan if test_fraction is None else test_fraction,
         resampling_seed=seed,
-        notes=[TWO_FOLDS] if folds is not None and len(set(folds)) == 2 else [],
+        notes=[TWO_FOLDS] * has_two_folds + [_OF_PROBABILITIES] * _rewards_extremes(data, every),
     )
     for note in runs.notes:
         warn(note)
@@ -208,6 +216,13 @@ def audit(
     keys = [key for key in keys if getattr(key, "name", None) != truth]
     caveat = "With no folds, the baseline is taken from the rows it is scored on, in its favour."
     return Audit(runs, ["truth", *keys], caveat=caveat if folds is None else "")
+
+
+def _rewards_extremes(data: Data, predictions: Sequence[pd.Series[Any]]) -> bool:
+    """The expected |y − q| of a 0 or 1 is linear in q, so least at an end, and not at P(y = 1)."""
+    if data.metric is not METRICS["mae"] or not np.isin(data.truth, (0, 1)).all():
+        return False
+    return any(pd.to_numeric(each).between(0, 1, "neither").any() for each in predictions)
 
 
 def _models(

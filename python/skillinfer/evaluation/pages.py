@@ -9,7 +9,7 @@ import pandas as pd
 
 from skillinfer import visualization as plots
 from skillinfer._present.gaps import HOW_TO_READ, shown_gaps
-from skillinfer.evaluation._words import metric_words, shown_slices
+from skillinfer.evaluation._words import bias_note, metric_words, shown_slices
 from skillinfer.evaluation.results import Results, SearchResults
 from skillinfer.report import Item, draw
 
@@ -29,11 +29,11 @@ def sections_of(results: Results, *, model: str, by: Sequence[Any]) -> dict[str,
     if isinstance(results, SearchResults) and (effects := results.blocks()[1 + len(scores) :]):
         sections["Effect of each parameter"] = [*effects]
     errors: list[Item] = []
-    for key in by:
-        table = results.slices(key, model=model)
+    slices = [results.slices(key, model=model) for key in by]
+    for table in slices:
         errors += [draw(plots.plot_slices, table), shown_slices(table)]
     if results.task == "regression":
-        errors.append("Bias is the mean of prediction − truth: above 0, the model aims too high.")
+        errors.append(bias_note(slices))
     sections[f"Errors of {model}, by slice"] = errors
     if results.task == "classification":
         matrix = results.confusion(model=model)

@@ -89,7 +89,7 @@ def _own_lines(method: str, table: pd.DataFrame) -> Iterator[str]:
             both = pd.concat(parts)
             # Single values may hold where an entity's average, which was not tested, does not.
             kinds = ("single values" if of.startswith("cells") else of for of in both["of"])
-            yield f"{claim} ({_span(both['coverage'])} of {joined([*dict.fromkeys(kinds)])})."
+            yield f"{claim} ({joined([*dict.fromkeys(kinds)])}: {_span(both['coverage'])})."
         elif len(parts) == 1 and subject == "They":
             yield f"{claim}: they contained {_contents(parts[0])}."
         else:
@@ -115,7 +115,7 @@ def _contents(rows: pd.DataFrame) -> str:
 
 
 def _fifths(ends: Iterable[str]) -> str:
-    return f"the {' and the '.join(dict.fromkeys(ends))} fifth of entities"
+    return f"the {' and '.join(dict.fromkeys(ends))} fifth of entities"
 
 
 def _span(shares: pd.Series[float]) -> str:

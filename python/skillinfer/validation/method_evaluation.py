@@ -84,7 +84,7 @@ def evaluate(
         >>> found = evaluate(datasets.onet(), methods=["kalman"], n_splits=3, extremes=False)
         >>> print(*found.overview()[0][:3], sep="\\n")
         Use kalman: it beats prior by more than noise.
-        Given 30% of the features, kalman is typically off by 0.071 in the table's units.
+        Given 30% of an entity's values, kalman is typically off by 0.071 in the table's units.
         Guessing each feature's average (prior) is off by 0.149.
     """
     metric = check_metric(metric, HIGHER_IS_BETTER)

@@ -57,7 +57,8 @@ class Scrutiny:
             coverage.warn_of_shortfalls(usual, "the held-out entities")
             if measure_coverage is not None:
                 extremes = coverage.at_the_extremes(data, options, measure_coverage)
-        return cls(n_near_twins, *ruling, *extremes, usual)
+        table, text, untested = extremes
+        return cls(n_near_twins, *ruling, table, text, untested, usual)
 
     def interval_lines(self, method: str) -> list[str]:
         return [*interval_lines(method, self.coverages, self.extremes), *self.untested]

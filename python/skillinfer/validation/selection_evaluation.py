@@ -327,11 +327,7 @@ class SelectionEvaluation(Answering):
     def _answer(self) -> list[str]:
         attrs = self.curve.attrs
         means = self._last.groupby("strategy")[self.metric].mean()
-        scope = (
-            "the targets"
-            if self._targets is not None
-            else "all features, the measured ones included"
-        )
+        scope = _SCOPES[self.metric]
         return [
             *plan_lines(self.plan.table, len(self._costs), self._costs[~np.isnan(self._costs)]),
             *self._unpriced_lines(),

@@ -53,7 +53,9 @@ def run(options: Predict) -> Result:
         blocks.append(f"Wrote each level's probability to {options.probabilities}.")
     if options.output is not None:
         write_table(cells, options.output, index=False)
-        blocks.append(f"Wrote {counted(len(cells), 'prediction')} to {options.output}.")
+        wrote = f"Wrote {counted(len(cells), 'prediction')} to {options.output}."
+        level = f" The intervals are at {100 * options.level:g}%." * predictions.has_intervals
+        blocks.append(wrote + level)
     elif not options.json:
         shown = listing(cells, options.level, "--output")
         blocks += shown if len(cells) else ["Every feature was given."]
