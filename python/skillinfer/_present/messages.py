@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple, Self
 
+#: The reading options that say nothing of a file unless it has one score in each row.
+OF_LONG_TABLES = ("long", "where", "duplicates")
+
 
 class Option(NamedTuple):
     """A keyword argument: `sep=`, `header_row=0`, or with the value None just `k`."""

@@ -12,7 +12,7 @@ from typing import Any, cast
 import pandas as pd
 
 from skillinfer import Population, datasets, io
-from skillinfer._present.messages import Message
+from skillinfer._present.messages import OF_LONG_TABLES, Message
 from skillinfer._present.words import listed, table_size
 from skillinfer.cli.messages import flag_of
 from skillinfer.cli.notes import note
@@ -26,7 +26,6 @@ __all__: list[str] = []
 
 Pair = tuple[float, float]
 _NARROWING = ("columns", "exclude")
-_OF_LONG = ("long", "where", "duplicates")
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,7 +126,7 @@ def _layout(options: Reading) -> dict[str, Any]:
     if typed.get("new") and "long" in layout:
         present = io.read_column_names(options.table, **grid_options(options))
         if not set(layout["long"]) <= set(present):  # so it describes the new entities' file
-            layout = {name: value for name, value in layout.items() if name not in _OF_LONG}
+            layout = {name: value for name, value in layout.items() if name not in OF_LONG_TABLES}
     if not isinstance(options, Using):
         return layout
     methods = [typed["method"]] if "method" in typed else method_texts(typed["methods"])

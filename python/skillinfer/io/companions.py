@@ -8,6 +8,7 @@ from typing import Any, Protocol, Unpack
 
 import pandas as pd
 
+from skillinfer._present.messages import OF_LONG_TABLES
 from skillinfer._present.words import entities, listed, unknown_label
 from skillinfer._support.errors import warn
 from skillinfer.io import names
@@ -22,7 +23,6 @@ __all__ = ["read_attributes", "read_column_names", "read_new_entities", "read_ne
 
 
 _OF_TEXT = ("sep", "decimal", "encoding")
-_OF_LONG = ("long", "where", "duplicates")
 _OF_SHEET = ("sheet", "header_row", "skip_rows")
 
 
@@ -129,7 +129,7 @@ def read_new_table(
     present = list(grid.columns)
     features, known = {str(name): name for name in pop.feature_names}, pop.attributes
     if given.get("long") and (own_layout or set(given["long"]) <= set(present)):
-        reading |= {name: given[name] for name in _OF_LONG if name in given}
+        reading |= {name: given[name] for name in OF_LONG_TABLES if name in given}
     elif set(present) <= {known.index.name, *map(str, known.columns)} - set(features):
         return _unmeasured(grid, known.index.name, wanted)
     elif not grid.from_tool:
