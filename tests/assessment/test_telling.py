@@ -97,6 +97,8 @@ def test_an_entity_whose_runs_all_fail_has_no_estimate(few, pair, goal):
         results, text = run.results(), repr(run)
     assert results["estimate"].isna().tolist() == [False, True]
     assert "No estimate, for want of any result: 'new1'" in text
+    assert "100% of the runs failed for 'new1'" in text
+    assert "gap of n/a" not in text
 
 
 @pytest.mark.parametrize(

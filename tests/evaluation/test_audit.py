@@ -90,7 +90,7 @@ def test_probabilities_scored_by_mae_get_a_warning_and_rmse_ranks_them_rightly()
     chance = rng.uniform(size=500)
     frame = pd.DataFrame({"y": rng.binomial(1, chance), "right": chance})
     frame["too sure"] = np.where(chance > 0.5, 0.99, 0.01)
-    with pytest.warns(DataWarning, match="look like probabilities"):
+    with pytest.warns(DataWarning, match="some predictions lie between"):
         by_mae = audit(frame, truth="y", predictions=["right", "too sure"])
     assert "with the metric rmse" in str(by_mae)
     by_rmse = audit(frame, truth="y", predictions=["right", "too sure"], metric="rmse")

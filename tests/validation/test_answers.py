@@ -111,3 +111,15 @@ def test_a_restated_warning_points_at_the_caller():
 def test_a_feature_that_is_named_as_an_attribute_gets_the_remedy():
     with pytest.raises(KeyError, match="is a feature, unless read with text="):
         evaluate(Population.from_dataframe(generated(1)), groups="a")
+
+
+def test_small_folds_do_not_outvote_a_large_one_on_coverage():
+    table = generated(3)
+    table.iloc[:96] += np.random.default_rng(1).normal(size=(96, 6)) * np.arange(1, 7) * 3
+    families = pd.Series([0] * 96 + [1, 2, 3, 4] * 6)
+    pop = Population.from_dataframe(table)
+    found = evaluate(pop, methods=["kalman"], groups=families, folds=5, extremes=False)
+    share = found.results.query("method == 'kalman'")["calibration_coverage"].mean()
+    answer, scores = found.overview()[:2]
+    assert f"are too narrow: they contained {share:.0%} of" in " ".join(answer)
+    assert scores.loc["kalman", "inside 90% interval"] == f"{share:.0%}"

@@ -74,6 +74,10 @@ def test_a_gap_is_to_the_checkpoint_before_and_is_shown_beside_a_copy(items, tab
     error = means.diff()[copies["entity"]].abs().mean()
     assert found.summary.loc["copy of baseline", "mae"] == pytest.approx(error)
     assert "the copy of baseline" in found.verdict
+    first, second = found.blocks()[0][:2]
+    assert "of pairs got a verdict" in first
+    usual = float(second.partition(";")[0].split()[-1])
+    assert usual == pytest.approx(means.diff()[copies["entity"]].abs().median(), rel=0.05)
 
 
 def test_entities_without_a_true_score_are_not_tested(table):

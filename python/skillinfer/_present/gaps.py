@@ -54,7 +54,8 @@ def gap_columns(gaps: pd.DataFrame) -> pd.DataFrame:
 
 def shown_gaps(gaps: pd.DataFrame) -> pd.DataFrame:
     """`validation.compare` or `Results.verdicts` for people. The verdict is on the first name."""
-    shown = gap_columns(gaps).rename(columns={"verdict": "verdict on the first"})
+    shown = gap_columns(gaps)
+    shown.insert(0, "verdict on the first", shown.pop("verdict"))  # a phone shows the left part
     shown.insert(0, "first", gaps["a"].to_numpy())
     shown.insert(1, "second", gaps["b"].to_numpy())
     if "frac_observed" in gaps and gaps["frac_observed"].nunique() > 1:

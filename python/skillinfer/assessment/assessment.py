@@ -19,7 +19,7 @@ from skillinfer._support.progress import progress_bar
 from skillinfer._support.threads import count_threads
 from skillinfer._table.groups import Groups, group_codes
 from skillinfer._table.labels import PerFeature
-from skillinfer.assessment.findings import Findings
+from skillinfer.assessment.findings import TOLERATED_FAILURES, Findings
 from skillinfer.assessment.problem import Problem
 from skillinfer.assessment.runs import Runs
 from skillinfer.population import Population
@@ -29,7 +29,6 @@ __all__ = ["Assessment"]
 
 #: In the core's order.
 _VERDICTS = np.array(["no result", "better", "worse", "within margin"], dtype=object)
-_TOLERATED_FAILURES = 0.05
 
 
 class Assessment(Displayed):
@@ -225,10 +224,10 @@ class Assessment(Displayed):
     def _warn_of_failures(self) -> None:
         runs, entities = self._runs, self._problem.entities
         failed = np.bincount(runs.entity[runs.has_failed], minlength=len(entities))
-        is_many = failed > _TOLERATED_FAILURES * np.bincount(runs.entity, minlength=len(entities))
+        is_many = failed > TOLERATED_FAILURES * np.bincount(runs.entity, minlength=len(entities))
         if is_many.any():
             warn(
-                f"Over {_TOLERATED_FAILURES:.0%} of the runs failed for "
+                f"Over {TOLERATED_FAILURES:.0%} of the runs failed for "
                 f"{listed(entities.where(is_many), 3)}. They are taken as missing at random: if "
                 "runs fail where an entity is weak, its estimate is too high."
             )

@@ -20,6 +20,7 @@ __all__: list[str] = []
 
 #: A rival with a smaller chance of being the best is not named.
 _CHANCE_WORTH_NAMING = 0.05
+TOLERATED_FAILURES = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,11 +44,11 @@ class Findings:
         if failed := int((runs["status"] == "failed").sum()):
             asked += f" ({failed:,} failed)"
         text = f"Asked for {asked}, of a budget of {problem.budget:,.10g}."
-        if not full > spent:
+        if not (self.is_finished and full > spent):
             return text
-        saved = "was saved" if self.is_finished else "is saved so far"
+        saved = percent(1 - spent / full)
         whole = f"cost {full:,.6g}" if problem.has_costs else f"take {full:,.0f} runs"
-        return f"{text} Measuring everything would {whole}, so {percent(1 - spent / full)} {saved}."
+        return f"{text} Measuring everything would {whole}, so {saved} was saved."
 
     @property
     def answer(self) -> list[str]:
@@ -62,7 +63,7 @@ class Findings:
         if "gap" in results:
             gaps = results[["gap", "gap_lower", "gap_upper"]]
             table["gap"], table["its interval"] = _texts(gaps, sign=True)
-            table["verdict"] = verdict_texts(results)
+            table.insert(0, "verdict", verdict_texts(results))
         elif len(results) > 1:
             table["chance of best"] = results["p_best"].map(chance).replace("n/a", "")
         table["measured"], table["unlike the table"] = results["n_measured"], results["outside"]
@@ -70,6 +71,12 @@ class Findings:
 
     def caveats(self) -> Iterator[str]:
         results, runs = self.results, self.runs
+        failures = runs["status"].eq("failed").groupby(runs["entity"], sort=False).mean()
+        if len(many := failures[failures > TOLERATED_FAILURES]):
+            yield (
+                f"Up to {percent(many.max())} of the runs failed for {listed(many.index, 3)}. If "
+                "runs fail where an entity is weak, its estimate is too high."
+            )
         if outside := results.index[results["outside"]].tolist():
             yield (
                 f"At the edge of the table or unlike its entities: {listed(outside, 3)}. There, an "
@@ -172,7 +179,7 @@ class Findings:
         for verdict, heading in headings.items():
             rows = self.results[self.results["verdict"] == verdict]
             names: list[Hashable] = rows.index.tolist()
-            if len(names) == 1:
+            if len(names) == 1 and rows["gap"].notna().all():
                 gap, lower, upper = rows[["gap", "gap_lower", "gap_upper"]].iloc[0]
                 size = with_interval(gap, lower, upper, problem.level)
                 yield f"{heading}: {names[0]!r}, with a gap of {size}."

@@ -41,6 +41,7 @@ def write_page(
         f"The table has {problem.data}. The goal is {problem.goal!r}, the level "
         f"{100 * problem.level:g}% and the seed {problem.seed}. The score is a mean of "
         f"{np.count_nonzero(problem.weights):,} features, and higher is better."
+        + ("" if problem.margin is None else f" The margin is {problem.margin:g}.")
     ]
     write_report(path, title=title, verdict=findings.answer, sections=sections)
 

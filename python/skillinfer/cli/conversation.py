@@ -97,6 +97,6 @@ def _show_progress(interview: Interview, level: float, screen: TextIO) -> None:
     watched = interview.watched()
     if len(watched):
         table = readable(watched.drop(columns="width"), level)
-        blocks.append(table.assign(**{"width left": percents(watched["width"])}))
+        blocks.append(table.assign(**{"share of its first width": percents(watched["width"])}))
     print(file=screen)
     show(blocks, screen)

@@ -34,8 +34,8 @@ __all__ = ["Audit", "audit"]
 _MOST_PRINTED_COLUMNS = 8
 _CANNOT_SHOW = "Predictions alone cannot show whether these rows guided a choice."
 _OF_PROBABILITIES = (
-    "The truth is 0 or 1 and the predictions look like probabilities, on which mae favours a model "
-    "that is too sure. Score them with the metric rmse."
+    "The truth is 0 or 1 and some predictions lie between, so mae favours a model that is too "
+    "sure. Score probabilities with the metric rmse."
 )
 
 

@@ -71,9 +71,7 @@ def of_cells(results: pd.DataFrame) -> list[Coverage]:
         method, fraction = rows[["method", "frac_observed"]].iloc[0]
         shares = rows["calibration_coverage"].groupby(pd.factorize(rows["entity"])[0]).mean()
         cells = f"cells at {100 * fraction:g}% observed" if several else "cells"
-        # As `summarize` has it, so that a sentence and the table below it give the same figure.
-        over_splits = float(rows.groupby("split")["calibration_coverage"].mean().mean())
-        found.append(Coverage.of_entities(method, cells, shares)._replace(coverage=over_splits))
+        found.append(Coverage.of_entities(method, cells, shares))
     return found
 
 

@@ -330,8 +330,9 @@ class Evaluation(Answering):
         for found in self.conclusions:
             rows = _at(self.summary, found)
             table = procedure.spreads(rows, "method", [name for name in shown if name != coverage])
-            shares = rows[rows["metric"] == coverage].set_index("method")["mean"]
-            table["inside 90% interval"] = percents(shares.reindex(table.index))
+            # By entity, as in the answer. In a mean over splits, small folds outvote a large one.
+            shares = {each.method: each.coverage for each in of_cells(_at(self.results, found))}
+            table["inside 90% interval"] = percents(pd.Series(shares, table.index, float))
             tables.append(table.rename(columns=_ERRORS_IN_WORDS))
         if len(tables) == 1:
             return tables[0]

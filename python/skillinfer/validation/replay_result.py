@@ -41,9 +41,9 @@ _LEGENDS = {
 }
 _RIVALS = {PLAIN: "the plain mean of random features", COPY: "assuming no gap"}
 _RELATIONS = {
-    "better": "That beats {} ({}) by more than noise.",
-    "worse": "That loses to {} ({}) by more than noise.",
-    "no result": "No result: that cannot be told from {} ({}).",
+    "better": "The assessment beats {} ({}) by more than noise.",
+    "worse": "The assessment loses to {} ({}) by more than noise.",
+    "no result": "No result: the assessment cannot be told from {} ({}).",
 }
 
 
@@ -112,8 +112,11 @@ class Replay(Displayed):
         if attrs["goal"] == "best":
             yield f"{budget}, the pick was the best in {percent(ours['found_best'])} of the cases."
             yield f"On average, its true score lay {errors[OURS]} below the best."
+        elif attrs["goal"] == "gap":
+            yield from self._decisions(budget)
+            yield f"An estimated gap is typically off by {errors[OURS]}."
         else:
-            yield f"{budget}, a {attrs['goal']} is typically off by {errors[OURS]}."
+            yield f"{budget}, a score is typically off by {errors[OURS]}."
         for rival, verdict in self._verdicts().items():
             yield _RELATIONS[verdict].format(_RIVALS[rival], errors[rival])
         yield from self._few_splits()
@@ -122,10 +125,17 @@ class Replay(Displayed):
             yield f"{intervals} are too narrow: they contained {share} of the true values."
         else:
             yield f"{intervals} contained {share} of the true values."
-        if "wrong" in ours:
-            wrong = f"{percent(ours['wrong'])} got a wrong one"
-            many = ", which is too many" if self._is_often_wrong() else ""
-            yield f"Of the entities, {percent(ours['decided'])} got a verdict, and {wrong}{many}."
+
+    def _decisions(self, budget: str) -> Iterator[str]:
+        ours = self.summary.to_dict("index")[OURS]
+        wrong = f"{percent(ours['wrong'])} got a wrong one"
+        many = ", which is too many" if self._is_often_wrong() else ""
+        yield f"{budget}, {percent(ours['decided'])} of pairs got a verdict, and {wrong}{many}."
+        usual = self.results.loc[self.results["method"] == OURS, "truth"].abs().median()
+        yield (
+            f"The pairs' true gap was typically {rounded(usual, usual)}; "
+            "closer pairs get a verdict less often."
+        )
 
     def _verdicts(self) -> dict[str, str]:
         """On the assessment, against each rival."""

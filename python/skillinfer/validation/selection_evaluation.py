@@ -360,6 +360,8 @@ class SelectionEvaluation(Answering):
         rivals.attrs = self.curve.attrs
         is_ahead = beats(columns[0], columns[1], compare(rivals, "mae"))
         doubt = "" if is_ahead else "; inferring is not shown to beat that"
+        if self.curve.attrs["n_splits"] == 1:
+            doubt += ", on one split"
         return [
             f"On held-out entities, {what} typically off by {ours}{kind}.",
             f"Guessing {guess} is off by {guessed}{doubt}.",

@@ -39,7 +39,8 @@ def run(options: Complete) -> Result:
     cells.insert(list(cells).index("novelty"), "support", support)
     n_filled = int(cells["mean"].count())
 
-    lines.append(f"Filled {counted(n_filled, 'empty cell')} with {options.method}.")
+    filled = f"Filled {counted(n_filled, 'empty cell')} with {options.method}."
+    lines.append(filled if len(cells) else "The table has no empty cells.")
     if n_filled < len(cells):
         lines.append(f"{len(cells) - n_filled:,} stay empty, in features that have no value.")
     # First, since it alone can still be refused.
@@ -60,6 +61,7 @@ def run(options: Complete) -> Result:
         options.output or options.intervals or options.probabilities or options.json
     ):
         blocks += listing(cells, options.level, "--intervals")
+        blocks.append("-o FILE writes the filled table, and --intervals FILE these rows.")
     facts |= {"level": options.level, "n_filled": n_filled}
     return Result(blocks, facts | {"cells": records(cells) if options.json else None})
 
