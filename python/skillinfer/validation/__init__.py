@@ -15,11 +15,13 @@ from skillinfer.validation.conclusions import Conclusion, conclude
 from skillinfer.validation.diagnostics import transfer_delta, twins, uncertainty_shrinkage
 from skillinfer.validation.held_out import held_out_evaluation, held_out_predictions
 from skillinfer.validation.learning_curve import active_learning_curve
-from skillinfer.validation.method_evaluation import Evaluation, evaluate
+from skillinfer.validation.method_evaluation import evaluate
+from skillinfer.validation.method_result import Evaluation
 from skillinfer.validation.replay import replay_assessment
 from skillinfer.validation.replay_result import Replay
 from skillinfer.validation.selection_curve import selection_curve, target_agreement
-from skillinfer.validation.selection_evaluation import SelectionEvaluation, evaluate_selection
+from skillinfer.validation.selection_evaluation import evaluate_selection
+from skillinfer.validation.selection_result import SelectionEvaluation
 from skillinfer.validation.verdicts import compare, summarize
 
 __all__ = [
