@@ -12,6 +12,8 @@ from skillinfer._present.columns import number_format, number_text, telling_text
 _FEWEST_STEPS = 5
 #: A row whose noise is so much coarser than the median one is in other units.
 _COARSER = 100
+#: The columns of predictions that `percentile_text` takes.
+PERCENTILES = ["percentile", "percentile_lower", "percentile_upper"]
 
 
 def rounded(value: float, noise: float = 0.0, *, sign: bool = False) -> str:

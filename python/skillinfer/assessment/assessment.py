@@ -19,9 +19,9 @@ from skillinfer._support.progress import progress_bar
 from skillinfer._support.threads import count_threads
 from skillinfer._table.groups import Groups, group_codes
 from skillinfer._table.labels import PerFeature
-from skillinfer.assessment.findings import TOLERATED_FAILURES, Findings
+from skillinfer.assessment.findings import Findings
 from skillinfer.assessment.problem import Problem
-from skillinfer.assessment.runs import Runs
+from skillinfer.assessment.runs import TOLERATED_FAILURES, Runs
 from skillinfer.population import Population
 from skillinfer.storage import assessment_json
 
@@ -212,7 +212,9 @@ class Assessment(Displayed):
         write_page(path, findings, self._pop, title=title, notes=notes)
 
     def _findings(self) -> Findings:
-        return Findings(self._problem, self.results(), self.runs(), self.is_finished)
+        results, runs = self.results(), self.runs()
+        failures = self._runs.many_failures(self._problem)
+        return Findings(self._problem, results, runs, failures, self.is_finished)
 
     def _awaits_results(self) -> np.ndarray:
         """For each entity: whether a result of its own, or its baseline's to match, is awaited."""
@@ -222,13 +224,10 @@ class Assessment(Displayed):
         return np.isin(np.arange(len(self._problem.entities)), runs.entity[is_open])
 
     def _warn_of_failures(self) -> None:
-        runs, entities = self._runs, self._problem.entities
-        failed = np.bincount(runs.entity[runs.has_failed], minlength=len(entities))
-        is_many = failed > TOLERATED_FAILURES * np.bincount(runs.entity, minlength=len(entities))
-        if is_many.any():
+        if len(many := self._runs.many_failures(self._problem)):
             warn(
                 f"Over {TOLERATED_FAILURES:.0%} of the runs failed for "
-                f"{listed(entities.where(is_many), 3)}. They are taken as missing at random: if "
+                f"{listed(many.index, 3)}. They are taken as missing at random: if "
                 "runs fail where an entity is weak, its estimate is too high."
             )
 

@@ -20,7 +20,6 @@ __all__: list[str] = []
 
 #: A rival with a smaller chance of being the best is not named.
 _CHANCE_WORTH_NAMING = 0.05
-TOLERATED_FAILURES = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +27,7 @@ class Findings:
     problem: Problem
     results: pd.DataFrame
     runs: pd.DataFrame
+    many_failures: pd.Series[float]
     is_finished: bool
 
     @property
@@ -71,8 +71,7 @@ class Findings:
 
     def caveats(self) -> Iterator[str]:
         results, runs = self.results, self.runs
-        failures = runs["status"].eq("failed").groupby(runs["entity"], sort=False).mean()
-        if len(many := failures[failures > TOLERATED_FAILURES]):
+        if len(many := self.many_failures):
             yield (
                 f"Up to {percent(many.max())} of the runs failed for {listed(many.index, 3)}. If "
                 "runs fail where an entity is weak, its estimate is too high."

@@ -21,6 +21,8 @@ __all__: list[str] = []
 
 #: As the core has them. A run that makes up for a missed draw belongs to that draw's round.
 ENTITY, FEATURE, ROUND, INCLUSION, DRAW_VARIANCE, VALUE, ERROR = range(7)
+#: The share of an entity's runs that may fail without a word.
+TOLERATED_FAILURES = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +48,14 @@ class Runs:
     @property
     def has_failed(self) -> Bools:
         return ~self.is_measured & ~self.is_awaited
+
+    def many_failures(self, problem: Problem) -> pd.Series[float]:
+        """The share of its runs that failed, for each entity with more than is tolerated."""
+        count = len(problem.entities)
+        failed = np.bincount(self.entity[self.has_failed], minlength=count)
+        asked = np.bincount(self.entity, minlength=count)
+        is_many = failed > TOLERATED_FAILURES * asked
+        return pd.Series(failed[is_many] / asked[is_many], problem.entities.flat[is_many])
 
     def asking(self, planned: Floats) -> Runs:
         """With a further round, each entity's runs in the table's order."""

@@ -9,7 +9,7 @@ import pandas as pd
 
 from skillinfer import Population, Predictions, Profile
 from skillinfer._present.blocks import Block
-from skillinfer._present.rounding import interval_columns, percentile_text
+from skillinfer._present.rounding import PERCENTILES, interval_columns, percentile_text
 from skillinfer._present.words import shortened
 from skillinfer.cli.notes import note
 
@@ -18,7 +18,6 @@ __all__: list[str] = []
 
 _MOST_FEATURES_LISTED = 1000
 _FIRST_ROWS = 20
-_PERCENTILES = ["percentile", "percentile_lower", "percentile_upper"]
 
 
 def rows_of(predictions: Predictions, method: str) -> pd.DataFrame:
@@ -73,8 +72,8 @@ def readable(cells: pd.DataFrame, level: float) -> pd.DataFrame:
         "description",
     ]
     if "percentile" in cells:
-        numbers += _PERCENTILES
-        shown["percentile"] = list(map(percentile_text, *(cells[name] for name in _PERCENTILES)))
+        numbers += PERCENTILES
+        shown["percentile"] = list(map(percentile_text, *(cells[name] for name in PERCENTILES)))
     table = cells.drop(columns=numbers, errors="ignore").reset_index(drop=True).join(shown)
     table = table.rename(columns={"support": "entities with it"})
     if "outside" in cells and cells["outside"].any():

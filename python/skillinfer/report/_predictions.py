@@ -10,7 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from skillinfer._present.rounding import interval_columns, percentile_text, rounded, with_interval
+from skillinfer._present.rounding import (
+    PERCENTILES,
+    interval_columns,
+    percentile_text,
+    rounded,
+    with_interval,
+)
 from skillinfer._present.words import counted, entities, joined, listed
 from skillinfer._support.arrays import Ints
 from skillinfer.report._tables import MOST_ROWS
@@ -20,7 +26,6 @@ from skillinfer.visualization._rows import plot_estimates
 _MOST_PLOTS, _MOST_IN_WORDS, _UNLIKE_SIZES = 4, 3, 4
 _MOST_DRAWN = 25
 _NUMBERS = ["mean", "ci_lower", "ci_upper"]
-_PERCENTILES = ["percentile", "percentile_lower", "percentile_upper"]
 #: Features whose intervals differ so many times in width are taken to be in different units.
 _UNLIKE_WIDTHS = 20
 
@@ -174,7 +179,7 @@ class PredictionsPage:
             table[f"{100 * self.level:g}% interval"] = pd.Series(intervals)
         if "percentile" in head:
             table["items answered"] = self.rows["answered"]
-            table["percentile"] = pd.Series(map(percentile_text, *(head[n] for n in _PERCENTILES)))
+            table["percentile"] = pd.Series(map(percentile_text, *(head[n] for n in PERCENTILES)))
         if len(self.outside) > 1 and self.rows["outside"].any():
             table["outside the table"] = self.rows["outside"]
         return table
