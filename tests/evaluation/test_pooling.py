@@ -23,7 +23,8 @@ def test_against_r_mice(df_complete, expected):
     pooled = pool(Q, U, df_complete=df_complete)
     assert (pooled.estimate, pooled.std**2) == pytest.approx((2.36, 0.5956))
     found = [pooled.df, pooled.missing_information, pooled.ci_lower, pooled.ci_upper]
-    assert found == pytest.approx(expected, rel=1e-7)  # SciPy 1.11 has t quantiles to 8 digits
+    assert found[:2] == pytest.approx(expected[:2], rel=1e-9)
+    assert found[2:] == pytest.approx(expected[2:], rel=5e-9)  # SciPy 1.11's t quantile is 2e-9 off
     assert pooled.p_value == pytest.approx(2 * stats.t.sf(2.36 / pooled.std, expected[0]))
     assert type(pooled.estimate) is float
 
